@@ -1,0 +1,1 @@
+//! Clusters, significance tests, importance and portfolios.

@@ -1,0 +1,13 @@
+//! One module for each command.
+
+pub mod analyze;
+pub mod control;
+pub mod init;
+pub mod inspect;
+pub mod launch;
+pub mod openml;
+pub mod recommend;
+pub mod serve;
+pub mod status;
+pub mod upkeep;
+pub mod worker;

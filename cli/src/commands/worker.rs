@@ -1,0 +1,12 @@
+use crate::failure::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub async fn run(_: Args) -> Outcome {
+    Err(Failure::other("not built yet"))
+}
+
+pub fn run_trainer() -> Outcome {
+    Err(Failure::other("not built yet"))
+}

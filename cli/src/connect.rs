@@ -1,0 +1,1 @@
+//! The flags with which a client finds its coordinator.

@@ -1,0 +1,55 @@
+//! How a command fails, and the exit status that follows.
+
+use std::process::ExitCode;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// `?` makes any error an `Other`. Mark the ones that the user's input caused with [`BadInput::bad_input`].
+#[derive(Debug)]
+pub enum Failure {
+    BadInput(anyhow::Error),
+    Other(anyhow::Error),
+}
+
+impl Failure {
+    pub fn bad_input(message: impl Into<String>) -> Self {
+        Self::BadInput(anyhow::Error::msg(message.into()))
+    }
+
+    pub fn other(message: impl Into<String>) -> Self {
+        Self::Other(anyhow::Error::msg(message.into()))
+    }
+
+    /// Prints the failure to stderr.
+    pub fn report(self) -> ExitCode {
+        let (error, status) = match self {
+            Self::BadInput(error) => (error, 2),
+            Self::Other(error) => (error, 1),
+        };
+        let mut message = error.to_string();
+        // Many errors already quote their cause.
+        for cause in error.chain().skip(1).map(ToString::to_string) {
+            if !message.contains(&cause) {
+                message = format!("{message}: {cause}");
+            }
+        }
+        crate::terminal::note(format_args!("error: {message}"));
+        ExitCode::from(status)
+    }
+}
+
+impl<E: Into<anyhow::Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Other(error.into())
+    }
+}
+
+pub trait BadInput<T> {
+    fn bad_input(self) -> Outcome<T>;
+}
+
+impl<T, E: Into<anyhow::Error>> BadInput<T> for Result<T, E> {
+    fn bad_input(self) -> Outcome<T> {
+        self.map_err(|error| Failure::BadInput(error.into()))
+    }
+}

@@ -1,0 +1,77 @@
+//! The `coppice` binary. It only wires the other crates together.
+
+mod commands;
+mod connect;
+mod failure;
+mod outputs;
+mod terminal;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+use crate::commands::*;
+use crate::failure::Outcome;
+
+/// Which LightGBM hyperparameters matter, on what kind of data, and what to try first
+#[derive(Parser)]
+#[command(name = "coppice", version, after_help = "Examples:\n  coppice demo\n  coppice run data.csv --target churned")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Args),
+    Inspect(inspect::Args),
+    Openml(openml::Args),
+    Serve(serve::Args),
+    Worker(worker::Args),
+    Launch(launch::Args),
+    Status(status::Args),
+    #[command(flatten)]
+    Control(control::Command),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+    Analyze(analyze::Args),
+    Recommend(recommend::Args),
+    #[command(hide = true)]
+    Trainer,
+}
+
+fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let filter =
+        EnvFilter::try_from_env("COPPICE_LOG").unwrap_or_else(|_| EnvFilter::new("warn,coppice=info,sqlx=error"));
+    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
+    logs.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
+    dispatch(command).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(command: Command) -> Outcome {
+    match command {
+        Command::Init(args) => init::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Openml(args) => openml::run(args),
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Worker(args) => block_on(worker::run(args)),
+        Command::Launch(args) => launch::run(args),
+        Command::Status(args) => block_on(status::run(args)),
+        Command::Control(command) => block_on(control::run(command)),
+        Command::Upkeep(command) => block_on(upkeep::run(command)),
+        Command::Analyze(args) => analyze::run(args),
+        Command::Recommend(args) => recommend::run(args),
+        Command::Trainer => worker::run_trainer(),
+    }
+}
+
+fn block_on(command: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // Waiting for an analysis that is under way would hold up Ctrl-C; the next start does it again.
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,1 @@
+//! The store, the gRPC service and the status endpoint.

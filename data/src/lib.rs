@@ -1,0 +1,1 @@
+//! Reading, cleaning, describing and splitting datasets.

@@ -1,0 +1,1 @@
+//! Starting and stopping workers over ssh and Slurm.

@@ -1,0 +1,124 @@
+//! The study file: reading it, and refusing anything wrong in it before any work starts.
+
+mod analysis;
+mod dataset;
+mod error;
+mod parameters;
+mod split;
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+pub use self::analysis::*;
+pub use self::dataset::*;
+use self::error::Problem;
+pub use self::error::StudyFileError;
+use self::parameters::Entries;
+pub use self::split::*;
+use crate::params::Params;
+use crate::{Dataset, STUDY_FORMAT, Skipped, Space, Study, Task};
+
+const DEFAULT_SEED: u64 = 42;
+
+/// A checked study file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StudyFile {
+    pub name: String,
+    pub seed: u64,
+    /// For datasets that do not give their own.
+    pub task: Task,
+    /// For datasets that do not give their own.
+    pub native_categorical: bool,
+    pub datasets: Vec<DatasetEntry>,
+    pub split: SplitSettings,
+    pub space: Space,
+    pub fixed: Params,
+    pub analysis: AnalysisSettings,
+    /// Settings that are valid and probably not what was meant.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Unchecked {
+    name: Spanned<String>,
+    seed: Option<u64>,
+    #[serde(default)]
+    task: Task,
+    #[serde(default)]
+    native_categorical: bool,
+    datasets: Spanned<Vec<Spanned<DatasetEntry>>>,
+    #[serde(default)]
+    split: SplitSettings,
+    #[serde(default)]
+    space: Entries,
+    #[serde(default)]
+    fixed: Entries,
+    #[serde(default)]
+    analysis: AnalysisSettings,
+}
+
+impl StudyFile {
+    /// A study of these datasets with every other setting at its default.
+    pub fn new(name: String, datasets: Vec<DatasetEntry>) -> Self {
+        Self {
+            name,
+            seed: DEFAULT_SEED,
+            task: Task::default(),
+            native_categorical: false,
+            datasets,
+            split: SplitSettings::default(),
+            space: Space::thesis(),
+            fixed: Params::default(),
+            analysis: AnalysisSettings::default(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, StudyFileError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        toml::from_str(text).map_err(Problem::from).and_then(Self::check).map_err(|problem| problem.locate(text))
+    }
+
+    fn check(file: Unchecked) -> Result<Self, Problem> {
+        Study::check_name(file.name.get_ref()).map_err(|error| Problem::at(&file.name, error))?;
+        if file.datasets.get_ref().is_empty() {
+            return Err(Problem::at(&file.datasets, "the study needs a dataset: add [[datasets]] with a `path`"));
+        }
+        for entry in file.datasets.get_ref() {
+            entry.get_ref().check().map_err(|message| Problem::at(entry, message))?;
+        }
+        let datasets: Vec<_> = file.datasets.into_inner().into_iter().map(Spanned::into_inner).collect();
+        let tasks: BTreeSet<_> = datasets.iter().map(|entry| entry.task.unwrap_or(file.task)).collect();
+        let (space, fixed, warnings) = parameters::check(&file.space, &file.fixed, &Vec::from_iter(tasks))?;
+        Ok(Self {
+            name: file.name.into_inner(),
+            seed: file.seed.unwrap_or(DEFAULT_SEED),
+            task: file.task,
+            native_categorical: file.native_categorical,
+            datasets,
+            split: file.split,
+            space,
+            fixed,
+            analysis: file.analysis,
+            warnings,
+        })
+    }
+
+    /// The resolved study, once its datasets have been prepared.
+    pub fn resolve(&self, datasets: Vec<Dataset>, skipped: Vec<Skipped>) -> Study {
+        Study {
+            format: STUDY_FORMAT,
+            name: self.name.clone(),
+            seed: self.seed,
+            split: self.split.clone(),
+            fixed: self.fixed.clone(),
+            max_node_size: self.space.max_node_size,
+            analysis: self.analysis.clone(),
+            datasets,
+            skipped,
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The study file, the hyperparameter tree, planning and metrics: plain values and functions that every other crate
+//! shares. Nothing here knows of tokio, SQL, gRPC or the LightGBM library.
+
+pub mod cost;
+pub mod file;
+mod frame;
+pub mod metrics;
+pub mod params;
+pub mod plan;
+mod profile;
+mod random;
+pub mod results;
+pub mod space;
+mod split;
+mod study;
+pub mod suggest;
+mod task;
+pub mod tree;
+
+pub use self::file::StudyFile;
+pub use self::frame::{Column, Frame};
+pub use self::params::{Params, Value};
+pub use self::plan::{Job, Run};
+pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Profile};
+pub use self::random::Random;
+pub use self::results::{Export, RunResults, Scores, StudyRecord};
+pub use self::space::Space;
+pub use self::split::{Part, Split, SplitError, SplitHash, SplitInfo};
+pub use self::study::{Axis, Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};
+pub use self::task::{Metric, Rows, Task};
+
+/// The LightGBM that this release links. It is part of every result's key.
+pub const LIGHTGBM_VERSION: &str = "4.7.0";

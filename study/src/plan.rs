@@ -1,0 +1,145 @@
+//! Planning: from a study's configurations to runs, and from runs to jobs in the order they should start.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cost::Sizes;
+use crate::params::Params;
+use crate::{Dataset, SplitHash, Study, tree};
+
+/// A job gathers whole families until it is worth the round trip to the database.
+const SHORTEST_JOB_SECONDS: f64 = 1.0;
+/// A family is cut here, so that a lost worker costs minutes and one large dataset fills a lab.
+const LONGEST_JOB_SECONDS: f64 = 120.0;
+/// Keeps a job's message far below gRPC's size limit.
+const MOST_RUNS_IN_JOB: usize = 200;
+/// Long jobs start early enough to end with the rest on this many slots.
+const LAB_SLOTS: f64 = 64.0;
+
+/// One boosting sequence. It yields every configuration that differs only in its tree count.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// The canonical text of the settings in effect, less the tree count. With the split's hash, the LightGBM version
+    /// and a tree count, it is the key of a result. It is empty for LightGBM's defaults.
+    pub params: String,
+    /// The tree counts to report, ascending.
+    pub trees: Vec<u32>,
+}
+
+/// What a worker leases: runs on one split.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    /// An index into the study's datasets.
+    pub dataset: usize,
+    pub repeat: usize,
+    pub split: SplitHash,
+    pub runs: Vec<Run>,
+    /// Estimated seconds on one core.
+    pub cost: f64,
+    /// The trainer's estimated peak memory in bytes.
+    pub memory: u64,
+}
+
+/// A run that a dataset's tree calls for, on each of its splits.
+#[derive(Clone, Debug)]
+pub struct Needed {
+    pub params: Params,
+    /// For each tree count, the rows of the results table that it fills: two nodes can hold the same model.
+    pub rows: BTreeMap<u32, u32>,
+}
+
+/// A dataset's runs, by [`Run::params`].
+pub fn needed_runs(study: &Study, dataset: &Dataset) -> BTreeMap<String, Needed> {
+    let mut runs = BTreeMap::new();
+    for node in tree::nodes(study, dataset) {
+        for configuration in node.configurations(&study.fixed) {
+            let (params, trees) = configuration.run_and_trees(dataset.task);
+            let run = runs.entry(params.to_string()).or_insert(Needed { params, rows: BTreeMap::new() });
+            *run.rows.entry(trees).or_default() += 1;
+        }
+    }
+    runs
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// In the order in which they should start.
+    pub jobs: Vec<Job>,
+    /// For each dataset, the rows of the results table that are recorded already.
+    pub recorded: Vec<u64>,
+}
+
+/// Plans what is not recorded yet. `is_recorded` takes a split, a run's parameters and a tree count.
+///
+/// Two datasets with equal rows have one split. Each gets its own jobs, so that either can finish alone; the later
+/// ones find their results recorded.
+pub fn plan(study: &Study, is_recorded: impl Fn(&SplitHash, &str, u32) -> bool) -> Plan {
+    let mut plan = Plan::default();
+    for (index, dataset) in study.datasets.iter().enumerate() {
+        let needed = needed_runs(study, dataset);
+        let (mut jobs, mut recorded) = (Vec::new(), 0);
+        for (repeat, split) in dataset.splits.iter().enumerate() {
+            let mut missing = Vec::new();
+            for (key, run) in &needed {
+                let (had, wanted): (Vec<u32>, _) = run.rows.keys().partition(|&&n| is_recorded(&split.hash, key, n));
+                recorded += had.iter().map(|trees| u64::from(run.rows[trees])).sum::<u64>();
+                if !wanted.is_empty() {
+                    missing.push((&run.params, Run { params: key.clone(), trees: wanted }));
+                }
+            }
+            let empty =
+                Job { dataset: index, repeat, split: split.hash.clone(), runs: Vec::new(), cost: 0.0, memory: 0 };
+            jobs.extend(cut_into_jobs(missing, &Sizes::of(dataset, split), &empty));
+        }
+        jobs.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+        plan.jobs.extend(jobs);
+        plan.recorded.push(recorded);
+    }
+    plan.jobs = start_long_jobs_early(plan.jobs);
+    plan
+}
+
+/// Keeps together the runs that can share a binned dataset, and within those the runs that can share trees.
+fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> Vec<Job> {
+    runs.sort_by_cached_key(|(params, _)| {
+        (params.binning().to_string(), params.family().to_string(), Reverse(params.limits()))
+    });
+    let mut jobs: Vec<Job> = Vec::new();
+    let mut previous: Option<&Params> = None;
+    for (params, run) in runs {
+        let rounds = run.trees.last().copied().unwrap_or(0);
+        let cost = sizes.seconds(params, rounds);
+        let shares = params.savings().shared_trees && previous.is_some_and(|other| other.family() == params.family());
+        let has_room = |job: &Job| {
+            let worth_adding = shares || job.cost < SHORTEST_JOB_SECONDS;
+            worth_adding && job.cost + cost <= LONGEST_JOB_SECONDS && job.runs.len() < MOST_RUNS_IN_JOB
+        };
+        if !jobs.last().is_some_and(has_room) {
+            jobs.push(empty.clone());
+        }
+        if let Some(job) = jobs.last_mut() {
+            job.cost += cost;
+            job.memory = job.memory.max(sizes.bytes(params, rounds));
+            job.runs.push(run);
+        }
+        previous = Some(params);
+    }
+    jobs
+}
+
+/// Datasets finish one after another, so that a partial study is usable. Only a run too long to cut is moved ahead.
+fn start_long_jobs_early(jobs: Vec<Job>) -> Vec<Job> {
+    let total: f64 = jobs.iter().map(|job| job.cost).sum();
+    let mut elapsed = 0.0;
+    let mut starts = Vec::with_capacity(jobs.len());
+    for job in jobs {
+        let latest = if job.cost > LONGEST_JOB_SECONDS { total - LAB_SLOTS * job.cost } else { f64::INFINITY };
+        let start = latest.min(elapsed);
+        elapsed += job.cost;
+        starts.push((start, job));
+    }
+    starts.sort_by(|a, b| a.0.total_cmp(&b.0));
+    starts.into_iter().map(|(_, job)| job).collect()
+}

@@ -1,0 +1,1 @@
+//! The pull loop, the split cache and the trainer process.
