@@ -1,0 +1,19 @@
+//! The report's tests assert that the browser saw no error and no request, so it must be able to see both.
+
+use coppice_testkit::browser::Browser;
+
+#[test]
+fn the_browser_sees_clicks_errors_and_requests() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    let button = r#"<button onclick="this.textContent = 'done'; console.error('logged'); missing()">go</button>"#;
+    std::fs::write(&page, format!(r#"<img src="absent.png"><div style="height: 3000px"></div>{button}"#)).unwrap();
+    let mut browser = Browser::start();
+    browser.open_file(&page);
+    browser.click("button");
+    assert_eq!(browser.text("button"), "done");
+    let errors = browser.console_errors().join("\n");
+    assert!(["logged", "missing is not defined", "absent.png"].iter().all(|cause| errors.contains(cause)), "{errors}");
+    assert!(browser.requests().iter().any(|url| url.ends_with("absent.png")));
+    assert!(browser.screenshot().starts_with(b"\x89PNG"));
+}
