@@ -1,0 +1,43 @@
+//! What an analysis starts from, and why it can be refused.
+
+use coppice_study::{CHARACTERISTICS, Column, Export, Frame, MORE_CHARACTERISTICS, StudyRecord};
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    /// `results.csv`, whatever wrote it.
+    pub results: Frame,
+    /// `datasets.csv`. Without it there are no clusters.
+    pub characteristics: Option<Frame>,
+    /// `study.json`, which has each dataset's column profiles, the skipped datasets and the failed jobs.
+    pub record: Option<StudyRecord>,
+}
+
+/// Rows are counted from 1, after the header.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum AnalysisError {
+    #[error("the {table} table has no column `{column}`; it needs {needs}")]
+    NoColumn { table: &'static str, column: String, needs: &'static str },
+    #[error("row {row} of the {table} table has {found} in column `{column}`, which needs {needs}")]
+    BadCell { table: &'static str, row: usize, column: String, found: String, needs: &'static str },
+    #[error("rows {0} and {1} of the results table are the same result; remove one, or give them different repeats")]
+    SameResult(usize, usize),
+    #[error("the datasets table has two rows for {0:?}; remove one")]
+    SameDataset(String),
+    #[error("{0}")]
+    BadSetting(String),
+}
+
+impl From<&Export> for Input {
+    fn from(export: &Export) -> Self {
+        let mut datasets: Vec<_> = export.record.study.datasets.iter().collect();
+        datasets.sort_by_key(|dataset| &dataset.name);
+        let names = Column::Text(datasets.iter().map(|dataset| Some(dataset.name.clone())).collect());
+        let mut columns = vec![("dataset".to_owned(), names)];
+        for name in CHARACTERISTICS.into_iter().chain(MORE_CHARACTERISTICS) {
+            let cells = datasets.iter().map(|dataset| dataset.profile.characteristics.get(name).copied());
+            columns.push((name.to_owned(), Column::Float(cells.collect())));
+        }
+        let (results, record) = (export.results.clone(), Some(export.record.clone()));
+        Self { results, characteristics: Some(Frame { columns }), record }
+    }
+}

@@ -1,0 +1,72 @@
+//! One dataset's results, averaged over its repeats and arranged by node.
+
+use std::collections::BTreeMap;
+
+use coppice_study::{Axis, Rows};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DatasetResults {
+    /// Any text at all.
+    pub name: String,
+    pub family: Option<String>,
+    /// From 1.
+    pub cluster: Option<usize>,
+    pub excluded: bool,
+    /// Empty if they are not known.
+    pub characteristics: BTreeMap<String, f64>,
+    pub results_done: u64,
+    /// Unknown without `study.json`.
+    pub results_total: Option<u64>,
+    /// One for each parameter. It has no values if this dataset never varied that parameter.
+    pub axes: Vec<Axis>,
+    /// For each parameter, the position of the baseline's value.
+    pub baseline: Vec<usize>,
+    /// One for each node.
+    pub grids: Vec<Grid>,
+}
+
+/// The recorded configurations of one node on one dataset.
+///
+/// A configuration is a position in [`DatasetResults::axes`] for each of the node's parameters. They are sorted, and a
+/// *cell* is an index into that order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid {
+    pub(crate) width: usize,
+    pub(crate) cells: usize,
+    pub(crate) positions: Vec<usize>,
+    /// By metric, rows and cell. NaN is missing, and the list is empty if the table has no such column.
+    pub(crate) scores: Vec<[Vec<f64>; 4]>,
+}
+
+impl Grid {
+    pub fn cells(&self) -> usize {
+        self.cells
+    }
+
+    pub fn positions(&self, cell: usize) -> &[usize] {
+        &self.positions[cell * self.width..][..self.width]
+    }
+
+    pub fn find(&self, positions: &[usize]) -> Option<usize> {
+        let (mut low, mut high) = (0, self.cells);
+        while low < high {
+            let middle = (low + high) / 2;
+            if self.positions(middle) < positions { low = middle + 1 } else { high = middle }
+        }
+        (low < self.cells && self.positions(low) == positions).then_some(low)
+    }
+
+    pub fn score(&self, cell: usize, metric: usize, rows: Rows) -> Option<f64> {
+        self.scores.get(metric)?[rows as usize].get(cell).copied().filter(|score| !score.is_nan())
+    }
+
+    /// The score of the configuration at these positions. `defaults` is at `&[]`.
+    pub fn at(&self, positions: &[usize], metric: usize, rows: Rows) -> Option<f64> {
+        self.score(self.find(positions)?, metric, rows)
+    }
+
+    /// The cells that have a score, with it.
+    pub fn scored(&self, metric: usize, rows: Rows) -> impl Iterator<Item = (usize, f64)> {
+        (0..self.cells).filter_map(move |cell| Some((cell, self.score(cell, metric, rows)?)))
+    }
+}

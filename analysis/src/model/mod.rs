@@ -1,0 +1,199 @@
+//! What an analysis yields. Every number is finite; one that cannot be computed is `None`, with the reason in a note.
+//!
+//! Within a [`Part`], `dataset`, `node`, `metric`, `group` and `parameter` fields are indices into its lists.
+
+mod clustering;
+mod dataset;
+mod guide;
+mod scenario;
+mod tuning;
+
+use coppice_study::file::AnalysisSettings;
+use coppice_study::{Metric, Task};
+use serde::{Deserialize, Serialize};
+
+pub use self::clustering::*;
+pub use self::dataset::*;
+pub use self::guide::*;
+pub use self::scenario::*;
+pub use self::tuning::*;
+
+/// The level of every test.
+pub const ALPHA: f64 = 0.05;
+
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub settings: AnalysisSettings,
+    /// The rows of the results table.
+    pub results_done: u64,
+    /// The rows of the complete study; unknown without `study.json`.
+    pub results_total: Option<u64>,
+    /// Whole sentences on what was missing, guessed, skipped, failed or left out.
+    pub notes: Vec<String>,
+    /// One for each task that has a result. Empty if there are no results yet.
+    pub parts: Vec<Part>,
+}
+
+/// The analysis of the datasets of one task.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub task: Task,
+    /// The metrics that are analysed; at least one.
+    pub metrics: Vec<Measure>,
+    /// The studied parameters, in alphabetical order.
+    pub parameters: Vec<String>,
+    /// By size and then by name. The first is always `defaults`, which has no scenarios.
+    pub nodes: Vec<Node>,
+    /// By name. A dataset that has no results yet is here too.
+    pub datasets: Vec<DatasetResults>,
+    /// `None` without characteristics.
+    pub clustering: Option<Clustering>,
+    /// `all` first, so that cluster `n` is `groups[n]`.
+    pub groups: Vec<Group>,
+    /// One for every group, node (but `defaults`) and metric, in that order.
+    pub scenarios: Vec<Scenario>,
+    pub best: Vec<Best>,
+    /// Only for datasets that have every result of the node of all parameters, which a capped tree lacks.
+    pub importance: Vec<Importance>,
+    pub tunability: Vec<Tunability>,
+    /// One for each group, metric and parameter that has results.
+    pub worth: Vec<Worth>,
+    /// One for each metric on which some dataset is complete enough.
+    pub portfolios: Vec<Portfolios>,
+}
+
+/// A metric. Another tool's table may hold one that Coppice does not compute.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Measure {
+    /// As in column names: `logloss`.
+    pub name: String,
+    /// As in a sentence: `log loss`.
+    pub title: String,
+    pub higher_is_better: bool,
+    /// The metric is in the target's units, so its deltas and gains are shares of the baseline: -0.1 is 10% lower.
+    pub relative: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    /// `learning_rate+max_depth`, or `defaults`.
+    pub name: String,
+    /// Ascending.
+    pub parameters: Vec<usize>,
+}
+
+/// `all`, or one cluster.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// `all`, `1`, `2` and so on.
+    pub name: String,
+    /// Its datasets, less the excluded ones.
+    pub datasets: Vec<usize>,
+}
+
+/// How many of some scenarios pass each rule: a cell of the thesis's tables 6.2 to 6.4.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Share {
+    pub scenarios: usize,
+    pub significant: usize,
+    pub consistent: usize,
+}
+
+/// What a [`Finding`] answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// What was analysed, and how partial it is.
+    Scope,
+    Parameters,
+    Combinations,
+    Values,
+    Tuning,
+    Clusters,
+    Metrics,
+    /// The thesis's rule, and where it disagrees with the permutation test.
+    Thesis,
+    /// What was skipped, failed or left out.
+    Caveats,
+}
+
+/// One answer, in plain sentences. It can hold users' text.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    /// An index into [`Analysis::parts`]; `None` for the study as a whole.
+    pub part: Option<usize>,
+    pub topic: Topic,
+    pub text: String,
+}
+
+impl Topic {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Scope => "What was analysed",
+            Self::Parameters => "Which parameters matter",
+            Self::Combinations => "Which combinations matter",
+            Self::Values => "Best and worst values",
+            Self::Tuning => "What tuning gains",
+            Self::Clusters => "Which clusters are most sensitive",
+            Self::Metrics => "Which metric reacts most",
+            Self::Thesis => "By the thesis's own rule",
+            Self::Caveats => "What was skipped, failed or left out",
+        }
+    }
+}
+
+impl Measure {
+    /// An unknown metric counts as a loss if its name suggests one, and otherwise as a score.
+    pub fn new(name: &str) -> Self {
+        let known = Metric::from_name(name);
+        let title = match known {
+            Some(Metric::Auc) => "AUC",
+            Some(Metric::Brier) => "Brier score",
+            Some(Metric::Logloss) => "log loss",
+            Some(Metric::AveragePrecision) => "average precision",
+            Some(Metric::Rmse) => "RMSE",
+            Some(Metric::Mae) => "MAE",
+            Some(Metric::R2) => "R²",
+            Some(Metric::Accuracy) | None => name,
+        };
+        let lower = name.to_lowercase();
+        let in_units = ["mse", "mae", "l1", "l2", "squared_error", "absolute_error"].iter().any(|x| lower.contains(x));
+        let loss = ["loss", "err", "mape", "msle", "deviance", "entropy", "brier"].iter().any(|x| lower.contains(x));
+        let higher_is_better = known.map_or(lower.starts_with("neg_") || !(in_units || loss), Metric::higher_is_better);
+        Self { name: name.to_owned(), title: title.to_owned(), higher_is_better, relative: in_units }
+    }
+
+    /// Lower is better: 1 - AUC for AUC.
+    pub fn loss(&self, score: f64) -> f64 {
+        if self.higher_is_better { 1.0 - score } else { score }
+    }
+}
+
+impl Part {
+    pub fn scenario(&self, group: usize, node: usize, metric: usize) -> Option<&Scenario> {
+        let found = self.scenarios.binary_search_by_key(&(group, node, metric), |s| (s.group, s.node, s.metric));
+        found.ok().map(|index| &self.scenarios[index])
+    }
+
+    /// Counts the scenarios that `keep` picks. The thesis's tables count the clusters' scenarios, not those of `all`.
+    pub fn share(&self, keep: impl Fn(&Scenario) -> bool) -> Share {
+        self.scenarios.iter().filter(|scenario| keep(scenario)).fold(Share::default(), |share, scenario| Share {
+            scenarios: share.scenarios + 1,
+            significant: share.significant + usize::from(scenario.significant),
+            consistent: share.consistent + usize::from(scenario.verdict == Verdict::Consistent),
+        })
+    }
+
+    /// Whether the thesis's tables count this scenario: those of the clusters, or of `all` if there are no clusters.
+    pub fn in_thesis_tables(&self, scenario: &Scenario) -> bool {
+        scenario.group > 0 || self.groups.len() == 1
+    }
+
+    /// Whether some parameter's values differ between datasets, as the thesis's do with their size. Say so wherever
+    /// clusters are compared: the clusters depend on size too.
+    pub fn grid_varies(&self) -> bool {
+        let lists = |parameter: usize| {
+            self.datasets.iter().map(move |own| &own.axes[parameter].values).filter(|values| !values.is_empty())
+        };
+        (0..self.parameters.len()).any(|parameter| lists(parameter).zip(lists(parameter).skip(1)).any(|(a, b)| a != b))
+    }
+}

@@ -1,0 +1,87 @@
+//! What tuning does on each dataset, and over a group of them. A gain is a fall in the loss, so positive is good.
+
+use coppice_study::Value;
+use serde::{Deserialize, Serialize};
+
+/// A dataset's best configuration on one test metric. On a tie, the smallest node and then the smallest values win.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Best {
+    pub dataset: usize,
+    pub metric: usize,
+    pub node: usize,
+    /// One for each of the node's parameters.
+    pub values: Vec<Value>,
+    pub score: f64,
+    pub defaults_score: Option<f64>,
+}
+
+/// The functional ANOVA of one dataset's loss: the share of its variance that a node's parameters explain together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Importance {
+    pub dataset: usize,
+    pub metric: usize,
+    /// One parameter for a main effect, more for an interaction.
+    pub node: usize,
+    /// The shares of a dataset and metric add up to 1. `None` where the loss is flat.
+    pub share: Option<f64>,
+}
+
+/// What tuning a set of parameters gains over `defaults` on one dataset.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tunability {
+    pub dataset: usize,
+    pub metric: usize,
+    /// Those of each node, and all parameters together even where the tree is capped. That set comes last.
+    pub parameters: Vec<usize>,
+    /// In the metric's own units.
+    pub gain: Gain,
+    /// For two or more parameters, the optimistic gain over the best of their smaller subsets.
+    pub interaction: Option<f64>,
+    /// For one parameter, its Shapley value. These add up to the gain of all parameters together.
+    pub shapley: Option<Gain>,
+    /// The loss of `defaults` for a relative metric, else 1. [`Gain::over`] it makes datasets comparable.
+    pub unit: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gain {
+    /// Chosen and scored on the same test rows, so optimistic.
+    pub value: f64,
+    /// Chosen on one half of the test rows and scored on the other, averaged both ways. Lead with this.
+    pub held_out: Option<f64>,
+}
+
+/// What one parameter is worth over a group. Gains are comparable ones, averaged over the datasets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worth {
+    pub group: usize,
+    pub metric: usize,
+    pub parameter: usize,
+    pub datasets: usize,
+    /// The median of its main effect's share of the variance.
+    pub importance: Option<f64>,
+    /// From tuning it alone.
+    pub alone: Option<Gain>,
+    pub shapley: Option<Gain>,
+    /// `None` if the loss is flat on every dataset.
+    pub range: Option<TuningRange>,
+}
+
+/// Where a parameter's best value lies over the datasets.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TuningRange {
+    /// The 5% and 95% quantiles of the best value. `None` for a flag or a choice.
+    pub values: Option<(f64, f64)>,
+    /// The same quantiles of its position, rounded outwards.
+    pub positions: (usize, usize),
+    /// Each value that is best somewhere, ascending, with the number of datasets on which it is.
+    pub winners: Vec<(Value, usize)>,
+    /// For people: "3 to 12", or "gbdt (9), dart (3)".
+    pub label: String,
+}
+
+impl Gain {
+    pub fn over(self, unit: f64) -> Self {
+        Self { value: self.value / unit, held_out: self.held_out.map(|gain| gain / unit) }
+    }
+}
