@@ -1,1 +1,3 @@
 //! The pull loop, the split cache and the trainer process.
+
+pub mod train;

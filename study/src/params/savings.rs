@@ -80,6 +80,13 @@ impl Params {
 
     /// Runs with equal binning settings can use one LightGBM dataset.
     pub fn binning(&self) -> Self {
-        self.filter(|name, _| BINNING.contains(&name))
+        // LightGBM raises a `min_data_in_leaf` under 2 on account of these two.
+        let raises =
+            |name| self.number("min_data_in_leaf") < 2.0 && matches!(name, "path_smooth" | "min_sum_hessian_in_leaf");
+        let mut binning = Self::default();
+        for (name, value) in self.iter().filter(|&(name, _)| BINNING.contains(&name) || raises(name)) {
+            binning.set(name, value.clone());
+        }
+        binning
     }
 }
