@@ -1,0 +1,151 @@
+//! The calls of a registered worker.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use coppice_study::{RunResults, SplitHash};
+
+use super::{CALL_TIMEOUT, Client, Transport};
+use crate::wire::work_client::WorkClient;
+use crate::{Claimed, ClientError, Ending, Lease, MAX_MESSAGE_BYTES, PROTOCOL, wire};
+
+#[derive(Clone, Debug)]
+pub struct WorkerInfo {
+    /// The same across restarts, and different for any two workers that run at once. At most 200 bytes.
+    pub id: String,
+    /// Different for each process. At most 200 bytes.
+    pub incarnation: String,
+    pub host: String,
+    pub slots: u32,
+    /// The bytes that its trainers may use together.
+    pub memory: u64,
+    /// Confines the worker to this study.
+    pub study: Option<String>,
+    pub lightgbm_version: String,
+}
+
+/// Cheap to clone, and its calls may overlap. It stays good across restarts of the coordinator, and registers again by
+/// itself if the coordinator has forgotten the worker.
+#[derive(Clone)]
+pub struct Session {
+    client: Client,
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    registration: wire::RegisterRequest,
+    heartbeat_ms: AtomicU64,
+    lease_ms: AtomicU64,
+}
+
+impl Client {
+    /// Fails with [`ClientError::Refused`] if the worker's protocol or LightGBM is not the coordinator's.
+    pub async fn register(&self, info: &WorkerInfo) -> Result<Session, ClientError> {
+        let WorkerInfo { id, incarnation, host, slots, memory, study, lightgbm_version } = info.clone();
+        let registration = wire::RegisterRequest {
+            worker: Some(wire::Worker { id, incarnation }),
+            protocol: PROTOCOL,
+            coppice_version: env!("CARGO_PKG_VERSION").to_owned(),
+            lightgbm_version,
+            host,
+            slots,
+            memory,
+            study,
+        };
+        let shared = Arc::new(Shared { registration, heartbeat_ms: 0.into(), lease_ms: 0.into() });
+        let session = Session { client: self.clone(), shared };
+        session.register().await?;
+        Ok(session)
+    }
+}
+
+impl Session {
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    /// How often to call [`Self::heartbeat`]. Read it anew each time: a restarted coordinator may want another pace.
+    pub fn heartbeat_interval(&self) -> Duration {
+        Duration::from_millis(self.shared.heartbeat_ms.load(Ordering::Relaxed))
+    }
+
+    pub fn lease_duration(&self) -> Duration {
+        Duration::from_millis(self.shared.lease_ms.load(Ordering::Relaxed))
+    }
+
+    /// Leases one job that needs at most `free_memory` bytes, preferring the `held` splits (most recently used first).
+    ///
+    /// It waits up to `wait` for one, and answers early when the last work ends meanwhile; so use a zero `wait` to
+    /// learn at once whether any is left. Do not drop a claim in flight except before [`Self::leave`]: a job that it
+    /// has just leased would stay idle until the lease ran out.
+    pub async fn claim(&self, free_memory: u64, held: &[SplitHash], wait: Duration) -> Result<Claimed, ClientError> {
+        let held_splits = held.iter().map(SplitHash::to_string).collect();
+        let wait_ms = u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
+        let request = wire::ClaimRequest { worker: self.worker(), free_memory, held_splits, wait_ms };
+        let reply = self.registered(|| async { self.work().claim(request.clone()).await }).await?;
+        Ok(reply.try_into()?)
+    }
+
+    /// Renews `leases`, and returns those of them to abandon. `benched` says why the worker takes no jobs.
+    pub async fn heartbeat(&self, leases: &[Lease], benched: Option<&str>) -> Result<Vec<Lease>, ClientError> {
+        let leases = leases.iter().map(|&lease| lease.into()).collect();
+        let request = wire::HeartbeatRequest { worker: self.worker(), leases, benched: benched.map(str::to_owned) };
+        let reply = self.registered(|| async { self.work().heartbeat(request.clone()).await }).await?;
+        self.keep_pace(reply.pace.unwrap_or_default());
+        Ok(reply.abandon.into_iter().map(Lease::from).collect())
+    }
+
+    /// Records finished runs; the job ends with its last one. Sending them again is safe.
+    ///
+    /// `Ok(true)` means that they are durable, and `Ok(false)` that the lease is gone and the job should be abandoned.
+    pub async fn report(&self, lease: Lease, runs: &[RunResults]) -> Result<bool, ClientError> {
+        let runs = runs.iter().map(Into::into).collect();
+        let request = wire::ReportRequest { worker: self.worker(), lease: Some(lease.into()), runs };
+        Ok(self.client.within(CALL_TIMEOUT, self.work().report(request)).await?.accepted)
+    }
+
+    /// Ends a lease whose job has runs left. It does nothing if the lease is gone.
+    pub async fn release(&self, lease: Lease, ending: Ending, reason: &str) -> Result<(), ClientError> {
+        let (lease, ending, reason) = (Some(lease.into()), ending.into(), reason.to_owned());
+        let request = wire::ReleaseRequest { worker: self.worker(), lease, ending, reason };
+        self.client.within(CALL_TIMEOUT, self.work().release(request)).await.map(drop)
+    }
+
+    /// Hands back every lease at no cost to the jobs. The session claims nothing afterwards.
+    pub async fn leave(&self) -> Result<(), ClientError> {
+        self.client.within(CALL_TIMEOUT, self.work().leave(self.worker().unwrap_or_default())).await.map(drop)
+    }
+
+    fn work(&self) -> WorkClient<Transport> {
+        WorkClient::new(self.client.calls.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    fn worker(&self) -> Option<wire::Worker> {
+        self.shared.registration.worker.clone()
+    }
+
+    async fn register(&self) -> Result<(), ClientError> {
+        let pace = self.client.within(CALL_TIMEOUT, self.work().register(self.shared.registration.clone())).await?;
+        self.keep_pace(pace);
+        Ok(())
+    }
+
+    fn keep_pace(&self, pace: wire::Pace) {
+        self.shared.heartbeat_ms.store(pace.heartbeat_ms.max(10), Ordering::Relaxed);
+        self.shared.lease_ms.store(pace.lease_ms, Ordering::Relaxed);
+    }
+
+    async fn registered<T, F>(&self, call: impl Fn() -> F) -> Result<T, ClientError>
+    where
+        F: Future<Output = tonic::Result<tonic::Response<T>>>,
+    {
+        match self.client.within(CALL_TIMEOUT, call()).await {
+            Err(ClientError::NotFound(_)) => {
+                self.register().await?;
+                self.client.within(CALL_TIMEOUT, call()).await
+            }
+            outcome => outcome,
+        }
+    }
+}

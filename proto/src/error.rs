@@ -1,0 +1,66 @@
+//! How a call to the coordinator fails.
+
+use std::error::Error;
+use std::io;
+
+use tonic::Code;
+
+use crate::Malformed;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    /// The URL or the CA certificate cannot be used.
+    #[error("{0}")]
+    BadSettings(String),
+    /// The coordinator, its database or the network is down. The same call may succeed later.
+    #[error("the coordinator at {url} is not available: {cause}")]
+    Unavailable { url: String, cause: String },
+    /// The token is missing, wrong, or too weak for this call.
+    #[error("{0}")]
+    Unauthorized(String),
+    /// There is no such study, split or worker.
+    #[error("{0}")]
+    NotFound(String),
+    /// Another process has registered under this worker's id.
+    #[error("{0}")]
+    Superseded(String),
+    /// The request is wrong, and will stay so: a bad study, a message too large, an incompatible worker.
+    #[error("{0}")]
+    Refused(String),
+    /// The coordinator could not do it, as when an analysis fails.
+    #[error("{0}")]
+    Failed(String),
+    #[error("the coordinator's answer cannot be read: {0}")]
+    Malformed(#[from] Malformed),
+    /// A local file or writer failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl ClientError {
+    pub fn is_retryable(&self) -> bool {
+        matches!(self, Self::Unavailable { .. })
+    }
+
+    /// Whether the cure is for the user to change what they gave.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::BadSettings(_) | Self::Unauthorized(_) | Self::NotFound(_) | Self::Refused(_))
+    }
+
+    pub(crate) fn from_status(url: &str, status: &tonic::Status) -> Self {
+        let message = status.message().to_owned();
+        // A status with a source was made on this side, from a failure of the transport.
+        if let Some(root) = std::iter::successors(status.source(), |&error| error.source()).last() {
+            return Self::Unavailable { url: url.to_owned(), cause: root.to_string() };
+        }
+        match status.code() {
+            Code::Unauthenticated | Code::PermissionDenied => Self::Unauthorized(message),
+            Code::NotFound => Self::NotFound(message),
+            Code::AlreadyExists => Self::Superseded(message),
+            Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => Self::Refused(message),
+            Code::Unimplemented => Self::Refused(format!("{url} is not a coordinator that this release can talk to")),
+            Code::DataLoss => Self::Failed(message),
+            _ => Self::Unavailable { url: url.to_owned(), cause: message },
+        }
+    }
+}

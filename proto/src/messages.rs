@@ -1,0 +1,144 @@
+//! Our own types for what travels, and their conversions to and from the generated ones.
+
+use coppice_study::{Run, RunResults, Scores, SplitHash};
+
+use crate::wire::score::Outcome;
+use crate::{Change, DatasetPlan, wire};
+
+/// A message that breaks the protocol.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+/// One attempt at one job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lease {
+    pub job: i64,
+    pub attempt: u32,
+}
+
+/// A leased job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub lease: Lease,
+    pub study: String,
+    pub dataset: String,
+    pub repeat: u32,
+    pub split: SplitHash,
+    /// Only what is not recorded yet. Never empty.
+    pub runs: Vec<Run>,
+    /// Estimated seconds on one core.
+    pub cost: f64,
+    /// The trainer's estimated peak memory in bytes.
+    pub memory: u64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claimed {
+    Job(Assignment),
+    /// Nothing now, but a job that this worker could take is still queued, paused or running elsewhere.
+    Wait,
+    NoWorkLeft,
+}
+
+/// What a submission did, or would do.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Submitted {
+    pub change: Change,
+    /// In the study's order.
+    pub datasets: Vec<DatasetPlan>,
+}
+
+impl Submitted {
+    pub fn results_total(&self) -> u64 {
+        self.datasets.iter().map(|dataset| dataset.results_total).sum()
+    }
+
+    pub fn results_recorded(&self) -> u64 {
+        self.datasets.iter().map(|dataset| dataset.results_recorded).sum()
+    }
+
+    pub fn results_new(&self) -> u64 {
+        self.results_total().saturating_sub(self.results_recorded())
+    }
+}
+
+impl From<Lease> for wire::Lease {
+    fn from(Lease { job, attempt }: Lease) -> Self {
+        Self { job, attempt }
+    }
+}
+
+impl From<wire::Lease> for Lease {
+    fn from(wire::Lease { job, attempt }: wire::Lease) -> Self {
+        Self { job, attempt }
+    }
+}
+
+impl From<Claimed> for wire::ClaimReply {
+    fn from(claimed: Claimed) -> Self {
+        let Claimed::Job(job) = claimed else { return Self { job: None, work_left: claimed == Claimed::Wait } };
+        let Assignment { lease, study, dataset, repeat, split, runs, cost, memory } = job;
+        let runs = runs.into_iter().map(|Run { params, trees }| wire::Run { params, trees }).collect();
+        let (lease, split) = (Some(lease.into()), split.into());
+        Self { job: Some(wire::Job { lease, study, dataset, repeat, split, runs, cost, memory }), work_left: true }
+    }
+}
+
+impl TryFrom<wire::ClaimReply> for Claimed {
+    type Error = Malformed;
+
+    fn try_from(reply: wire::ClaimReply) -> Result<Self, Malformed> {
+        let Some(job) = reply.job else { return Ok(if reply.work_left { Self::Wait } else { Self::NoWorkLeft }) };
+        Ok(Self::Job(Assignment {
+            lease: job.lease.ok_or_else(|| Malformed("a job has no lease".to_owned()))?.into(),
+            split: SplitHash::try_from(job.split).map_err(|error| Malformed(error.to_string()))?,
+            runs: job.runs.into_iter().map(|run| Run { params: run.params, trees: run.trees }).collect(),
+            study: job.study,
+            dataset: job.dataset,
+            repeat: job.repeat,
+            cost: job.cost,
+            memory: job.memory,
+        }))
+    }
+}
+
+impl From<&RunResults> for wire::RunResults {
+    fn from(run: &RunResults) -> Self {
+        let tree_scores = |(trees, scores): &(u32, Scores)| {
+            let scores = scores.iter().map(|(name, score)| wire::Score {
+                name: name.clone(),
+                outcome: Some(score.clone().map_or_else(Outcome::Undefined, Outcome::Value)),
+            });
+            wire::TreeScores { trees: *trees, scores: scores.collect() }
+        };
+        Self { params: run.params.clone(), by_trees: run.by_trees.iter().map(tree_scores).collect() }
+    }
+}
+
+impl TryFrom<wire::RunResults> for RunResults {
+    type Error = Malformed;
+
+    fn try_from(run: wire::RunResults) -> Result<Self, Malformed> {
+        let score = |wire::Score { name, outcome }| match outcome {
+            Some(Outcome::Value(value)) if value.is_finite() => Ok((name, Ok(value))),
+            Some(Outcome::Undefined(reason)) => Ok((name, Err(reason))),
+            _ => Err(Malformed(format!("the score {name:?} has neither a finite value nor a reason"))),
+        };
+        let tree_scores =
+            |own: wire::TreeScores| Ok((own.trees, own.scores.into_iter().map(score).collect::<Result<_, _>>()?));
+        Ok(Self { params: run.params, by_trees: run.by_trees.into_iter().map(tree_scores).collect::<Result<_, _>>()? })
+    }
+}
+
+impl From<Submitted> for wire::SubmitReply {
+    fn from(submitted: Submitted) -> Self {
+        Self { change: submitted.change.into(), datasets: submitted.datasets }
+    }
+}
+
+impl From<wire::SubmitReply> for Submitted {
+    fn from(reply: wire::SubmitReply) -> Self {
+        Self { change: reply.change(), datasets: reply.datasets }
+    }
+}

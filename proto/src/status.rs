@@ -1,0 +1,187 @@
+//! The status document: what `GET /status` answers and `coppice status --json` prints.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// The oldest first.
+    pub studies: Vec<StudyStatus>,
+    pub workers: Vec<WorkerStatus>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StudyStatus {
+    pub name: String,
+    pub state: StudyState,
+    /// Every job has ended, and the outputs are being made. The state is still `running`.
+    pub analysing: bool,
+    /// Rows of the results table.
+    pub results_done: u64,
+    pub results_total: u64,
+    /// From 0 to 1, with each job weighted by its estimated cost.
+    pub work_done: f64,
+    pub jobs: JobCounts,
+    /// Over the last few minutes.
+    pub results_per_second: f64,
+    /// From the estimated cost that is left. `None` while nothing moves.
+    pub eta_seconds: Option<f64>,
+    /// Why nothing moves, and what to do about it.
+    pub stalled: Option<String>,
+    /// Why a finished study has no outputs.
+    pub analysis_error: Option<String>,
+    /// The report's path on the coordinator, once the study has finished.
+    pub report: Option<String>,
+    pub datasets: Vec<DatasetStatus>,
+    /// Jobs that have failed, then jobs that are being retried; at most 20.
+    pub failures: Vec<JobFailure>,
+    /// Since this coordinator started, the oldest first.
+    pub throughput: Vec<Throughput>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StudyState {
+    #[default]
+    Running,
+    Paused,
+    Cancelled,
+    /// Every job is done or has failed, and the outputs are stored.
+    Finished,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobCounts {
+    pub queued: u64,
+    pub running: u64,
+    pub done: u64,
+    pub failed: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DatasetStatus {
+    pub name: String,
+    pub results_done: u64,
+    pub results_total: u64,
+    pub jobs: JobCounts,
+    /// The estimated bytes of its largest job.
+    pub memory: u64,
+    /// It has queued jobs, and its largest needs more memory than any worker that is there has.
+    pub fits_no_worker: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobFailure {
+    pub job: i64,
+    pub dataset: String,
+    pub repeat: u32,
+    /// The attempts that it has used up.
+    pub attempts: u32,
+    pub worker: String,
+    pub reason: String,
+    pub will_retry: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Throughput {
+    pub seconds_ago: f64,
+    pub results_per_second: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkerStatus {
+    pub id: String,
+    pub host: String,
+    pub state: WorkerState,
+    pub slots: u32,
+    /// The bytes that its trainers may use together.
+    pub memory: u64,
+    pub version: String,
+    /// The study that it is confined to.
+    pub study: Option<String>,
+    pub last_seen_seconds: f64,
+    /// Why it takes no jobs.
+    pub benched: Option<String>,
+    pub running: Vec<RunningJob>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkerState {
+    Busy,
+    Idle,
+    Benched,
+    /// Silent for longer than a lease.
+    Lost,
+    Left,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunningJob {
+    pub job: i64,
+    pub attempt: u32,
+    pub study: String,
+    pub dataset: String,
+    pub repeat: u32,
+    pub runs_left: u32,
+    pub seconds: f64,
+}
+
+impl StudyState {
+    pub const ALL: [Self; 4] = [Self::Running, Self::Paused, Self::Cancelled, Self::Finished];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Paused => "paused",
+            Self::Cancelled => "cancelled",
+            Self::Finished => "finished",
+        }
+    }
+}
+
+impl fmt::Display for StudyState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl WorkerState {
+    pub const ALL: [Self; 5] = [Self::Busy, Self::Idle, Self::Benched, Self::Lost, Self::Left];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Busy => "busy",
+            Self::Idle => "idle",
+            Self::Benched => "benched",
+            Self::Lost => "lost",
+            Self::Left => "left",
+        }
+    }
+
+    pub fn takes_jobs(self) -> bool {
+        matches!(self, Self::Busy | Self::Idle)
+    }
+}
+
+/// A duration for people: `45 s`, `12 min`, `3 h 05 min`, `2 d 4 h`.
+pub fn human_seconds(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..3600 => format!("{} min", seconds / 60),
+        seconds @ ..172_800 => format!("{} h {:02} min", seconds / 3600, seconds / 60 % 60),
+        seconds => format!("{} d {} h", seconds / 86_400, seconds / 3600 % 24),
+    }
+}
+
+/// A size for people: `350 MB`, `3.9 GB`.
+pub fn human_bytes(bytes: u64) -> String {
+    let bytes = bytes as f64;
+    if bytes < 1e9 { format!("{:.0} MB", bytes / 1e6) } else { format!("{:.1} GB", bytes / 1e9) }
+}
+
+/// A count for people: `31,752`.
+pub fn human_count(count: u64) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", human_count(count / 1000), count % 1000) }
+}
