@@ -73,10 +73,3 @@ fn same_bins(bundled: &Dataset, unbundled: &Dataset, split: &Split) -> Option<bo
     let equal = rows_of(bundled)?.zip(rows_of(unbundled)?).take_while(|(one, other)| one == other);
     Some(equal.count() == split.train.rows())
 }
-
-/// Whether binned rows take the same path through a tree as their values do in `predict`. LightGBM caps a threshold at
-/// 1e300, and `predict` reads anything within 1e-35 of zero as zero.
-pub fn bins_follow_values(split: &Split) -> bool {
-    let is_odd = |value: &f64| value.abs() >= 1e299 || (*value != 0.0 && value.abs() <= 1e-34);
-    !split.train.values.iter().chain(&split.test.values).any(is_odd)
-}

@@ -8,7 +8,7 @@
 //!
 //! Where a tree depends on more than the scores before it, a branch holds one run and always starts from round 0.
 
-use coppice_study::params::{Limits, MAX_DEPTH, NUM_LEAVES};
+use coppice_study::params::{Limits, MAX_DEPTH, NUM_LEAVES, Savings};
 use coppice_study::{Params, Run, RunResults, Scores, Split, Value, metrics};
 
 use super::binned::Binned;
@@ -50,33 +50,42 @@ pub struct Family<'a> {
     pub binned: &'a Binned,
     /// The settings that the runs share.
     pub params: Params,
-    /// Read metrics off the running scores, not from `predict`.
-    pub running_scores: bool,
-    /// Branches may go on from saved scores.
-    pub shared_trees: bool,
+    pub savings: Savings,
     pub work: &'a mut Work,
     pub on: &'a mut dyn FnMut(Event),
 }
 
 impl Family<'_> {
+    /// A run that fails does not stop the others; the first error is returned at the end.
     pub fn train(&mut self, members: Vec<Member>) -> Result<(), LightgbmError> {
-        let budget = first_budget(self.split, &self.params, self.shared_trees);
+        let budget = first_budget(self.split, &self.params, self.savings.shared_trees);
         let afresh = |members| Branch { members, round: 0, scores: Vec::new(), budget };
-        let mut branches: Vec<_> = match self.shared_trees {
+        let mut branches: Vec<_> = match self.savings.shared_trees {
             true => vec![afresh(members)],
             false => members.into_iter().rev().map(|member| afresh(vec![member])).collect(),
         };
-        while let Some(branch) = branches.pop() {
-            self.grow(branch, &mut branches)?;
+        let mut outcome = Ok(());
+        while let Some(mut branch) = branches.pop() {
+            let Some(loosest) = branch.members.iter().map(|member| member.limits).max() else { continue };
+            if let Err(error) = self.grow(&mut branch, loosest, &mut branches) {
+                // LightGBM can fail in a deep split that the shallower runs would never have made.
+                branch.members.retain(|member| member.limits != loosest);
+                branches.push(branch);
+                outcome = outcome.and(Err(error));
+            }
         }
-        Ok(())
+        outcome
     }
 
-    fn grow<'r>(&mut self, mut branch: Branch<'r>, branches: &mut Vec<Branch<'r>>) -> Result<(), LightgbmError> {
-        let Some(loosest) = branch.members.iter().map(|member| member.limits).max() else { return Ok(()) };
+    fn grow<'r>(
+        &mut self,
+        branch: &mut Branch<'r>,
+        loosest: Limits,
+        branches: &mut Vec<Branch<'r>>,
+    ) -> Result<(), LightgbmError> {
         let grown = Limits { leaves: loosest.leaves.min(branch.budget), ..loosest };
         let params = with_limits(self.split, &self.params, grown);
-        let mut booster = match self.running_scores {
+        let mut booster = match self.savings.running_scores {
             true => self.binned.booster(&params, &branch.scores)?,
             false => Booster::new(&self.binned.train, &[], &params, &[])?,
         };
@@ -90,12 +99,13 @@ impl Family<'_> {
             let parted: Vec<_> = branch.members.extract_if(.., |member| !shape.serves(grown, member.limits)).collect();
             if !parted.is_empty() {
                 let outgrown = shape.leaves >= branch.budget;
-                let budget = if outgrown { larger_budget(branch.budget, self.shared_trees) } else { branch.budget };
+                let budget =
+                    if outgrown { larger_budget(branch.budget, self.savings.shared_trees) } else { branch.budget };
                 branches.push(Branch { members: parted, round: branch.round, scores: branch.scores.clone(), budget });
             }
             (round, block) = (end, (2 * block).min(LONGEST_BLOCK));
             self.record(&booster, &mut branch.members, if finished { u32::MAX } else { round })?;
-            if self.shared_trees && may_part(&branch.members) {
+            if self.savings.shared_trees && may_part(&branch.members) {
                 (branch.round, branch.scores) = (round, self.binned.raw_scores(&mut booster, &params)?);
             }
         }
@@ -118,10 +128,11 @@ impl Family<'_> {
         let first = booster.rounds()?;
         let mut splits = if counting && !must_read { booster.splits()? } else { 0 };
         let mut finished = false;
-        for _ in 0..rounds {
+        for index in 0..rounds {
             let start = thread_seconds();
-            // With sampling, the next draw may find a split again.
-            finished = booster.step()? && self.params.savings().shared_trees;
+            // With sampling, the next draw may find a split again. So may the second round, since a first round that
+            // finds none moves every score to the average.
+            finished = booster.step()? && (first > 0 || index > 0) && self.savings.shared_trees;
             self.work.boosting_seconds += thread_seconds() - start;
             self.work.rounds += 1;
             (self.on)(Event::Alive);
@@ -141,7 +152,7 @@ impl Family<'_> {
     fn record(&mut self, booster: &Booster, members: &mut Vec<Member>, round: u32) -> Result<(), LightgbmError> {
         let due = |member: &Member| member.next_count().filter(|&count| count <= round);
         if members.iter().any(|member| due(member).is_some()) {
-            let scores = match self.running_scores {
+            let scores = match self.savings.running_scores {
                 true => self.binned.running_metrics(booster, self.split)?,
                 false => metrics::score(
                     self.split,

@@ -56,14 +56,13 @@ pub struct Work {
 /// Trains runs on one split, and keeps its bins from one call to the next.
 pub struct Trainer {
     split: Split,
-    bins_follow_values: bool,
     binned: Option<Binned>,
     work: Work,
 }
 
 impl Trainer {
     pub fn new(split: Split) -> Self {
-        Self { bins_follow_values: binned::bins_follow_values(&split), split, binned: None, work: Work::default() }
+        Self { split, binned: None, work: Work::default() }
     }
 
     pub fn work(&self) -> Work {
@@ -118,11 +117,8 @@ impl Trainer {
             }
         };
         let savings = params.savings();
-        let running_scores = savings.running_scores && self.bins_follow_values;
-        // `predict` knows nothing of the trees behind saved scores.
-        let shared_trees = savings.shared_trees && running_scores;
         let (split, binned, work) = (&self.split, &*self.binned.insert(binned), &mut self.work);
-        Family { split, binned, params, running_scores, shared_trees, work, on }.train(members)
+        Family { split, binned, params, savings, work, on }.train(members)
     }
 }
 

@@ -1,0 +1,83 @@
+use std::collections::{BTreeSet, HashMap};
+
+use coppice_study::plan::{Plan, plan};
+use coppice_study::results::{ExportBuilder, Recorded};
+use coppice_study::{Column, Scores, Study};
+
+use crate::support::*;
+
+fn keys(plan: &Plan) -> Vec<(String, u32)> {
+    let runs = plan.jobs.iter().flat_map(|job| &job.runs);
+    runs.flat_map(|run| run.trees.iter().map(|&trees| (run.params.clone(), trees))).collect()
+}
+
+fn fresh(study: &Study) -> Plan {
+    plan(study, |_, _, _| false)
+}
+
+#[test]
+fn the_thesis_grid_is_126_runs_with_whole_families_in_a_job() {
+    let plan = fresh(&study("", &[3196]));
+    assert_eq!(plan.jobs.iter().map(|job| job.runs.len()).sum::<usize>(), 126);
+    assert!(plan.jobs.iter().all(|job| job.runs.len() % 21 == 0));
+    assert_eq!((keys(&plan).len(), BTreeSet::from_iter(keys(&plan)).len()), (2646, 2646));
+}
+
+#[test]
+fn a_large_dataset_is_cut_to_fill_a_lab_and_its_long_runs_start_first() {
+    let plan = fresh(&study("", &[1000, 20_000_000]));
+    assert!(plan.jobs.iter().filter(|job| job.dataset == 1).count() >= 100);
+    assert!(plan.jobs.iter().all(|job| job.cost <= 120.0 || job.runs.len() == 1));
+    assert_eq!(plan.jobs[0].dataset, 1);
+}
+
+#[test]
+fn small_datasets_finish_one_after_another() {
+    assert!(fresh(&study("", &[1000, 9000, 2000])).jobs.is_sorted_by_key(|job| job.dataset));
+}
+
+#[test]
+fn a_grown_study_plans_only_what_is_new() {
+    let before = study("[space]\nmax_depth = [3, 4]\nnum_estimators = [10, 20]", &[1000]);
+    let had = BTreeSet::from_iter(keys(&fresh(&before)));
+    let grow = |tables| plan(&study(tables, &[1000]), |_, params, trees| had.contains(&(params.to_owned(), trees)));
+    let deeper = grow("[space]\nmax_depth = [3, 4, 6]\nnum_estimators = [10, 20]");
+    assert_eq!(keys(&deeper), [10, 20, 100].map(|trees| ("max_depth=6 num_leaves=63".to_owned(), trees)));
+    assert_eq!(deeper.recorded, [9]);
+    let longer = grow("[space]\nmax_depth = [3, 4]\nnum_estimators = [10, 20, 30]");
+    assert_eq!(keys(&longer).iter().map(|key| key.1).collect::<Vec<_>>(), [30; 3]);
+}
+
+#[test]
+fn the_results_table_has_a_sorted_row_for_each_node_that_holds_a_model() {
+    let study = study("[space]\nlearning_rate = [0.1, 0.2]\nmax_depth = [3]", &[2000, 1000]);
+    let mut recorded: Recorded = HashMap::new();
+    for (params, trees) in keys(&fresh(&study)).into_iter().filter(|(params, _)| params != "learning_rate=0.2") {
+        let scores = [("test_auc", Ok(params.len() as f64)), ("half_a_auc", Err("one class".to_owned()))];
+        recorded
+            .entry(params)
+            .or_default()
+            .insert(trees, Scores::from(scores.map(|(name, score)| (name.to_owned(), score))));
+    }
+    let mut builder = ExportBuilder::new(study);
+    while builder.next_split().is_some() {
+        builder.add(&recorded);
+    }
+    let export = builder.finish("4.7.0".to_owned(), Vec::new());
+    let names: Vec<_> = export.results.columns.iter().map(|(name, _)| name.as_str()).take(8).collect();
+    assert_eq!(
+        names,
+        ["dataset", "repeat", "node", "learning_rate", "max_depth", "num_leaves", "train_auc", "test_auc"]
+    );
+    let twice = |cells: [f64; 5]| Column::Float(cells.repeat(2).into_iter().map(Some).collect());
+    assert_eq!(export.results.column("learning_rate"), Some(&twice([0.1, 0.1, 0.1, 0.2, 0.1])));
+    assert_eq!(export.results.column("test_auc"), Some(&twice([0.0, 0.0, 24.0, 42.0, 24.0])));
+    assert_eq!(export.results.column("max_depth"), Some(&Column::Int([-1, -1, 3, 3, 3].map(Some).repeat(2))));
+    let record = &export.record;
+    assert_eq!((record.results_done, record.results_total), (10, 12));
+    assert_eq!((record.undefined_metrics[0].dataset.as_str(), record.undefined_metrics[0].results), ("d1000", 5));
+    assert_eq!(
+        serde_json::from_str::<coppice_study::StudyRecord>(&serde_json::to_string(record).unwrap()).unwrap(),
+        *record
+    );
+}
