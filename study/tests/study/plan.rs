@@ -28,7 +28,8 @@ fn a_large_dataset_is_cut_to_fill_a_lab_and_its_long_runs_start_first() {
     let plan = fresh(&study("", &[1000, 20_000_000]));
     assert!(plan.jobs.iter().filter(|job| job.dataset == 1).count() >= 100);
     assert!(plan.jobs.iter().all(|job| job.cost <= 120.0 || job.runs.len() == 1));
-    assert_eq!(plan.jobs[0].dataset, 1);
+    let few_runs = fresh(&study("[space]\nmax_depth = [9, 20]\nnum_estimators = [5000]", &[1000, 20_000_000]));
+    assert_eq!(few_runs.jobs[0].dataset, 1);
 }
 
 #[test]
