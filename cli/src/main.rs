@@ -38,6 +38,7 @@ enum Command {
     Upkeep(upkeep::Command),
     Analyze(analyze::Args),
     Recommend(recommend::Args),
+    Completions(completions::Args),
     #[command(hide = true)]
     Trainer,
 }
@@ -58,12 +59,13 @@ fn dispatch(command: Command) -> Outcome {
         Command::Openml(args) => openml::run(args),
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Worker(args) => block_on(worker::run(args)),
-        Command::Launch(args) => launch::run(args),
+        Command::Launch(args) => block_on(launch::run(args)),
         Command::Status(args) => block_on(status::run(args)),
         Command::Control(command) => block_on(control::run(command)),
         Command::Upkeep(command) => block_on(upkeep::run(command)),
         Command::Analyze(args) => analyze::run(args),
         Command::Recommend(args) => recommend::run(args),
+        Command::Completions(args) => completions::run(args),
         Command::Trainer => worker::run_trainer(),
     }
 }

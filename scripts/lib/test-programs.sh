@@ -5,7 +5,7 @@ find_postgres() {
     local folder
     for folder in "$(dirname "$(command -v initdb || echo /nowhere/initdb)")" /usr/lib/postgresql/*/bin \
         /usr/pgsql-*/bin /opt/homebrew/opt/postgresql*/bin /usr/local/opt/postgresql*/bin; do
-        if [ -x "$folder/initdb" ] && [ -x "$folder/postgres" ]; then
+        if [ -x "$folder/initdb" ] && [ -x "$folder/postgres" ] && [ -x "$folder/pg_dump" ]; then
             echo "$folder"
             return
         fi
@@ -38,7 +38,7 @@ need_postgres() {
 
 find_chromium() {
     local name
-    for name in chromium chromium-browser google-chrome \
+    for name in chromium chromium-browser google-chrome google-chrome-stable \
         '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome' \
         /Applications/Chromium.app/Contents/MacOS/Chromium; do
         if command -v "$name"; then
