@@ -3,30 +3,58 @@
 //! The method is that of J. G. de Oliveira, *A Study on Gradient Boosting Classifiers* (IME-USP, 2019), with the
 //! additions that `docs/method.md` describes.
 
+mod cluster;
+pub mod csv;
+mod findings;
+mod ingest;
 mod input;
 mod model;
+mod notes;
+mod portfolio;
+mod scenario;
+mod stats;
+mod tables;
+pub mod text;
+mod tuning;
 
-use coppice_study::Frame;
 use coppice_study::file::AnalysisSettings;
 
 pub use self::input::{AnalysisError, Input};
 pub use self::model::*;
 
+/// For a table that comes without its study. It is also a study file's default.
+const SEED: u64 = 42;
+
 /// The same input and settings always give the same analysis.
 pub fn analyze(input: &Input, settings: &AnalysisSettings) -> Result<Analysis, AnalysisError> {
-    let results_total = input.record.as_ref().map(|record| record.results_total);
-    let (settings, results_done) = (settings.clone(), input.results.rows() as u64);
-    Ok(Analysis { settings, results_done, results_total, notes: Vec::new(), parts: Vec::new() })
+    AnalysisSettings::check_clip(settings.clip).map_err(AnalysisError::BadSetting)?;
+    settings.clusters.map(AnalysisSettings::check_clusters).transpose().map_err(AnalysisError::BadSetting)?;
+    let record = input.record.as_ref();
+    let mut notes = record.map(notes::on_record).unwrap_or_default();
+    let mut parts = ingest::parts(input, settings, &mut notes)?;
+    notes.extend(notes::on_parts(&parts, settings));
+    for part in &mut parts {
+        let mut own_notes = Vec::new();
+        compute(part, settings, record.map_or(SEED, |record| record.study.seed), &mut own_notes);
+        own_notes.retain(|note| !notes.contains(note));
+        notes.extend(own_notes);
+    }
+    let (results_done, results_total) = (input.results.rows() as u64, record.map(|record| record.results_total));
+    Ok(Analysis { settings: settings.clone(), results_done, results_total, notes, parts })
 }
 
-impl Analysis {
-    /// The answers, in the order in which to show them. They include every note.
-    pub fn findings(&self) -> Vec<Finding> {
-        Vec::new()
-    }
-
-    /// Every table, by its path in the output folder.
-    pub fn tables(&self) -> Vec<(String, Frame)> {
-        Vec::new()
-    }
+fn compute(part: &mut Part, settings: &AnalysisSettings, seed: u64, notes: &mut Vec<String>) {
+    part.clustering = cluster::assign(&mut part.datasets, settings, seed, notes);
+    let group = |number: usize| {
+        let belongs = |own: &DatasetResults| !own.excluded && (number == 0 || own.cluster == Some(number));
+        let datasets = (0..part.datasets.len()).filter(|&dataset| belongs(&part.datasets[dataset])).collect();
+        Group { name: if number == 0 { "all".to_owned() } else { number.to_string() }, datasets }
+    };
+    part.groups = (0..=part.clustering.as_ref().map_or(0, |own| own.clusters.len())).map(group).collect();
+    part.scenarios = scenario::all(part, settings, seed);
+    part.best = tuning::best(part);
+    part.importance = tuning::importance::all(part, notes);
+    part.tunability = tuning::tunability::all(part, notes);
+    part.worth = tuning::worth(part);
+    part.portfolios = portfolio::all(part, settings, seed);
 }

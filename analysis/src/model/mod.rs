@@ -17,6 +17,7 @@ pub use self::dataset::*;
 pub use self::guide::*;
 pub use self::scenario::*;
 pub use self::tuning::*;
+use crate::text;
 
 /// The level of every test.
 pub const ALPHA: f64 = 0.05;
@@ -156,10 +157,21 @@ impl Measure {
             Some(Metric::Accuracy) | None => name,
         };
         let lower = name.to_lowercase();
-        let in_units = ["mse", "mae", "l1", "l2", "squared_error", "absolute_error"].iter().any(|x| lower.contains(x));
+        let in_units = ["mse", "mae", "squared_error", "absolute_error"].iter().any(|x| lower.contains(x))
+            || ["l1", "l2"].contains(&name);
         let loss = ["loss", "err", "mape", "msle", "deviance", "entropy", "brier"].iter().any(|x| lower.contains(x));
         let higher_is_better = known.map_or(lower.starts_with("neg_") || !(in_units || loss), Metric::higher_is_better);
-        Self { name: name.to_owned(), title: title.to_owned(), higher_is_better, relative: in_units }
+        Self {
+            name: name.to_owned(),
+            title: title.to_owned(),
+            higher_is_better,
+            relative: in_units && !higher_is_better,
+        }
+    }
+
+    /// A delta or a comparable gain, for people: a percentage if the metric is relative.
+    pub fn amount(&self, amount: f64) -> String {
+        if self.relative { text::percent(amount) } else { text::number(amount) }
     }
 
     /// Lower is better: 1 - AUC for AUC.
@@ -169,6 +181,11 @@ impl Measure {
 }
 
 impl Part {
+    /// The node of all parameters, which a capped tree lacks.
+    pub fn full_node(&self) -> Option<usize> {
+        (1..self.nodes.len()).rfind(|&node| self.nodes[node].parameters.len() == self.parameters.len())
+    }
+
     pub fn scenario(&self, group: usize, node: usize, metric: usize) -> Option<&Scenario> {
         let found = self.scenarios.binary_search_by_key(&(group, node, metric), |s| (s.group, s.node, s.metric));
         found.ok().map(|index| &self.scenarios[index])

@@ -70,7 +70,7 @@ pub struct Worth {
 /// Where a parameter's best value lies over the datasets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TuningRange {
-    /// The 5% and 95% quantiles of the best value. `None` for a flag or a choice.
+    /// The 5% and 95% quantiles of the best value. `None` for a flag, a choice, or a depth that is best unlimited.
     pub values: Option<(f64, f64)>,
     /// The same quantiles of its position, rounded outwards.
     pub positions: (usize, usize),

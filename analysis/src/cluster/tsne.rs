@@ -1,0 +1,67 @@
+//! Exact t-SNE (van der Maaten and Hinton, 2008): places points on a plane so that neighbours stay neighbours.
+
+use coppice_study::Random;
+
+use super::squared_distance;
+
+const STEPS: usize = 500;
+/// For this many steps attraction is exaggerated, so that clusters form before they spread.
+const EARLY_STEPS: usize = 125;
+const EXAGGERATION: f64 = 4.0;
+
+pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
+    let count = points.len();
+    let mut random = Random::new(seed, "t-SNE");
+    let mut places: Vec<[f64; 2]> = (0..count).map(|_| [(); 2].map(|()| (random.unit() - 0.5) * 1e-2)).collect();
+    if count < 2 {
+        return places;
+    }
+    let perplexity = ((count - 1) as f64 / 3.0).clamp(1.5, 30.0);
+    let near: Vec<_> = (0..count).map(|own| neighbour_odds(points, own, perplexity)).collect();
+    let both_ways = |a: usize| (0..a).map(|b| (near[a][b] + near[b][a]) / (2 * count) as f64).collect();
+    let wanted: Vec<Vec<f64>> = (0..count).map(both_ways).collect();
+    // The gradient shrinks with the number of points, so the rate grows with it (Belkina and others, 2019).
+    let rate = count as f64 / EXAGGERATION;
+    let mut speeds = vec![[0.0; 2]; count];
+    for step in 0..STEPS {
+        let (exaggeration, momentum) = if step < EARLY_STEPS { (EXAGGERATION, 0.5) } else { (1.0, 0.8) };
+        let (mut pull, mut push, mut total) = (vec![[0.0; 2]; count], vec![[0.0; 2]; count], 0.0);
+        for (a, row) in wanted.iter().enumerate() {
+            for (b, wanted) in row.iter().enumerate() {
+                let apart = [places[a][0] - places[b][0], places[a][1] - places[b][1]];
+                let closeness = 1.0 / (1.0 + apart[0] * apart[0] + apart[1] * apart[1]);
+                total += 2.0 * closeness;
+                for (axis, apart) in apart.into_iter().enumerate() {
+                    pull[a][axis] += wanted * closeness * apart;
+                    pull[b][axis] -= wanted * closeness * apart;
+                    push[a][axis] += closeness * closeness * apart;
+                    push[b][axis] -= closeness * closeness * apart;
+                }
+            }
+        }
+        for (own, axis) in (0..count).flat_map(|own| [(own, 0), (own, 1)]) {
+            let gradient = exaggeration * pull[own][axis] - push[own][axis] / total;
+            speeds[own][axis] = momentum * speeds[own][axis] - rate * gradient;
+            places[own][axis] += speeds[own][axis];
+        }
+    }
+    places
+}
+
+/// A Gaussian around one point, with its width found by bisection so that it covers about `perplexity` neighbours.
+fn neighbour_odds(points: &[Vec<f64>], own: usize, perplexity: f64) -> Vec<f64> {
+    let mut distances: Vec<_> = points.iter().map(|point| squared_distance(point, &points[own])).collect();
+    distances[own] = f64::INFINITY;
+    let nearest = distances.iter().copied().fold(f64::INFINITY, f64::min);
+    let (mut odds, mut low, mut high) = (Vec::new(), -20.0, 20.0);
+    for _ in 0..20 {
+        let log_precision: f64 = (low + high) / 2.0;
+        let precision = log_precision.exp();
+        odds = distances.iter().map(|distance| ((nearest - distance) * precision).exp()).collect();
+        let total: f64 = odds.iter().sum();
+        odds.iter_mut().for_each(|odd| *odd /= total);
+        let entropy: f64 = odds.iter().filter(|&&odd| odd > 0.0).map(|odd| -odd * odd.ln()).sum();
+        if entropy > perplexity.ln() { low = log_precision } else { high = log_precision }
+    }
+    odds
+}

@@ -1,0 +1,186 @@
+//! From the input tables to one [`Part`] for each task, with its datasets arranged and nothing computed yet.
+
+pub mod axis;
+mod grids;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use coppice_study::file::AnalysisSettings;
+use coppice_study::params::Parameter;
+use coppice_study::{Dataset, Rows, Study, Task, tree};
+
+use self::grids::Layout;
+use self::table::{Described, Results};
+use crate::{AnalysisError, DatasetResults, Input, Measure, Node, Part, text};
+
+/// A dataset that the results table or the study names.
+#[derive(Default)]
+struct Source<'a> {
+    rows: Vec<usize>,
+    planned: Option<&'a Dataset>,
+    described: Described,
+}
+
+struct Reader<'a> {
+    table: Results<'a>,
+    study: Option<&'a Study>,
+    settings: &'a AnalysisSettings,
+    /// Each `test_` column, by its metric.
+    tests: BTreeMap<&'a str, Vec<f64>>,
+}
+
+pub fn parts(input: &Input, settings: &AnalysisSettings, notes: &mut Vec<String>) -> Result<Vec<Part>, AnalysisError> {
+    let table = Results::new(&input.results)?;
+    let tests = table.metrics.iter().map(|&metric| Ok((metric, table.scores(metric, Rows::Test)?)));
+    let tests = tests.collect::<Result<_, AnalysisError>>()?;
+    let reader = Reader { table, study: input.record.as_ref().map(|record| &record.study), settings, tests };
+
+    let mut rows = vec![Vec::new(); reader.table.datasets.distinct.len()];
+    reader.table.datasets.codes.iter().enumerate().for_each(|(row, &code)| rows[code].push(row));
+    let mut sources: BTreeMap<&str, Source> = BTreeMap::new();
+    for (name, rows) in reader.table.datasets.distinct.iter().zip(rows) {
+        sources.entry(name).or_default().rows = rows;
+    }
+    for dataset in reader.study.iter().flat_map(|study| &study.datasets) {
+        sources.entry(&dataset.name).or_default().planned = Some(dataset);
+    }
+    for name in settings.exclude.iter().filter(|name| !sources.contains_key(name.as_str())) {
+        notes.push(format!("`exclude` names {name:?}, which is not a dataset of this study."));
+    }
+    let mut described = input.characteristics.as_ref().map(table::described).transpose()?.unwrap_or_default();
+    let mut by_task: BTreeMap<Task, Vec<(&str, Source)>> = BTreeMap::new();
+    for (name, mut source) in sources {
+        source.described = described.remove(name).unwrap_or_default();
+        let task = source.planned.map_or_else(|| reader.guess_task(&source.rows), |dataset| dataset.task);
+        by_task.entry(task).or_default().push((name, source));
+    }
+    let parts = by_task.into_iter().map(|(task, sources)| reader.part(task, sources, notes).transpose());
+    parts.flatten().collect()
+}
+
+impl Reader<'_> {
+    fn has(&self, metric: &str, rows: &[usize]) -> bool {
+        self.tests.get(metric).is_some_and(|column| rows.iter().any(|&row| !column[row].is_nan()))
+    }
+
+    /// Without the study, only the metrics tell. Coppice records accuracy for multiclass tasks alone.
+    fn guess_task(&self, rows: &[usize]) -> Task {
+        let has_any = |metrics: &[&str]| metrics.iter().any(|metric| self.has(metric, rows));
+        if has_any(&["rmse", "mse", "mae", "r2"]) && !has_any(&["auc", "logloss", "brier", "accuracy"]) {
+            return Task::Regression;
+        }
+        let is_multiclass = Task::Multiclass.metrics().iter().all(|metric| self.has(metric.name(), rows));
+        if is_multiclass && !self.has("average_precision", rows) { Task::Multiclass } else { Task::Binary }
+    }
+
+    /// The chosen metrics; else the task's default ones; else, and without the study, every `test_` column.
+    fn metrics(&self, task: Task, sources: &[(&str, Source)], notes: &mut Vec<String>) -> Vec<Measure> {
+        let recorded = |names: Vec<&str>| {
+            let mut seen = BTreeSet::new();
+            let present = names.into_iter().filter(|name| sources.iter().any(|(_, own)| self.has(name, &own.rows)));
+            present.filter(|name| seen.insert(name.to_string())).map(Measure::new).collect::<Vec<_>>()
+        };
+        let chosen = recorded(self.settings.metrics.iter().map(String::as_str).collect());
+        if !chosen.is_empty() {
+            return chosen;
+        }
+        let defaults = self.study.map_or(&[][..], |_| task.default_metrics());
+        let mut metrics = recorded(defaults.iter().map(|metric| metric.name()).collect());
+        if metrics.is_empty() {
+            metrics = recorded(self.table.metrics.clone());
+        }
+        if !self.settings.metrics.is_empty() && !metrics.is_empty() {
+            let names = text::list(metrics.iter().map(|metric| &metric.name));
+            notes.push(format!("The {task} datasets have none of the chosen metrics, and are analysed on {names}."));
+        }
+        metrics
+    }
+
+    /// Every node of the study or of the table, as its parameters' names, by size and then by name.
+    fn nodes(&self, sources: &[(&str, Source)]) -> Vec<Vec<String>> {
+        let rows = sources.iter().flat_map(|(_, source)| &source.rows);
+        let mut in_use = vec![false; self.table.nodes.distinct.len()];
+        rows.for_each(|&row| in_use[self.table.nodes.codes[row]] = true);
+        let seen = self.table.nodes.distinct.iter().zip(in_use).filter(|(_, used)| *used).map(|(node, _)| node.clone());
+        let mut nodes: BTreeSet<_> = seen.chain([Vec::new()]).collect();
+        for (study, dataset) in sources.iter().filter_map(|(_, source)| self.study.zip(source.planned)) {
+            let planned = tree::nodes(study, dataset);
+            nodes.extend(planned.iter().map(|node| node.axes.iter().map(|axis| axis.name.clone()).collect()));
+        }
+        let mut nodes = Vec::from_iter(nodes);
+        nodes.sort_by_key(Vec::len);
+        nodes
+    }
+
+    fn part(
+        &self,
+        task: Task,
+        sources: Vec<(&str, Source)>,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Part>, AnalysisError> {
+        let metrics = self.metrics(task, &sources, notes);
+        if metrics.is_empty() {
+            notes.push(format!("No {task} dataset has a test score yet."));
+            return Ok(None);
+        }
+        let named = self.nodes(&sources);
+        let parameters = Vec::from_iter(named.iter().flatten().cloned().collect::<BTreeSet<_>>());
+        for name in parameters.iter().filter(|name| Parameter::find(name).is_err()) {
+            let rule = "so its baseline is its value in the `defaults` row, or else its middle value";
+            notes.push(format!("{name} is not a setting of LightGBM, {rule}."));
+        }
+        let node = |names: &Vec<String>| Node {
+            name: tree::node_name(names.iter().map(String::as_str)),
+            parameters: names.iter().filter_map(|name| parameters.binary_search(name).ok()).collect(),
+        };
+        let nodes: Vec<_> = named.iter().map(node).collect();
+        let index: BTreeMap<_, _> = named.iter().zip(0..).collect();
+        let node_of_code = self.table.nodes.distinct.iter().map(|names| index.get(names).copied()).collect();
+        let columns = |metric: &Measure| {
+            let [train, test, half_a, half_b] = Rows::ALL.map(|rows| self.table.scores(&metric.name, rows));
+            Ok([train?, test?, half_a?, half_b?])
+        };
+        let scores = metrics.iter().map(columns).collect::<Result<_, AnalysisError>>()?;
+        let layout = Layout { table: &self.table, task, parameters: &parameters, nodes: &nodes, node_of_code, scores };
+
+        let (mut datasets, mut uneven) = (Vec::new(), Vec::new());
+        for (name, Source { rows, planned, described }) in sources {
+            let arranged = layout.arrange(&rows, planned.map_or(&[], |dataset| &dataset.space))?;
+            uneven.extend(arranged.uneven_repeats.then_some(name));
+            datasets.push(DatasetResults {
+                name: name.to_owned(),
+                family: described.family.or_else(|| planned?.family.clone()),
+                cluster: None,
+                excluded: self.settings.exclude.iter().any(|excluded| excluded == name),
+                characteristics: described.characteristics,
+                results_done: rows.len() as u64,
+                results_total: self.study.zip(planned).map(|(study, dataset)| study.results_of(dataset)),
+                axes: arranged.axes,
+                baseline: arranged.baseline,
+                grids: arranged.grids,
+            });
+        }
+        if !uneven.is_empty() {
+            let rule = "so that every configuration is averaged over the same splits";
+            notes.push(format!("Only the most complete repeats of {} are used, {rule}.", text::list(uneven)));
+        }
+        let (groups, scenarios, best, importance, tunability, worth, portfolios) = Default::default();
+        let clustering = None;
+        Ok(Some(Part {
+            task,
+            metrics,
+            parameters,
+            nodes,
+            datasets,
+            clustering,
+            groups,
+            scenarios,
+            best,
+            importance,
+            tunability,
+            worth,
+            portfolios,
+        }))
+    }
+}

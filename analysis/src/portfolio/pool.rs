@@ -1,0 +1,129 @@
+//! The datasets and configurations that portfolios are built from, and the greedy choice among them.
+
+use coppice_study::Rows;
+
+use crate::scenario::levels::step;
+use crate::stats::{bounds, least, ranks};
+use crate::{DatasetResults, PORTFOLIO_SIZE, Part, Pick, cluster};
+
+/// A dataset joins if it has this share of the results of the most complete one. What any member lacks is no candidate.
+const COMPLETE_ENOUGH: f64 = 0.9;
+
+pub struct Pool<'a> {
+    part: &'a Part,
+    metric: usize,
+    /// Node and positions. The first is `defaults`.
+    pub candidates: Vec<(usize, &'a [usize])>,
+    pub members: Vec<Member<'a>>,
+}
+
+pub struct Member<'a> {
+    pub dataset: usize,
+    pub results: &'a DatasetResults,
+    /// What it is clustered on.
+    pub row: Option<Vec<f64>>,
+    /// By candidate: (loss - best loss) / (worst loss - best loss). Empty if the loss is flat.
+    pub regrets: Vec<f64>,
+    /// By candidate. Single precision doubles the speed of the greedy choice, and holds any rank exactly.
+    ranks: Vec<f32>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(part: &'a Part, metric: usize) -> Option<Self> {
+        let size =
+            |results: &DatasetResults| results.grids.iter().flat_map(|grid| grid.scored(metric, Rows::Test)).count();
+        let datasets = part.groups[0].datasets.iter().map(|&dataset| (dataset, &part.datasets[dataset]));
+        let with_defaults = datasets.filter(|(_, results)| results.grids[0].at(&[], metric, Rows::Test).is_some());
+        let mut datasets: Vec<_> = with_defaults.map(|(dataset, results)| (dataset, results, size(results))).collect();
+        let &(_, fullest, most) = datasets.iter().max_by_key(|own| own.2)?;
+        datasets.retain(|own| own.2 as f64 >= COMPLETE_ENOUGH * most as f64);
+
+        let (mut candidates, mut losses) = (Vec::new(), vec![Vec::new(); datasets.len()]);
+        for (node, grid) in fullest.grids.iter().enumerate() {
+            for positions in (0..grid.cells()).map(|cell| grid.positions(cell)) {
+                let scores = datasets.iter().map(|own| own.1.grids[node].at(positions, metric, Rows::Test));
+                let Some(scores) = scores.collect::<Option<Vec<_>>>() else { continue };
+                losses.iter_mut().zip(scores).for_each(|(own, score)| own.push(part.metrics[metric].loss(score)));
+                candidates.push((node, positions));
+            }
+        }
+        let member = |((dataset, results, _), losses): ((usize, &'a DatasetResults, usize), Vec<f64>)| Member {
+            dataset,
+            results,
+            row: part.clustering.as_ref().and_then(|clustering| cluster::row(results, &clustering.characteristics)),
+            regrets: match bounds(losses.iter().copied()) {
+                Some((best, worst)) if worst > best => {
+                    losses.iter().map(|loss| (loss - best) / (worst - best)).collect()
+                }
+                _ => Vec::new(),
+            },
+            ranks: ranks(&losses).into_iter().map(|rank| rank as f32).collect(),
+        };
+        let members = datasets.into_iter().zip(losses).map(member).collect();
+        (candidates.len() > 1).then_some(Self { part, metric, candidates, members })
+    }
+
+    /// Keeps adding the candidate that most lowers the sum, over `members`, of the best rank so far. A tie goes to the
+    /// lower mean rank. A candidate that ranks exactly as an earlier pick is the same model again, and is passed over.
+    pub fn portfolio(&self, members: &[usize]) -> Vec<usize> {
+        let ranks: Vec<_> = members.iter().map(|&member| &self.members[member].ranks).collect();
+        let sums = |best: &[f32]| {
+            let mut sums = vec![0.0f32; self.candidates.len()];
+            for (own, &best) in ranks.iter().zip(best) {
+                sums.iter_mut().zip(*own).for_each(|(sum, &rank)| *sum += if rank < best { rank } else { best });
+            }
+            sums
+        };
+        let (mut picks, mut best) = (Vec::<usize>::new(), vec![f32::INFINITY; ranks.len()]);
+        let alone = sums(&best);
+        while picks.len() < PORTFOLIO_SIZE && !ranks.is_empty() {
+            let together = if picks.is_empty() { alone.clone() } else { sums(&best) };
+            let is_new = |next: usize| picks.iter().all(|&pick| ranks.iter().any(|own| own[pick] != own[next]));
+            let (mut found, mut lowest) = (None, (f32::INFINITY, 0.0));
+            for (next, key) in together.into_iter().zip(alone.iter().copied()).enumerate() {
+                if key < lowest && is_new(next) {
+                    (found, lowest) = (Some(next), key);
+                }
+            }
+            let Some(next) = found else { break };
+            best.iter_mut().zip(&ranks).for_each(|(best, own)| *best = best.min(own[next]));
+            picks.push(next);
+        }
+        picks
+    }
+
+    /// The loss of `defaults` less that of the best pick, chosen on one half of the test rows and scored on the other.
+    pub fn gain_on_halves(&self, member: &Member, picks: &[usize]) -> Option<f64> {
+        let loss = |candidate: usize, rows: Rows| {
+            let (node, positions) = self.candidates[candidate];
+            Some(self.part.metrics[self.metric].loss(member.results.grids[node].at(positions, self.metric, rows)?))
+        };
+        let gain = |choose: Rows, score: Rows| {
+            let both = picks.iter().filter_map(|&pick| loss(pick, choose).zip(loss(pick, score)));
+            Some(loss(0, score)? - least(both, |own| own.0)?.1)
+        };
+        Some((gain(Rows::HalfA, Rows::HalfB)? + gain(Rows::HalfB, Rows::HalfA)?) / 2.0)
+    }
+
+    pub fn picks(&self, candidates: &[usize]) -> Vec<Pick> {
+        let pick = |&candidate: &usize| {
+            let (node, positions) = self.candidates[candidate];
+            let node = &self.part.nodes[node];
+            let positions: Vec<_> = node.parameters.iter().copied().zip(positions.iter().copied()).collect();
+            let setting = |&(parameter, position): &(usize, usize)| {
+                let uses: Vec<_> = self.members.iter().map(|own| (&own.results.axes[parameter], position)).collect();
+                format!("{} {}", self.part.parameters[parameter], step(&uses).short)
+            };
+            let settings: Vec<_> = positions.iter().map(setting).collect();
+            Pick { label: if settings.is_empty() { node.name.clone() } else { settings.join(", ") }, positions }
+        };
+        candidates.iter().map(pick).collect()
+    }
+}
+
+impl Member<'_> {
+    /// After trying the first `fits` picks.
+    pub fn regret(&self, picks: &[usize], fits: usize) -> f64 {
+        picks.iter().take(fits).map(|&pick| self.regrets[pick]).fold(1.0, f64::min)
+    }
+}

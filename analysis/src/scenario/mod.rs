@@ -1,0 +1,138 @@
+//! The scenarios of a task: the thesis's single-factor model and tests, then the permutation test.
+
+pub mod levels;
+
+use coppice_study::file::{AnalysisSettings, Levels};
+
+use crate::stats::bootstrap::Bootstrap;
+use crate::stats::groups::Groups;
+use crate::stats::{Computed, centre, holm, least, normality, permutation, quantile};
+use crate::{ALPHA, Conover, Extremes, Level, MOST_CONOVER_LEVELS, Measure, Part, Scenario, Verdict, text};
+
+pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Scenario> {
+    let (mut scenarios, mut bootstrap) = (Vec::new(), Bootstrap::new(seed));
+    for group in 0..part.groups.len() {
+        let first = scenarios.len();
+        for (node, metric) in (1..part.nodes.len()).flat_map(|node| (0..part.metrics.len()).map(move |m| (node, m))) {
+            let mut scenario = Scenario { group, node, metric, ..Scenario::default() };
+            let steps = levels::design(part, &mut scenario, settings.levels);
+            if steps.is_empty() {
+                scenario.notes.push("no dataset takes part".to_owned());
+            } else {
+                scenario.fit(steps, settings.clip, &mut bootstrap);
+                scenario.mark_extremes(&part.metrics[metric]);
+                scenario.test_levels();
+                scenario.test_agreement(settings.levels, seed);
+            }
+            scenarios.push(scenario);
+        }
+        judge(&mut scenarios[first..]);
+    }
+    scenarios
+}
+
+/// Applies Holm's correction over one group's scenarios, and gives each its verdict.
+fn judge(scenarios: &mut [Scenario]) {
+    let p: Vec<_> = scenarios.iter().filter_map(|scenario| Some(scenario.permutation?.p)).collect();
+    let mut corrected = holm(&p).into_iter();
+    for scenario in scenarios {
+        let Some(test) = &mut scenario.permutation else { continue };
+        test.p_holm = corrected.next().unwrap_or(1.0);
+        scenario.verdict = if test.p_holm < ALPHA {
+            Verdict::Consistent
+        } else if test.kendall_w.is_none() {
+            scenario.notes.push("the metric never moves".to_owned());
+            Verdict::Flat
+        } else if test.least_p * p.len() as f64 >= ALPHA {
+            let (least, tests) = (text::number(test.least_p), text::count(p.len(), "scenario"));
+            let why = format!("its least possible p is {least}, before the correction for {tests}");
+            scenario.notes.push(format!("too few datasets for the permutation test: {why}"));
+            Verdict::TooFewDatasets
+        } else {
+            Verdict::NotConsistent
+        };
+    }
+}
+
+impl Scenario {
+    /// Conover's test for any number of levels, or why it cannot be computed. Its cost grows with their square.
+    pub fn conover_test(&self) -> Result<Conover, &'static str> {
+        let p = Groups::new(&self.by_level(self.levels.len(), |delta| self.clipped(delta)))?.conover()?;
+        Ok(Conover { levels: (0..self.levels.len()).filter(|&level| self.levels[level].count > 1).collect(), p })
+    }
+
+    fn by_level(&self, levels: usize, convert: impl Fn(f64) -> f64) -> Vec<Vec<f64>> {
+        let mut by_level = vec![Vec::new(); levels];
+        for &(level, delta) in self.series.iter().flat_map(|series| &series.deltas) {
+            by_level[level].push(convert(delta));
+        }
+        by_level
+    }
+
+    /// Keeps a result, or notes why there is none.
+    fn keep<T>(&mut self, test: &str, computed: Computed<T>) -> Option<T> {
+        computed.map_err(|why| self.notes.push(format!("no {test}: {why}"))).ok()
+    }
+
+    /// The single-factor model: delta = mu + tau + residual.
+    fn fit(&mut self, steps: Vec<Vec<usize>>, clip: f64, bootstrap: &mut Bootstrap) {
+        let unclipped = self.by_level(steps.len(), |delta| delta);
+        let mut pooled = unclipped.concat();
+        self.clip = (clip > 0.0).then(|| (quantile(&mut pooled, clip), quantile(&mut pooled, 1.0 - clip)));
+        let clipped = self.by_level(steps.len(), |delta| self.clipped(delta));
+        let overall = centre(&clipped.concat());
+        self.mean = Some(overall);
+        for ((steps, clipped), unclipped) in steps.into_iter().zip(&clipped).zip(&unclipped) {
+            let (count, mean, unclipped_mean) = (clipped.len(), centre(clipped), centre(unclipped));
+            self.levels.push(Level { steps, count, mean, effect: mean - overall, unclipped_mean, interval: None });
+        }
+        let mut by_count: Vec<_> = self.levels.iter_mut().zip(&unclipped).collect();
+        by_count.sort_by_key(|(level, _)| level.count);
+        by_count.into_iter().for_each(|(level, deltas)| level.interval = bootstrap.interval(deltas));
+    }
+
+    fn mark_extremes(&mut self, metric: &Measure) {
+        let sign = if metric.higher_is_better { -1.0 } else { 1.0 };
+        let extremes = |least_count: usize, mean: fn(&Level) -> f64| {
+            let common = || (0..self.levels.len()).filter(|&level| self.levels[level].count >= least_count);
+            let end = |sign: f64| least(common(), |&level| sign * mean(&self.levels[level]));
+            Some(Extremes { best: end(sign)?, worst: end(-sign)? }).filter(|found| found.best != found.worst)
+        };
+        let most = self.levels.iter().map(|level| level.count).max().unwrap_or(0);
+        (self.extremes, self.unclipped_extremes) =
+            (extremes(0, |level| level.mean), extremes(most.div_ceil(2), |level| level.unclipped_mean));
+    }
+
+    fn test_levels(&mut self) {
+        let clipped = self.by_level(self.levels.len(), |delta| self.clipped(delta));
+        let levels = clipped.iter().zip(&self.levels);
+        let residuals = levels.flat_map(|(deltas, level)| deltas.iter().map(|delta| delta - level.mean)).collect();
+        (self.shapiro, self.qq) = self.keep("Shapiro-Wilk", normality::check(residuals)).unzip();
+        let Some(groups) = self.keep("Levene, ANOVA or Kruskal-Wallis", Groups::new(&clipped)) else { return };
+        self.levene = self.keep("Levene", groups.levene());
+        self.anova = self.keep("ANOVA", groups.anova());
+        self.kruskal = self.keep("Kruskal-Wallis", groups.kruskal());
+        self.significant =
+            self.levene.zip(self.kruskal).is_some_and(|(levene, own)| levene.p >= ALPHA && own.p < ALPHA);
+        if self.levels.iter().filter(|level| level.count > 1).count() <= MOST_CONOVER_LEVELS {
+            self.conover = self.conover_test().ok();
+        }
+    }
+
+    fn test_agreement(&mut self, levels: Levels, seed: u64) {
+        let complete = self.series.iter().filter(|series| series.deltas.len() == self.levels.len());
+        let deltas: Vec<Vec<_>> = complete.map(|series| series.deltas.iter().map(|own| own.1).collect()).collect();
+        let test = match levels {
+            _ if self.levels.len() < 2 => Err("there is only one level"),
+            Levels::Position => permutation::test(&deltas, seed).ok_or("no dataset has every level"),
+            Levels::Value => {
+                permutation::test(&deltas, seed).ok_or("no dataset has every level, as levels are by value")
+            }
+        };
+        self.permutation = self.keep("permutation test", test);
+        if self.permutation.is_some() && deltas.len() < self.series.len() {
+            let complete = text::count(deltas.len(), "dataset");
+            self.notes.push(format!("the permutation test uses only the {complete} with every level"));
+        }
+    }
+}
