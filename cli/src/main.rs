@@ -2,6 +2,7 @@
 
 mod commands;
 mod connect;
+mod dataset_flags;
 mod failure;
 mod outputs;
 mod terminal;

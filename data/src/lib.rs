@@ -1,1 +1,22 @@
-//! Reading, cleaning, describing and splitting datasets.
+//! From files and OpenML to prepared splits.
+//!
+//! `read` turns a file into a table of typed columns, with the help of `text`. `prepare` gives each column its role,
+//! describes the dataset and splits it. `study` does that for every dataset of a study file.
+
+mod error;
+pub mod limits;
+#[cfg(feature = "parquet")]
+pub mod parquet;
+mod prepare;
+mod read;
+mod sources;
+mod study;
+mod table;
+mod text;
+
+pub use self::error::{DataError, Problem};
+pub use self::prepare::{Encoding, FeatureEncoding, LoadedDataset, ValueEncoding};
+pub use self::read::{Input, read_table};
+pub use self::sources::dataset_name;
+pub use self::study::prepare_study;
+pub use self::table::{Cell, Table};

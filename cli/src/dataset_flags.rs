@@ -1,0 +1,135 @@
+//! The keys of a `[[datasets]]` entry as flags, for the commands that take data files directly.
+
+use std::path::Path;
+
+use coppice_study::Task;
+use coppice_study::file::{
+    DatasetEntry, DateOrder, DecimalMark, Delimiter, FileFormat, Filter, FilterChoice, TextEncoding,
+};
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error, StrDeserializer};
+
+const COLUMNS: &str = "Columns";
+const SPLITTING: &str = "Splitting";
+const READING: &str = "Reading (guessed unless given)";
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct DatasetFlags {
+    /// The column to predict [default: the last]
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    pub target: Option<String>,
+    /// binary, multiclass or regression [default: binary]
+    #[arg(long, value_parser = keyword::<Task>, help_heading = COLUMNS)]
+    pub task: Option<Task>,
+    /// The positive class of a binary task [default: the rarer]
+    #[arg(long, value_name = "CLASS", allow_negative_numbers = true, help_heading = COLUMNS)]
+    pub positive: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
+    pub drop: Vec<String>,
+    /// Columns to keep although they look like identifiers
+    #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
+    pub keep: Vec<String>,
+    /// Columns whose values are categories, even if they are numbers
+    #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
+    pub categorical: Vec<String>,
+    /// Columns of yes/no, y/n, t/f or 1/0 to read as true and false
+    #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
+    pub boolean: Vec<String>,
+    /// Use LightGBM's own categorical splits
+    #[arg(long, help_heading = COLUMNS)]
+    pub native_categorical: bool,
+    /// The column of row weights
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    pub weight: Option<String>,
+    /// Turn away a dataset that fails the thesis's filter
+    #[arg(long, help_heading = COLUMNS)]
+    pub filter: bool,
+
+    /// Keep rows that share this column's value on one side of the split
+    #[arg(long, value_name = "COL", help_heading = SPLITTING)]
+    pub group: Option<String>,
+    /// Test on the rows that are latest in this column
+    #[arg(long, value_name = "COL", help_heading = SPLITTING)]
+    pub time: Option<String>,
+    /// The column that marks each row as train or test
+    #[arg(long, value_name = "COL", conflicts_with = "time", help_heading = SPLITTING)]
+    pub split_column: Option<String>,
+    /// The value of that column that marks a test row
+    #[arg(long, value_name = "VALUE", requires = "split_column", help_heading = SPLITTING)]
+    pub test_value: Option<String>,
+
+    /// csv, arff, parquet or xlsx
+    #[arg(long, value_parser = keyword::<FileFormat>, help_heading = READING)]
+    pub format: Option<FileFormat>,
+    /// Such as utf-8, windows-1252 or shift_jis
+    #[arg(long, value_parser = keyword::<TextEncoding>, help_heading = READING)]
+    pub encoding: Option<TextEncoding>,
+    /// One character, or tab or space
+    #[arg(long, value_name = "CHAR", help_heading = READING)]
+    pub delimiter: Option<Delimiter>,
+    /// The decimal mark: . or ,
+    #[arg(long, value_name = "MARK", value_parser = keyword::<DecimalMark>, help_heading = READING)]
+    pub decimal: Option<DecimalMark>,
+    /// dmy, mdy or ymd
+    #[arg(long, value_name = "ORDER", value_parser = keyword::<DateOrder>, help_heading = READING)]
+    pub date_order: Option<DateOrder>,
+    /// Whether the first row names the columns
+    #[arg(long, value_name = "BOOL", help_heading = READING)]
+    pub header: Option<bool>,
+    /// Lines above the header
+    #[arg(long, value_name = "N", help_heading = READING)]
+    pub skip_rows: Option<u64>,
+    /// Rows below the data
+    #[arg(long, value_name = "N", help_heading = READING)]
+    pub skip_footer: Option<usize>,
+    /// The sheet of a workbook
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    pub sheet: Option<String>,
+    /// Another spelling of a missing value; may be repeated
+    #[arg(long, value_name = "TEXT", allow_negative_numbers = true, help_heading = READING)]
+    pub missing: Vec<String>,
+    /// A usual spelling of missing, such as NA, that is a real value here
+    #[arg(long, value_name = "TEXT", help_heading = READING)]
+    pub not_missing: Vec<String>,
+}
+
+impl DatasetFlags {
+    pub fn entry(&self, path: &Path) -> DatasetEntry {
+        let flags = self.clone();
+        DatasetEntry {
+            path: Some(path.to_string_lossy().into_owned()),
+            filter: flags.filter.then(|| FilterChoice(Some(Filter::default()))),
+            task: flags.task,
+            target: flags.target,
+            positive: flags.positive,
+            drop: flags.drop,
+            keep: flags.keep,
+            categorical: flags.categorical,
+            boolean: flags.boolean,
+            native_categorical: flags.native_categorical.then_some(true),
+            group: flags.group,
+            time: flags.time,
+            split_column: flags.split_column,
+            test_value: flags.test_value,
+            weight: flags.weight,
+            format: flags.format,
+            encoding: flags.encoding,
+            delimiter: flags.delimiter,
+            decimal: flags.decimal,
+            date_order: flags.date_order,
+            header: flags.header,
+            skip_rows: flags.skip_rows,
+            skip_footer: flags.skip_footer,
+            sheet: flags.sheet,
+            missing: flags.missing,
+            not_missing: flags.not_missing,
+            ..DatasetEntry::default()
+        }
+    }
+}
+
+/// Reads a flag's value as the study file would.
+pub fn keyword<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    T::deserialize(StrDeserializer::<Error>::new(text)).map_err(|error| error.to_string().replace("variant", "value"))
+}

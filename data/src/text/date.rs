@@ -1,0 +1,131 @@
+//! Dates and times, as seconds since 1970 in UTC. One with no zone is taken as UTC; a time alone counts from midnight.
+
+use chrono::NaiveDate;
+use coppice_study::file::DateOrder;
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+/// `order` settles only dates that are all digits and do not start with a four-digit year.
+pub fn parse(field: &str, order: DateOrder) -> Option<f64> {
+    if field.len() > 64 || !field.is_ascii() {
+        return None;
+    }
+    let Some(colon) = field.find(':') else { return day(field, order) };
+    let (date, time) = field.split_at(field[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let midnight =
+        if date.is_empty() { 0.0 } else { day(date.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']), order)? };
+    let (seconds, fraction) = time_of_day(time)?;
+    Some(midnight + seconds + fraction)
+}
+
+/// What a field is with the day first, and with the month first.
+pub fn readings(field: &str) -> [Option<f64>; 2] {
+    let day_first = parse(field, DateOrder::Dmy);
+    // Nobody who writes 01.02.2024 puts the month first.
+    let is_dotted = day_first.is_some() && field.get(..3).is_some_and(|start| start.contains('.'));
+    [day_first, if is_dotted { None } else { parse(field, DateOrder::Mdy) }]
+}
+
+pub fn midnight(year: i32, month: u32, day: u32) -> Option<f64> {
+    Some(NaiveDate::from_ymd_opt(year, month, day)?.and_hms_opt(0, 0, 0)?.and_utc().timestamp() as f64)
+}
+
+/// From 1, for an English name or its first letters.
+pub fn month_named(word: &str) -> Option<u32> {
+    MONTHS.iter().position(|name| abbreviates(word, name)).map(|index| index as u32 + 1)
+}
+
+/// Two digits stand for 1969 to 2068, as in POSIX.
+pub fn full_year(text: &str) -> Option<i32> {
+    let year = digits(text)? as i32;
+    match text.len() {
+        2 => Some(year + if year < 69 { 2000 } else { 1900 }),
+        4 => Some(year),
+        _ => None,
+    }
+}
+
+/// Seconds east of UTC.
+pub fn zone_offset(zone: &str) -> Option<f64> {
+    let offset = ["UTC", "GMT", "Z"].iter().find_map(|name| zone.strip_prefix(name)).unwrap_or(zone);
+    if offset.is_empty() {
+        return Some(0.0);
+    }
+    let clock = offset.strip_prefix(['+', '-'])?.replacen(':', "", 1);
+    let (hours, minutes) = match clock.len() {
+        1 | 2 => (digits(&clock)?, 0),
+        4 => digits(&clock).map(|both| (both / 100, both % 100))?,
+        _ => return None,
+    };
+    let sign = if offset.starts_with('-') { -1.0 } else { 1.0 };
+    (hours < 24 && minutes < 60).then(|| sign * f64::from(hours * 3600 + minutes * 60))
+}
+
+fn abbreviates(word: &str, name: &str) -> bool {
+    word.len() >= 3 && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
+
+fn digits(text: &str) -> Option<u32> {
+    (text.len() <= 4 && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().ok())?
+}
+
+fn day(text: &str, order: DateOrder) -> Option<f64> {
+    let mut parts = text.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty()).peekable();
+    parts.next_if(|word| WEEKDAYS.iter().any(|name| abbreviates(word, name)));
+    let (Some(a), Some(b), Some(c), None) = (parts.next(), parts.next(), parts.next(), parts.next()) else {
+        return None;
+    };
+    let (year, month, day) = match (month_named(a), month_named(b)) {
+        (Some(month), _) => (c, month, b),
+        (_, Some(month)) if a.len() == 4 && digits(a).is_some() => (a, month, c),
+        (_, Some(month)) => (c, month, a),
+        (None, None) => {
+            let separator = ['-', '/', '.'].into_iter().find(|&separator| text.matches(separator).count() == 2)?;
+            // 1.2.10 is a version, and 1-2-10 a code.
+            let is_padded = a.len() >= 2 && b.len() == 2;
+            if separator != '/' && !is_padded && a.len() != 4 && c.len() != 4 {
+                return None;
+            }
+            match if a.len() == 4 { DateOrder::Ymd } else { order } {
+                DateOrder::Ymd => (a, digits(b)?, c),
+                DateOrder::Dmy => (c, digits(b)?, a),
+                DateOrder::Mdy => (c, digits(a)?, b),
+            }
+        }
+    };
+    let day = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
+    midnight(full_year(year)?, month, digits(day).filter(|_| day.len() <= 2)?)
+}
+
+/// Whole seconds and the fraction apart, so that the sum is rounded once.
+fn time_of_day(text: &str) -> Option<(f64, f64)> {
+    let end = text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len());
+    let (clock, fraction) = text[..end].split_once(['.', ',']).unwrap_or((&text[..end], "0"));
+    let mut parts = clock.split(':');
+    let sixtieths = |part: &str| digits(part).filter(|&count| part.len() == 2 && count < 60);
+    let (mut hours, minutes) = (digits(parts.next()?)?, sixtieths(parts.next()?)?);
+    let seconds = parts.next().map_or(Some(0), sixtieths)?;
+    let mut rest = text[end..].trim_start();
+    if let Some(half) =
+        ["am", "pm"].iter().position(|half| rest.get(..2).is_some_and(|own| own.eq_ignore_ascii_case(half)))
+    {
+        hours = Some(hours).filter(|hours| (1..=12).contains(hours))? % 12 + 12 * half as u32;
+        rest = rest[2..].trim_start();
+    }
+    let whole = f64::from(hours * 3600 + minutes * 60 + seconds) - zone_offset(rest)?;
+    (hours < 24 && parts.next().is_none()).then_some((whole, format!("0.{fraction}").parse().ok()?))
+}

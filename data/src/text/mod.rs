@@ -1,0 +1,7 @@
+//! Text as people and programs write it: lines, fields, and the spellings of values.
+
+pub mod date;
+pub mod fields;
+pub mod lines;
+pub mod number;
+pub mod words;

@@ -1,0 +1,62 @@
+//! The spellings of missing values and of booleans.
+
+use coppice_study::file::DatasetEntry;
+
+/// Whether a field of a file that declares no types is missing. `None` is not: it is often a real category.
+pub fn is_missing(field: &str, entry: &DatasetEntry) -> bool {
+    let is_usual = matches!(
+        field,
+        "" | "?"
+            | "NA"
+            | "N/A"
+            | "n/a"
+            | "N/a"
+            | "n.a."
+            | "N.A."
+            | "NaN"
+            | "nan"
+            | "NAN"
+            | "-nan"
+            | "-NaN"
+            | "NULL"
+            | "null"
+            | "Null"
+            | "(null)"
+            | "\\N"
+            | "<NA>"
+            | "NaT"
+            | "#N/A"
+            | "#NA"
+            | "#NV"
+            | "#N/D"
+            | "#NULL!"
+            | "#DIV/0!"
+            | "#VALUE!"
+            | "#NUM!"
+            | "#REF!"
+            | "#NAME?"
+    );
+    let lists = |spellings: &[String]| spellings.iter().any(|spelling| spelling == field);
+    (is_usual && !lists(&entry.not_missing)) || lists(&entry.missing)
+}
+
+/// Missing among numbers, dates or booleans, but a value among other words.
+pub fn is_placeholder(field: &str) -> bool {
+    matches!(field, "-" | "--" | "---" | "." | ".." | "..." | "\u{2013}" | "\u{2014}" | "na" | "Na" | "Nan")
+}
+
+/// True or false in any letter case, also as spreadsheets in other languages save them.
+pub fn boolean(field: &str) -> Option<f64> {
+    let truths = ["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"];
+    either(field, &truths, &["false", "falsch", "faux", "falso", "onwaar"])
+}
+
+/// A value of a column that the study lists under `boolean`.
+pub fn listed_boolean(field: &str) -> Option<f64> {
+    boolean(field).or_else(|| either(field, &["yes", "y", "t", "on", "1"], &["no", "n", "f", "off", "0"]))
+}
+
+fn either(field: &str, truths: &[&str], falsehoods: &[&str]) -> Option<f64> {
+    let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(field));
+    is_among(truths).then_some(1.0).or_else(|| is_among(falsehoods).then_some(0.0))
+}
