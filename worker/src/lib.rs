@@ -1,3 +1,25 @@
 //! The pull loop, the split cache and the trainer process.
+//!
+//! [`run`] is a whole worker. Its dispatcher claims a job for each free slot; the slot fetches the job's split and has
+//! a trainer process train it; a delivery sends the results until the coordinator has acknowledged them. Heartbeats
+//! run beside all three and wait for none of them.
 
+mod cache;
+mod config;
+mod delivery;
+mod dispatch;
+mod health;
+mod leases;
+mod link;
+mod os;
+mod resources;
+mod slot;
 pub mod train;
+mod trainer;
+mod worker;
+
+pub use self::config::Config;
+pub use self::os::stop_signal;
+pub use self::resources::Resources;
+pub use self::trainer::{TrainerCommand, serve_as_trainer};
+pub use self::worker::{Summary, WorkerError, run};

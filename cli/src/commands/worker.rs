@@ -1,12 +1,130 @@
-use crate::failure::{Failure, Outcome};
+//! `coppice worker`, and the hidden `coppice trainer` that it starts.
 
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use coppice_proto::status::{human_bytes, human_count};
+use coppice_worker::{Config, Summary, WorkerError};
+use tokio_util::sync::CancellationToken;
+
+use crate::connect;
+use crate::failure::{BadInput, Failure, Outcome};
+
+const LONGEST_NAME: usize = 200;
+/// No job's estimate is lower, so a smaller `--memory` is a slip such as a missing unit.
+const LEAST_MEMORY: u64 = 40_000_000;
+
+/// Train a coordinator's jobs on this machine
+///
+/// The worker waits out outages of the coordinator. Ctrl-C, SIGTERM and SIGUSR1 make it hand its jobs back and exit.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  coppice worker\n  \
+    coppice worker --coordinator head:7420 --token-file worker.token --slots 8 --memory 16G --nice 19")]
+pub struct Args {
+    #[command(flatten)]
+    connect: connect::Args,
+    /// How many jobs to train at once [default: the cores of the machine, cgroup or Slurm allocation]
+    #[arg(long, value_name = "N")]
+    slots: Option<NonZeroUsize>,
+    /// The memory for all slots together, such as 16G [default: the cgroup's or the Slurm allocation's, up to 80% of
+    /// the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+    /// Where to keep datasets; workers can share it, over NFS too [default: ~/.cache/coppice/splits]
+    #[arg(long, value_name = "DIR", env = "COPPICE_CACHE_DIR")]
+    cache_dir: Option<PathBuf>,
+    /// The most that the cache keeps [default: 10G]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    cache_size: Option<u64>,
+    /// The worker's name in the status. It replaces any worker of that name, whose jobs are freed at once
+    /// [default: a new name, from the host and the process id]
+    #[arg(long, value_parser = parse_name)]
+    name: Option<String>,
+    /// Train only this study's jobs
+    #[arg(long, value_name = "STUDY")]
+    study: Option<String>,
+    /// Exit when no job is left that this worker could take, or after 15 minutes of being unable to work
+    #[arg(long)]
+    exit_when_idle: bool,
+    /// Train at this niceness, from 0 to 19
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..=19))]
+    nice: Option<i32>,
+    /// Stop a trainer that has used no CPU for this long in the middle of a job
+    #[arg(long, value_name = "SECONDS", default_value_t = Config::DEFAULT_HUNG_AFTER_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
+    hung_after: u64,
+}
 
-pub async fn run(_: Args) -> Outcome {
-    Err(Failure::other("not built yet"))
+pub async fn run(args: Args) -> Outcome {
+    let client = args.connect.client()?;
+    let defaults = Config::new(args.cache_dir.unwrap_or_else(default_cache_dir))?;
+    let config = Config {
+        id: args.name.unwrap_or(defaults.id),
+        slots: args.slots.unwrap_or(defaults.slots),
+        memory: args.memory.unwrap_or(defaults.memory),
+        cache_size: args.cache_size.unwrap_or(defaults.cache_size),
+        study: args.study,
+        exit_when_idle: args.exit_when_idle,
+        nice: args.nice,
+        hung_after: Duration::from_secs(args.hung_after),
+        ..defaults
+    };
+    let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());
+    tokio::spawn({
+        let stop = stop.clone();
+        async move {
+            signal.await;
+            tracing::info!("stopping, and handing back unfinished jobs");
+            stop.cancel();
+        }
+    });
+    let Config { id, slots, memory, .. } = &config;
+    tracing::info!("worker {id} starts for {}; slots: {slots}, memory: {}", client.url(), human_bytes(*memory));
+    let Summary { jobs, runs, boosting_seconds } = match coppice_worker::run(config, client, stop).await {
+        Err(error) if matches!(&error, WorkerError::TurnedAway(cause) if cause.is_bad_input()) => {
+            Err(error).bad_input()
+        }
+        outcome => outcome.map_err(Failure::from),
+    }?;
+    let (jobs, runs) = (human_count(jobs), human_count(runs));
+    tracing::info!(
+        "worker ends; jobs: {jobs}, runs: {runs}, CPU seconds in LightGBM's boosting: {boosting_seconds:.3}"
+    );
+    Ok(())
 }
 
 pub fn run_trainer() -> Outcome {
-    Err(Failure::other("not built yet"))
+    Ok(coppice_worker::serve_as_trainer()?)
+}
+
+fn default_cache_dir() -> PathBuf {
+    let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    base.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(".cache")).join("coppice").join("splits")
+}
+
+fn parse_name(text: &str) -> Result<String, String> {
+    let is_valid = !text.trim().is_empty() && text.len() <= LONGEST_NAME && !text.contains(char::is_control);
+    is_valid.then(|| text.to_owned()).ok_or_else(|| format!("a name has 1 to {LONGEST_NAME} bytes of plain text"))
+}
+
+fn parse_memory(text: &str) -> Result<u64, String> {
+    match parse_size(text)? {
+        ..LEAST_MEMORY => Err(format!("no job fits in under {}; write a size such as 16G", human_bytes(LEAST_MEMORY))),
+        bytes => Ok(bytes),
+    }
+}
+
+/// Bytes, or a number with K, M, G or T for powers of 1000, or with Ki, Mi, Gi or Ti for powers of 1024.
+fn parse_size(text: &str) -> Result<u64, String> {
+    let text = text.trim().to_ascii_uppercase();
+    let text = text.strip_suffix('B').unwrap_or(&text);
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let (prefix, base) =
+        unit.strip_suffix('I').filter(|rest| !rest.is_empty()).map_or((unit, 1e3), |rest| (rest, 1024.0));
+    let power = ["", "K", "M", "G", "T"].into_iter().zip(0..).find(|(name, _)| *name == prefix);
+    match (number.trim().parse::<f64>(), power) {
+        (Ok(number), Some((_, power))) if number >= 0.0 => Ok((number * f64::powi(base, power)) as u64),
+        _ => Err("write a size such as 500M, 16G or 1.5GiB".to_owned()),
+    }
 }

@@ -1,0 +1,81 @@
+//! Riding out an outage of the coordinator, its database or the network.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use coppice_proto::ClientError;
+use coppice_proto::status::human_seconds;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// Well under a lease, which is all the time that a coordinator gives its workers to come back.
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const REMIND_EVERY: Duration = Duration::from_secs(300);
+
+/// Shared by all of a worker's calls, so that an outage is logged once and not by each of them.
+#[derive(Default)]
+pub struct Link {
+    outage: Mutex<Option<Outage>>,
+}
+
+struct Outage {
+    began: Instant,
+    logged: Instant,
+}
+
+impl Link {
+    /// Repeats a call until it gets an answer, which may be a refusal.
+    pub async fn persist<T, F>(&self, mut call: impl FnMut() -> F) -> Result<T, ClientError>
+    where
+        F: Future<Output = Result<T, ClientError>>,
+    {
+        let mut backoff = Backoff::default();
+        loop {
+            match self.observe(call().await) {
+                Err(error) if error.is_retryable() => tokio::time::sleep(backoff.next_pause()).await,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Takes note of how a call ended.
+    pub fn observe<T>(&self, outcome: Result<T, ClientError>) -> Result<T, ClientError> {
+        let (mut outage, now) = (self.outage(), Instant::now());
+        match &outcome {
+            Ok(_) => {
+                if let Some(Outage { began, .. }) = outage.take() {
+                    tracing::info!(
+                        "the coordinator answers again after {}",
+                        human_seconds((now - began).as_secs_f64())
+                    );
+                }
+            }
+            Err(error) if error.is_retryable() && outage.as_ref().is_none_or(|own| now - own.logged > REMIND_EVERY) => {
+                tracing::warn!("{error}; trying again until it answers");
+                *outage = Some(Outage { began: outage.as_ref().map_or(now, |own| own.began), logged: now });
+            }
+            Err(_) => {}
+        }
+        outcome
+    }
+
+    pub fn down_for(&self) -> Duration {
+        self.outage().as_ref().map_or(Duration::ZERO, |outage| outage.began.elapsed())
+    }
+
+    fn outage(&self) -> MutexGuard<'_, Option<Outage>> {
+        self.outage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+pub struct Backoff {
+    last: Duration,
+}
+
+impl Backoff {
+    pub fn next_pause(&mut self) -> Duration {
+        self.last = (2 * self.last).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        // Random, so that a whole lab does not call a restarted coordinator at the same moment.
+        self.last.mul_f64(0.5 + f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX) / 2.0)
+    }
+}

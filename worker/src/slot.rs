@@ -1,0 +1,164 @@
+//! One slot's work on one job: fetch the split, train, and decide who is to blame for a failure.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use coppice_proto::{Assignment, ClientError, Ending};
+use coppice_study::{Part, Run, Split, SplitHash, Task};
+use tokio::io::AsyncWriteExt;
+
+use crate::Config;
+use crate::cache::{Cache, CacheError, Entry, Partial};
+use crate::delivery::Outbox;
+use crate::trainer::{Supervisor, TrainerFailure};
+use crate::worker::Context;
+
+/// A file can be damaged once, and the next evicted by another worker before it is read.
+const MOST_READS: u32 = 3;
+const DOWNLOAD_STALLED_AFTER: Duration = Duration::from_secs(120);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Cache(#[from] CacheError),
+    #[error("cannot fetch the split: {0}")]
+    Fetch(ClientError),
+    #[error(transparent)]
+    Trainer(#[from] TrainerFailure),
+}
+
+/// How a slot's task ended, as far as the worker's health goes.
+pub enum Verdict {
+    JobSucceeded,
+    JobFailed {
+        job: i64,
+        split: SplitHash,
+        cause: String,
+    },
+    WorkerFailed(String),
+    Checkup(Result<(), String>),
+    /// The job was lost, stopped or had a bad parameter.
+    Nothing,
+}
+
+pub struct Slot {
+    pub trainer: Supervisor,
+    /// The estimate of its last job, which an idle trainer may still hold.
+    pub memory: u64,
+    pub idle_since: Instant,
+}
+
+impl Slot {
+    pub fn new() -> Self {
+        Self { trainer: Supervisor::default(), memory: 0, idle_since: Instant::now() }
+    }
+
+    pub async fn work(&mut self, context: &Context, job: Assignment, outbox: Outbox) -> Verdict {
+        let name = format!("job {} ({}, {})", job.lease.job, job.study, job.dataset);
+        tracing::debug!("{name}: attempt {} starts, with {} runs", job.lease.attempt, job.runs.len());
+        let fault = match outbox.lost.run_until_cancelled(self.train(context, &job, &outbox)).await {
+            Some(Ok(())) => return Verdict::JobSucceeded,
+            Some(Err(fault)) => fault,
+            None => {
+                tracing::info!("{name} is no longer this worker's, so its training was stopped");
+                self.trainer.retire().await;
+                return Verdict::Nothing;
+            }
+        };
+        let cause = fault.to_string();
+        let (ending, verdict) = match fault {
+            Fault::Trainer(TrainerFailure::BadParameter(_)) => (Ending::Rejected, Verdict::Nothing),
+            Fault::Cache(_) | Fault::Trainer(TrainerFailure::CannotStart(_) | TrainerFailure::OtherRelease) => {
+                (Ending::Returned, Verdict::WorkerFailed(cause.clone()))
+            }
+            Fault::Fetch(_) | Fault::Trainer(_) => match self.checkup(&context.config, &context.cache).await {
+                Ok(()) => {
+                    (Ending::Crashed, Verdict::JobFailed { job: job.lease.job, split: job.split, cause: cause.clone() })
+                }
+                Err(own) => (Ending::Returned, Verdict::WorkerFailed(own.to_string())),
+            },
+        };
+        tracing::warn!("{name} failed: {cause}");
+        outbox.release(ending, cause);
+        verdict
+    }
+
+    async fn train(&mut self, context: &Context, job: &Assignment, outbox: &Outbox) -> Result<(), Fault> {
+        let entry = context.cache.entry(&job.split);
+        let (mut reads, mut damaged) = (0, None);
+        loop {
+            let copy = match self.trainer.split() {
+                Some(held) if *held == job.split => None,
+                _ => Some(provide(context, &entry, damaged).await?),
+            };
+            reads += 1;
+            let (split, runs) = ((&job.split, entry.path.as_path()), (job.runs.as_slice(), job.cost));
+            match self.trainer.train(&context.config, split, runs, |results| outbox.send(results)).await {
+                Err(TrainerFailure::UnreadableSplit(cause)) if reads < MOST_READS => {
+                    tracing::warn!("fetching {} again: {cause}", entry.path.display());
+                    damaged = copy;
+                }
+                outcome => return Ok(outcome?),
+            }
+        }
+    }
+
+    /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
+    pub async fn checkup(&mut self, config: &Config, cache: &Arc<Cache>) -> Result<(), Fault> {
+        let values: Vec<f64> = (0..64).map(f64::from).collect();
+        let part = Part { labels: values.clone(), values, weights: None };
+        let (train, test, categorical) = (part.clone(), part, Vec::new());
+        let split =
+            Split { task: Task::Regression, classes: 0, features: 1, categorical, train, test, half_a_rows: 32 };
+        let Partial { mut file, path } = cache.create().await?;
+        let store = async move {
+            let mut stored = Vec::new();
+            let hash = split.write(&mut stored)?.hash;
+            file.write_all(&stored).await?;
+            file.flush().await.map(|()| hash)
+        };
+        let hash = store.await.map_err(|error| cache.error(error))?;
+        let runs = [Run { params: String::new(), trees: vec![2] }];
+        Ok(self.trainer.train(config, (&hash, &path), (&runs, 0.0), drop).await?)
+    }
+}
+
+/// Makes sure that the split's file is there and is not the `damaged` copy. Returns the number of the copy.
+async fn provide(context: &Context, entry: &Entry, damaged: Option<u32>) -> Result<u32, Fault> {
+    let mut downloads = entry.downloads.lock().await;
+    if damaged == Some(*downloads) || !context.cache.touch(entry).await {
+        let partial = context.link.persist(|| download(context, &entry.hash)).await.map_err(Fault::Fetch)??;
+        context.cache.keep(partial, entry).await?;
+        *downloads += 1;
+    }
+    Ok(*downloads)
+}
+
+/// The outer error is the coordinator's, and the inner one this machine's.
+async fn download(context: &Context, hash: &SplitHash) -> Result<Result<Partial, CacheError>, ClientError> {
+    let mut partial = match context.cache.create().await {
+        Ok(partial) => partial,
+        unusable => return Ok(unusable),
+    };
+    let client = context.session.client();
+    // Heartbeats would keep the lease of a stalled download for ever.
+    let stalled = async {
+        let mut size = None;
+        loop {
+            tokio::time::sleep(DOWNLOAD_STALLED_AFTER).await;
+            let now = tokio::fs::metadata(&partial.path).await.ok().map(|metadata| metadata.len());
+            if std::mem::replace(&mut size, now) == now {
+                return ClientError::Unavailable { url: client.url().to_owned(), cause: "a download stalled".into() };
+            }
+        }
+    };
+    let fetched = tokio::select! {
+        fetched = client.fetch_split(hash, &mut partial.file) => fetched,
+        error = stalled => Err(error),
+    };
+    match fetched {
+        Ok(()) => Ok(Ok(partial)),
+        Err(ClientError::Io(error)) => Ok(Err(context.cache.error(error))),
+        Err(error) => Err(error),
+    }
+}

@@ -1,0 +1,54 @@
+//! What a worker and its trainer say to each other over pipes: postcard messages, each after its length.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+
+use coppice_study::{Run, RunResults, SplitHash};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+/// A trainer's first bytes. Where the binary can only be started by its path, another release may have taken its place.
+pub const GREETING: &str = concat!("coppice trainer ", env!("CARGO_PKG_VERSION"), "\n");
+
+#[derive(Serialize, Deserialize)]
+pub struct Request {
+    pub split: SplitHash,
+    /// The split's file. A trainer that holds the split already does not read it.
+    pub path: OsString,
+    pub runs: Vec<Run>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Alive,
+    Finished(RunResults),
+    Done { outcome: Result<(), Refusal>, boosting_seconds: f64 },
+}
+
+/// Why a trainer that is still alive did not finish a request.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Refusal {
+    UnreadableSplit(String),
+    BadParameter(String),
+    Training(String),
+}
+
+pub fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {
+    let body = postcard::to_stdvec(message).map_err(io::Error::other)?;
+    let length = u32::try_from(body.len()).map_err(io::Error::other)?;
+    Ok([&length.to_le_bytes(), body.as_slice()].concat())
+}
+
+pub fn read<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
+    let (mut length, mut body) = ([0; 4], Vec::new());
+    pipe.read_exact(&mut length)?;
+    pipe.take(u32::from_le_bytes(length).into()).read_to_end(&mut body)?;
+    postcard::from_bytes(&body).map_err(io::Error::other)
+}
+
+pub async fn read_async<T: DeserializeOwned>(pipe: &mut (impl AsyncRead + Unpin)) -> io::Result<T> {
+    let (length, mut body) = (pipe.read_u32_le().await?, Vec::new());
+    pipe.take(length.into()).read_to_end(&mut body).await?;
+    postcard::from_bytes(&body).map_err(io::Error::other)
+}

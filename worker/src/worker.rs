@@ -1,0 +1,119 @@
+//! A worker's life: check that it can train, register, work, and leave.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use coppice_proto::status::human_seconds;
+use coppice_proto::{Client, ClientError, Session, WorkerInfo};
+use coppice_study::LIGHTGBM_VERSION;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::cache::Cache;
+use crate::config::{self, Config};
+use crate::dispatch::Dispatcher;
+use crate::leases::Leases;
+use crate::link::Link;
+use crate::slot::Slot;
+
+/// How long a worker that should exit when idle waits on the bench, or for its coordinator. Its allocation costs.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const LEAVE_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// What a worker did.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Summary {
+    /// The jobs that it trained to their end.
+    pub jobs: u64,
+    /// The runs whose results the coordinator acknowledged.
+    pub runs: u64,
+    /// CPU seconds inside LightGBM's boosting calls, less those of any job that was cut short.
+    pub boosting_seconds: f64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WorkerError {
+    #[error("this worker cannot train: {0}")]
+    Unfit(String),
+    #[error("the coordinator turned this worker away: {0}")]
+    TurnedAway(#[from] ClientError),
+    #[error("the coordinator has not answered for {}", human_seconds(PATIENCE.as_secs_f64()))]
+    CoordinatorGone,
+    #[error("the system gives no random numbers: {0}")]
+    NoRandomness(#[from] io::Error),
+}
+
+/// What all of a worker's tasks share.
+pub(crate) struct Context {
+    pub config: Config,
+    pub session: Session,
+    pub link: Arc<Link>,
+    pub cache: Arc<Cache>,
+    pub leases: Leases,
+}
+
+/// Trains jobs until `stop` is cancelled, and then hands back the unfinished ones at no cost to them.
+///
+/// It waits out any outage of the coordinator. Dropping the future kills the trainers and leaves the leases to run out.
+pub async fn run(config: Config, client: Client, stop: CancellationToken) -> Result<Summary, WorkerError> {
+    let link = Arc::new(Link::default());
+    let exit_when_idle = config.exit_when_idle;
+    let told_to_end = async {
+        tokio::select! {
+            () = stop.cancelled() => Ok(()),
+            () = out_of_patience(&link), if exit_when_idle => Err(WorkerError::CoordinatorGone),
+        }
+    };
+    tokio::pin!(told_to_end);
+    let (context, slot) = tokio::select! {
+        joined = join(config, &client, Arc::clone(&link)) => joined?,
+        outcome = &mut told_to_end => return outcome.map(|()| Summary::default()),
+    };
+
+    let (benched, watched) = watch::channel(None);
+    let mut dispatcher = Dispatcher::new(Arc::clone(&context), slot, benched);
+    let mut heartbeats = AbortOnDropHandle::new(tokio::spawn({
+        let context = Arc::clone(&context);
+        async move { context.leases.renew(&context.session, &context.link, watched).await }
+    }));
+    let outcome = tokio::select! {
+        biased;
+        outcome = told_to_end => outcome,
+        Ok(refusal) = &mut heartbeats => Err(refusal.into()),
+        outcome = dispatcher.run() => outcome,
+    };
+
+    let summary = dispatcher.finish().await;
+    drop(heartbeats);
+    let leave = async { tokio::join!(link.persist(|| context.session.leave()), context.cache.trim()) };
+    if timeout(LEAVE_TIMEOUT, leave).await.is_err() {
+        tracing::warn!("left without the coordinator's answer; any leases will run out");
+    }
+    outcome.map(|()| summary)
+}
+
+async fn join(config: Config, client: &Client, link: Arc<Link>) -> Result<(Arc<Context>, Slot), WorkerError> {
+    let (cache, mut slot) = (Cache::new(config.cache_dir.clone(), config.cache_size), Slot::new());
+    slot.checkup(&config, &cache).await.map_err(|fault| WorkerError::Unfit(fault.to_string()))?;
+    cache.trim().await;
+    let info = WorkerInfo {
+        id: config.id.clone(),
+        incarnation: config::random_hex::<16>()?,
+        host: config::host(),
+        slots: u32::try_from(config.slots.get()).unwrap_or(u32::MAX),
+        memory: config.memory,
+        study: config.study.clone(),
+        lightgbm_version: LIGHTGBM_VERSION.to_owned(),
+    };
+    let session = link.persist(|| client.register(&info)).await?;
+    Ok((Arc::new(Context { config, session, link, cache, leases: Leases::default() }), slot))
+}
+
+async fn out_of_patience(link: &Link) {
+    while let Some(left) = PATIENCE.checked_sub(link.down_for()) {
+        sleep(left).await;
+    }
+}
