@@ -1,1 +1,33 @@
-//! The HTML report, its figures and its LaTeX tables.
+//! The HTML report, its figures and its LaTeX tables. Every statistic comes from the analysis; this crate only draws.
+//!
+//! `chart` holds the primitives, `figures` and `tables` fill them from an analysis, `chapters` makes the front page,
+//! and `details` makes the page of each scenario and dataset.
+
+mod chapters;
+mod chart;
+mod details;
+mod document;
+mod figures;
+mod sheet;
+mod table;
+mod tables;
+mod text;
+mod view;
+
+use coppice_analysis::{Analysis, Input};
+
+use crate::sheet::Sheet;
+use crate::view::View;
+
+/// `report.html`, `figures/*.svg` and `tables/*.tex`, by relative path. The same input gives the same bytes.
+pub fn render(input: &Input, analysis: &Analysis) -> Vec<(String, Vec<u8>)> {
+    let views: Vec<_> = analysis.parts.iter().map(|part| View::new(input, analysis, part)).collect();
+    let mut sheet = Sheet::new(true);
+    let left_out = details::render(&views, &mut sheet);
+    let chapters = chapters::render(input, analysis, &views, left_out, &mut sheet);
+    let html = document::render(input, analysis, &chapters, &sheet.pages);
+    let mut files = sheet.files;
+    files.push(("report.html".to_owned(), html.into_bytes()));
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    files
+}

@@ -1,0 +1,164 @@
+//! The chapters about one task.
+
+use coppice_analysis::Analysis;
+use coppice_study::file::ClusteringMethod;
+use maud::{Markup, html};
+
+use super::by_metric;
+use crate::figures::{self, clusters, collection};
+use crate::sheet::Sheet;
+use crate::tables::{self, verdicts};
+use crate::text;
+use crate::view::View;
+
+/// Goes wherever clusters are compared.
+fn size_caveat(view: &View) -> Markup {
+    html! {
+        @if view.has_clusters() && view.part.grid_varies() {
+            p.notice {
+                "Some parameters' values depend on a dataset's size, and so do the clusters. A difference between \
+                 clusters may come from the values that they were given as well as from their data."
+            }
+        }
+    }
+}
+
+fn nothing_varied() -> Markup {
+    html! { p.notice { "The results vary no parameter, so there is no effect to measure." } }
+}
+
+pub fn effects(view: &View, sheet: &mut Sheet) -> Markup {
+    if view.part.scenarios.is_empty() {
+        return nothing_varied();
+    }
+    html! {
+        p {
+            "A scenario is one set of parameters, one metric and one group of datasets. Each is judged by how far the \
+             metric moves, and by whether the datasets agree on which values are better. "
+            span.screen { "Click a cell to open its scenario." }
+        }
+        (sheet.table(verdicts::consistency(view)))
+        (size_caveat(view))
+        (by_metric(view, |metric| {
+            sheet.figures([figures::effects::sizes(view, metric), figures::effects::by_cluster(view, metric)].into_iter().flatten())
+        }))
+    }
+}
+
+pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
+    use figures::tuning::{by_cluster, importance, ranges, shapley, tunability};
+    let mut content = |metric: usize| {
+        let importance = importance(view, metric);
+        let by_cluster_table = sheet.table(tables::tuning::worth(view, metric, true));
+        html! {
+            (sheet.table(tables::tuning::worth(view, metric, false)))
+            @if importance.is_none() {
+                p.notice {
+                    "There is no importance to show. It needs a dataset whose " (view.metric(metric))
+                    " varies, with a result for every combination of all the parameters."
+                }
+            }
+            @let rest = [tunability, shapley, ranges, by_cluster].map(|figure| figure(view, metric));
+            (sheet.figures(importance.into_iter().chain(rest.into_iter().flatten())))
+            (sheet.folded(view.metric_id("worth-by-cluster", metric), "The table for each cluster", by_cluster_table))
+        }
+    };
+    html! {
+        p {
+            b { "Importance" } " is the share of a metric's variance over the whole grid that a parameter explains, by \
+             exact functional ANOVA. It is large wherever a poor value does harm. " b { "Tunability" } " is what tuning \
+             gains over LightGBM's defaults, which can be small for an important parameter whose default is good."
+        }
+        p {
+            "The best of thousands of scores flatters itself, so trust the " b { "held-out" } " gains: they choose on one \
+             half of the test rows and score on the other, and can be negative. The " b { "optimistic" } " gains choose \
+             and score on the same rows."
+        }
+        (by_metric(view, &mut content))
+        (size_caveat(view))
+    }
+}
+
+pub fn portfolio(view: &View, sheet: &mut Sheet) -> Markup {
+    let content = |metric: usize| match view.part.portfolios.iter().find(|own| own.metric == metric) {
+        None => html! { p.notice { "No dataset has enough results on " (view.metric(metric)) " to recommend from." } },
+        Some(own) => html! {
+            (sheet.table(tables::tuning::portfolio(view, own)))
+            @if own.evidence.is_empty() {
+                p.notice { "This list is untested: judging it takes two unrelated datasets on which the metric varies." }
+            }
+            (sheet.table(tables::tuning::evidence(view, own)))
+            (sheet.figures(figures::tuning::regret(view, own)))
+        },
+    };
+    html! {
+        p {
+            "A short list of configurations that between them do well on most datasets. To judge it, each dataset and its \
+             family are held out in turn, and the list is built again without them. "
+            code { "coppice recommend FILE --from DIR" } " gives the values for a dataset of your own."
+        }
+        (by_metric(view, content))
+    }
+}
+
+pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
+    let method = match analysis.settings.clustering {
+        ClusteringMethod::Kmeans => "K-means",
+        ClusteringMethod::Hierarchical => "Complete linkage",
+    };
+    html! {
+        p.screen { "Click a dataset for its curves and heat maps." }
+        (sheet.table(tables::collection::datasets(view)))
+        (sheet.figures(collection::profile(view)))
+        h3 { "The search space" }
+        (sheet.figures([collection::tree(view), collection::space(view)].into_iter().flatten()))
+        h3 { "Clusters" }
+        @match &view.part.clustering {
+            None => p.notice { "There are no clusters, because the datasets' characteristics are not known. They come from datasets.csv." },
+            Some(clustering) => {
+                p {
+                    (method) " on the z-scores of " (text::counted(clustering.characteristics.len(), "characteristic"))
+                    " gave " (text::counted(clustering.clusters.len(), "cluster")) "."
+                    @if !view.has_clusters() { " It is the same as all the datasets, so the report shows them once." }
+                }
+                (sheet.table(tables::collection::clusters(view, clustering)))
+                (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)].into_iter().flatten()))
+                @let ridgelines = clusters::ridgelines(view, clustering);
+                @if !ridgelines.is_empty() {
+                    h3 { "Characteristics by cluster" }
+                    p { "Each ridge is one cluster's distribution, and each tick a dataset. A characteristic that never varies is left out." }
+                    (sheet.figures(ridgelines))
+                }
+            }
+        }
+    }
+}
+
+pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
+    if view.part.scenarios.is_empty() {
+        return nothing_varied();
+    }
+    let disagreements = verdicts::disagreements(view);
+    let summary = format!("The two methods disagree on {}", text::counted(disagreements.rows.len(), "scenario"));
+    let disagreements = sheet.table(disagreements);
+    html! {
+        p {
+            "This chapter repeats the thesis's own analysis, for replication. The answers above do not rest on it. The \
+             thesis calls a scenario significant when Levene's test keeps equal variances and Kruskal-Wallis finds a \
+             difference between the levels, both at 5% on clipped deltas."
+        }
+        p {
+            "That rule treats repeated measures of one dataset as independent, so it can find effects on which datasets do \
+             not agree. And a real effect widens the spread, which trips Levene's test, so it can miss the strongest."
+        }
+        (sheet.table(verdicts::significance(view)))
+        (sheet.folded(view.id("disagreements"), &summary, disagreements))
+        @for table in verdicts::shares(view) { (sheet.table(table)) }
+        (size_caveat(view))
+        h3 { "Every p-value" }
+        @for group in view.groups() {
+            @let table = sheet.table(verdicts::p_values(view, group));
+            (sheet.folded(view.id(&format!("p-values-{group}")), view.group(group), table))
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The page of one scenario.
+
+use coppice_analysis::{MOST_CONOVER_LEVELS, Scenario, Verdict};
+use maud::{Markup, html};
+
+use super::{cards, switch};
+use crate::figures::{effects, model};
+use crate::sheet::Sheet;
+use crate::tables::{scenario as tables, verdicts};
+use crate::text;
+use crate::view::View;
+
+pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
+    let &Scenario { group, node, metric, .. } = scenario;
+    let link = |group, metric| Some(view.scenario_id(view.part.scenario(group, node, metric)?));
+    let metrics = (0..view.part.metrics.len()).filter_map(|own| Some((own, view.metric(own), link(group, own)?)));
+    let groups = view.groups().filter_map(|own| Some((own, view.group(own), link(own, metric)?)));
+    html! {
+        p.kicker { "Scenario" @if let Some(task) = view.task { " · " (task) } }
+        h1 { (view.node(node)) }
+        p.lede {
+            "Its effect on test " (view.metric(metric)) " · " (view.group(group)) " · "
+            (text::counted(scenario.series.len(), "dataset")) " · " (text::counted(scenario.levels.len(), "level"))
+        }
+        div.switches { (switch("Metric", metric, metrics)) (switch("Group", group, groups)) }
+        @if scenario.levels.is_empty() {
+            p.notice { "No dataset of this group has the results that this scenario needs, so there is nothing to draw." }
+            (notes(scenario))
+        } @else {
+            (headline(view, scenario))
+            p { (meaning(scenario)) " " (extremes(view, scenario)) }
+            (notes(scenario))
+            (sheet.figures(effects::mean(view, scenario).into_iter().chain([effects::deltas(view, scenario)])))
+            h2 { "By the thesis's method" }
+            (thesis(view, scenario, sheet))
+            h2 { "Levels" }
+            (sheet.table(tables::levels(view, scenario)))
+        }
+    }
+}
+
+fn headline(view: &View, scenario: &Scenario) -> Markup {
+    let test = scenario.permutation;
+    let p = test.map(|own| format!("p = {}; Holm's {}", text::p_value(own.p), text::p_value(own.p_holm)));
+    let range = text::optional(test.map(|own| own.median_range), |range| view.amount(scenario.metric, range));
+    let agreement = text::optional(test.and_then(|own| own.kendall_w), |w| format!("{w:.2}"));
+    let chance = test.map(|own| format!("Kendall's W; chance is {:.2}", 1.0 / own.datasets.max(1) as f64));
+    let kruskal = scenario.kruskal.map(|own| format!("Kruskal-Wallis p = {}", text::p_value(own.p)));
+    cards([
+        ("Permutation test", text::capitalised(scenario.verdict.words()), p.unwrap_or_default()),
+        ("Median range", range, "from the worst level to the best".to_owned()),
+        ("Agreement", agreement, chance.unwrap_or_default()),
+        ("Thesis's rule", text::capitalised(verdicts::thesis_verdict(scenario).1), kruskal.unwrap_or_default()),
+    ])
+}
+
+fn meaning(scenario: &Scenario) -> String {
+    let (datasets, least_p) = scenario.permutation.map_or((0, 1.0), |own| (own.datasets, own.least_p));
+    match scenario.verdict {
+        Verdict::Consistent => {
+            format!("The {datasets} datasets agree on the shape of this effect more than chance allows.")
+        }
+        Verdict::NotConsistent => format!(
+            "The {datasets} datasets were not shown to agree on the shape of this effect. It may still matter on each, \
+             in different directions."
+        ),
+        Verdict::TooFewDatasets => format!(
+            "With {} the least possible p is {}, which cannot pass Holm's correction. That is too little evidence, and \
+             not evidence of no effect.",
+            text::counted(datasets, "dataset"),
+            text::p_value(least_p)
+        ),
+        Verdict::Flat => "The metric is the same at every level, on every dataset.".to_owned(),
+        Verdict::Untested => "The permutation test needs two levels, and a dataset that has them all.".to_owned(),
+    }
+}
+
+fn extremes(view: &View, scenario: &Scenario) -> Markup {
+    let mean = |level: usize| scenario.levels[level].unclipped_mean;
+    let level = |level: usize| {
+        let settings = view.parameters(scenario.node).zip(scenario.steps(level)).map(|(name, step)| {
+            match step.label == step.short {
+                true => format!("{name} {}", step.label),
+                false => format!("{name} ({})", step.label),
+            }
+        });
+        html! { b { (settings.collect::<Vec<_>>().join(", ")) } ", at " (view.delta(scenario.metric, mean(level))) }
+    };
+    html! {
+        @if let Some(own) = scenario.unclipped_extremes.filter(|own| mean(own.best) != mean(own.worst)) {
+            "On average the best level is " (level(own.best)) " from the baseline. The worst is " (level(own.worst)) "."
+        }
+    }
+}
+
+fn notes(scenario: &Scenario) -> Markup {
+    html! {
+        @if !scenario.notes.is_empty() {
+            ul.notice { @for note in &scenario.notes { li { "Note: " (note) "." } } }
+        }
+    }
+}
+
+fn thesis(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
+    let delta = |delta| view.delta(scenario.metric, delta);
+    let part = view.part;
+    html! {
+        p {
+            @if let Some((low, high)) = scenario.clip { "Here the deltas are clipped to between " (delta(low)) " and " (delta(high)) ". " }
+            @if scenario.levels.len() > MOST_CONOVER_LEVELS {
+                "Conover's pairwise test is drawn for up to " (MOST_CONOVER_LEVELS) " levels. For these, "
+                code {
+                    "coppice analyze --conover " (part.groups[scenario.group].name) ":" (part.nodes[scenario.node].name)
+                    ":" (part.metrics[scenario.metric].name)
+                }
+                " writes it as a table."
+            }
+        }
+        (sheet.figures([model::single_factor(view, scenario), model::qq(view, scenario), model::conover(view, scenario)].into_iter().flatten()))
+        (sheet.table(tables::tests(scenario)))
+    }
+}

@@ -1,0 +1,72 @@
+//! The HTML file: the front page, the packed pages, and the style and script that make it whole.
+
+use coppice_analysis::{Analysis, Input};
+use maud::{DOCTYPE, PreEscaped, html};
+
+use crate::chapters::Chapter;
+use crate::sheet::Page;
+use crate::text;
+
+/// The browser itself then holds the report to making no request.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
+
+pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &[Page]) -> String {
+    let name = input.record.as_ref().map_or("Hyperparameter study", |record| &record.study.name);
+    let datasets = analysis.parts.iter().map(|part| part.datasets.len()).sum();
+    let datasets = input.record.as_ref().map_or(datasets, |record| record.study.datasets.len());
+    let unfinished = analysis.results_total.filter(|&total| total > analysis.results_done);
+    let document = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                link rel="icon" href="data:,";
+                title { (name) " · Coppice report" }
+                style { (PreEscaped(include_str!("assets/report.css"))) }
+            }
+            body {
+                nav #contents aria-label="Contents" {
+                    a.home href="#top" { "Coppice" }
+                    @for run in chapters.chunk_by(|a, b| a.task == b.task) {
+                        div {
+                            @if let Some(task) = run[0].task { span.kicker { (task) } }
+                            @for chapter in run { a href={ "#" (chapter.id) } { (chapter.title) } }
+                        }
+                    }
+                }
+                main #top {
+                    header {
+                        p.kicker { "Which LightGBM hyperparameters matter" }
+                        h1 { (name) }
+                        p.lede {
+                            (text::counted(datasets, "dataset")) " · "
+                            @if let Some(total) = unfinished {
+                                mark { "Partial: " (text::count(analysis.results_done)) " of " (text::count(total)) " results" }
+                            } @else { (text::counted(analysis.results_done as usize, "result")) }
+                        }
+                        noscript { p.notice { "The pages of single scenarios and datasets need JavaScript. The rest does not." } }
+                    }
+                    @for chapter in chapters {
+                        section id=(chapter.id) {
+                            h2 { (chapter.title) @if let Some(task) = chapter.task { " " small { (task) } } }
+                            (chapter.body)
+                        }
+                    }
+                }
+                main #detail hidden { a.back href="#top" { "← Back to the report" } article {} }
+                template #no-page {
+                    h1 { "No such page" }
+                    p.notice {
+                        "This report has no page at that address. A very large study has more scenarios and datasets than \
+                         one file has room for; their numbers are in scenarios.csv, effects.csv and results.csv."
+                    }
+                }
+                @for page in pages { script type="text/plain" id={ "page:" (page.id) } { (PreEscaped(&page.packed)) } }
+                script { (PreEscaped(include_str!("assets/report.js"))) }
+            }
+        }
+    };
+    document.0
+}

@@ -1,0 +1,121 @@
+//! One dataset's scores: the thesis's figures 5.1 to 5.5.
+
+use coppice_analysis::DatasetResults;
+use coppice_study::Rows;
+
+use super::cube::Cube;
+use super::{Figure, panel_width, panels, parameter_axis};
+use crate::chart::palette::{BLUE, INK, MUTED, ORANGE};
+use crate::chart::{Axis, Canvas, ColourScale, Key, Path, Pen, Plot, extent};
+use crate::text;
+use crate::view::View;
+
+const MOST_PAIRS: usize = 15;
+const TEST: Pen = Pen::new(BLUE, 1.8);
+const TRAIN: Pen = Pen::new(ORANGE, 1.5).dashed();
+const DEFAULTS: Pen = Pen::new(MUTED, 1.0);
+
+struct Subject<'a> {
+    view: &'a View<'a>,
+    own: &'a DatasetResults,
+    id: String,
+    metric: usize,
+}
+
+pub fn all(view: &View, dataset: usize, metric: usize) -> Vec<Figure> {
+    let subject = Subject { view, own: &view.part.datasets[dataset], id: view.dataset_id(dataset, metric), metric };
+    [subject.curves(), subject.pairs(), subject.largest_node()].into_iter().flatten().collect()
+}
+
+impl Subject<'_> {
+    fn scores(&self, node: usize, rows: Rows) -> impl Iterator<Item = (&[usize], f64)> {
+        let grid = &self.own.grids[node];
+        grid.scored(self.metric, rows).map(|(cell, score)| (grid.positions(cell), score))
+    }
+
+    fn higher_is_better(&self) -> bool {
+        self.view.part.metrics[self.metric].higher_is_better
+    }
+
+    fn cube(&self, node: usize) -> Option<Cube<'_>> {
+        let cells: Vec<_> = self.scores(node, Rows::Test).collect();
+        let sign = if self.higher_is_better() { -1.0 } else { 1.0 };
+        let best = cells.iter().min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))?.0;
+        let axis = |&parameter: &usize| {
+            (&*self.view.part.parameters[parameter], self.own.axes[parameter].values.iter().map(text::value).collect())
+        };
+        Some(Cube { axes: self.view.part.nodes[node].parameters.iter().map(axis).collect(), cells, best })
+    }
+
+    fn scale(&self, values: impl Iterator<Item = f64>) -> ColourScale {
+        ColourScale::sequential(format!("Test {}", self.view.metric(self.metric)), values, self.higher_is_better())
+    }
+
+    fn figure(&self, kind: &str, title: &str, caption: String, canvas: Canvas) -> Option<Figure> {
+        Some(Figure::new(format!("{}-{kind}", self.id), format!("{}: {title}", self.own.name), caption, canvas))
+    }
+
+    fn curves(&self) -> Option<Figure> {
+        let cubes: Vec<_> = self.view.nodes_of_size(1).filter_map(|node| Some((node, self.cube(node)?))).collect();
+        let defaults = self.own.grids[0].at(&[], self.metric, Rows::Test);
+        let scores = cubes.iter().flat_map(|(node, _)| [Rows::Train, Rows::Test].map(|rows| self.scores(*node, rows)));
+        let title = text::capitalised(self.view.metric(self.metric));
+        let y = Axis::linear(title, scores.flatten().map(|cell| cell.1).chain(defaults));
+        let panel = |(node, cube): &(usize, Cube)| {
+            let (name, labels) = &cube.axes[0];
+            let sample = self.own.axes[self.view.part.nodes[*node].parameters[0]].values.first();
+            let (x, ordered) = parameter_axis(name, labels.iter(), sample);
+            let mut legend = vec![(Key::Line(TEST), "test")];
+            legend.extend(self.scores(*node, Rows::Train).next().map(|_| (Key::Line(TRAIN), "train")));
+            legend.extend(defaults.map(|_| (Key::Line(DEFAULTS), "defaults")));
+            let mut plot = Plot::new((panel_width(cubes.len()), 180.0), x, y.clone(), &legend);
+            if let Some(defaults) = defaults {
+                plot.horizontal(defaults, DEFAULTS);
+            }
+            for (rows, pen) in [(Rows::Train, TRAIN), (Rows::Test, TEST)] {
+                let point = |at| Some(plot.at((at as f64, self.own.grids[*node].at(&[at], self.metric, rows)?)));
+                let points: Vec<_> = (0..labels.len()).map(point).collect();
+                if ordered {
+                    plot.canvas.stroke(&Path::with_gaps(points.iter().copied()), pen);
+                }
+                let dot = Pen::new(pen.colour, if ordered { 4.0 } else { 8.0 }).round();
+                plot.canvas.stroke(&Path::dots(points.into_iter().flatten()), dot);
+            }
+            if let Some(score) = self.own.grids[*node].at(cube.best, self.metric, Rows::Test) {
+                plot.canvas.ring(plot.at((cube.best[0] as f64, score)), INK);
+            }
+            plot.canvas
+        };
+        let caption = format!(
+            "The other parameters keep their defaults. {} The ring marks the best test score, and the grey line the \
+             defaults' test score. A gap that widens between train and test is overfitting.",
+            self.view.direction(self.metric)
+        );
+        self.figure("curves", "one parameter at a time", caption, panels(cubes.iter().map(panel))?)
+    }
+
+    fn pairs(&self) -> Option<Figure> {
+        let mut cubes: Vec<_> = self.view.nodes_of_size(2).filter_map(|node| self.cube(node)).collect();
+        let mut caption = "Test scores, on one colour scale. Lighter is better.".to_owned();
+        if cubes.len() > MOST_PAIRS {
+            let range = |cube: &Cube| extent(cube.values()).map_or(0.0, |(low, high)| high - low);
+            caption += &format!(" These are the {MOST_PAIRS} of {} pairs that move the score most.", cubes.len());
+            cubes.sort_by(|a, b| range(b).total_cmp(&range(a)));
+            cubes.truncate(MOST_PAIRS);
+        }
+        let scale = self.scale(cubes.iter().flat_map(Cube::values));
+        let rows = cubes.iter().map(|cube| cube.axes[0].1.len()).max()?;
+        let size = (panel_width(cubes.len()), (rows as f64 * 30.0).clamp(90.0, 180.0));
+        let maps = panels(cubes.iter().filter_map(|cube| cube.slice([1, 0], cube.best, size, &scale)))?;
+        let legend = scale.legend(maps.width);
+        self.figure("pairs", "pairs of parameters", caption, Canvas::flow(maps.width, [maps, legend]))
+    }
+
+    fn largest_node(&self) -> Option<Figure> {
+        let nodes = (0..self.view.part.nodes.len()).rev();
+        let cube = nodes.filter(|&node| self.view.part.nodes[node].parameters.len() > 2).find_map(|n| self.cube(n))?;
+        let (canvas, note) = cube.draw(&self.scale(cube.values()))?;
+        let title = format!("{} parameters together", cube.axes.len());
+        self.figure("together", &title, format!("Test scores. Lighter is better.{note}"), canvas)
+    }
+}

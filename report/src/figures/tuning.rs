@@ -1,0 +1,209 @@
+//! Importance, tunability and the portfolio: their spread over datasets and clusters.
+
+use std::collections::BTreeMap;
+
+use coppice_analysis::{Gain, Portfolios, Tunability, Worth};
+
+use super::{Figure, ZERO, panel_width, panels, quantiles};
+use crate::chart::palette::{BLUE, GREY, INK, MUTED, ORANGE};
+use crate::chart::{Axis, Canvas, HALF, Key, Path, Pen, Plot, Shape, WIDE};
+use crate::text;
+use crate::view::{View, style};
+
+const MOST_ROWS: usize = 14;
+/// Beyond this many datasets their marks are small, and have no names.
+const MOST_NAMED_DATASETS: usize = 100;
+
+/// A set of parameters, and each dataset's value for it.
+type Row<'a> = (&'a [usize], Vec<(usize, f64)>);
+
+/// Gathers the values of the datasets that are not excluded, with the largest mean first. Of too many sets, the single
+/// parameters and then the largest are kept; the text says so.
+fn rows<'a>(view: &View, values: impl Iterator<Item = (&'a [usize], usize, f64)>) -> (Vec<Row<'a>>, String) {
+    let mut sets: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (set, dataset, value) in values.filter(|own| !view.part.datasets[own.1].excluded && own.2.is_finite()) {
+        sets.entry(set).or_default().push((dataset, value));
+    }
+    let mean = |row: &Row| row.1.iter().map(|own| own.1).sum::<f64>() / row.1.len() as f64;
+    let mut rows: Vec<Row> = sets.into_iter().collect();
+    rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
+    let (total, mut room) = (rows.len(), MOST_ROWS.saturating_sub(view.part.parameters.len()));
+    rows.retain(|row| row.0.len() == 1 || room.checked_sub(1).map(|left| room = left).is_some());
+    let note = format!(" Of {total} sets, these are the single parameters and the largest of the rest.");
+    let note = if rows.len() < total { note } else { String::new() };
+    (rows, note)
+}
+
+fn values<'a>(rows: &'a [Row]) -> impl Iterator<Item = f64> + 'a {
+    rows.iter().flat_map(|row| &row.1).map(|own| own.1)
+}
+
+/// A box and a strip of datasets for each row. `beside` gives a second number for a row, which is drawn as a ring.
+fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64>])>) -> Canvas {
+    let median = Pen::new(INK, 2.0);
+    let mut legend = vec![(Key::Area(GREY, 0.3), "middle half"), (Key::Marker(Shape::Diamond, INK), "mean")];
+    legend.extend(beside.map(|(label, _)| (Key::Ring(INK), label)));
+    legend.extend(view.cluster_legend());
+    let label = |row: &Row| match row.0.len() {
+        size if size > 3 && size == view.part.parameters.len() => format!("all {size} parameters"),
+        _ => view.set(row.0),
+    };
+    let y = Axis::names("", rows.iter().map(label)).reversed();
+    let mut plot = Plot::new((WIDE, 34.0 * rows.len() as f64), x, y, &legend);
+    plot.vertical(0.0, ZERO);
+    for (index, (_, own)) in rows.iter().enumerate() {
+        let y = plot.y(index as f64);
+        let Some([_, low, middle, high, _]) = quantiles(own.iter().map(|own| own.1).collect()) else { continue };
+        plot.canvas.fill(
+            Path::default().rectangle((plot.x(low), y - 12.0), plot.x(high) - plot.x(low), 24.0),
+            GREY,
+            0.3,
+        );
+        for &(dataset, value) in own {
+            // Steps of the golden ratio spread any number of marks evenly over the row's height.
+            let at = (plot.x(value), y - 9.0 + 18.0 * (0.5 + 0.618_034 * dataset as f64).fract());
+            let (shape, colour) = view.dataset_style(dataset);
+            if own.len() <= MOST_NAMED_DATASETS {
+                plot.canvas.with_tip(&view.part.datasets[dataset].name, |canvas| canvas.marker(at, shape, 3.2, colour));
+            } else if dataset % own.len().div_ceil(2 * MOST_NAMED_DATASETS) == 0 {
+                plot.canvas.marker(at, shape, 2.2, colour);
+            }
+        }
+        plot.canvas.stroke(Path::default().down((plot.x(middle), y - 12.0), 24.0), median);
+        if let Some(other) = beside.and_then(|(_, values)| values[index]) {
+            plot.canvas.ring((plot.x(other), y), INK);
+        }
+        let mean = own.iter().map(|own| own.1).sum::<f64>() / own.len() as f64;
+        plot.canvas.marker((plot.x(mean), y), Shape::Diamond, 4.6, INK);
+    }
+    plot.canvas
+}
+
+pub fn importance(view: &View, metric: usize) -> Option<Figure> {
+    let own = view.part.importance.iter().filter(|own| own.metric == metric);
+    let (rows, note) =
+        rows(view, own.filter_map(|own| Some((&view.part.nodes[own.node].parameters[..], own.dataset, own.share?))));
+    rows.first()?;
+    let x = Axis::linear(format!("Share of the variance of {}", view.metric(metric)), values(&rows).chain([0.0]));
+    let caption = format!(
+        "Each mark is a dataset, and the bar is their median. A set of parameters stands for their interaction alone, \
+         so one dataset's shares add up to 100%.{note}"
+    );
+    let title = format!("Importance for {}", view.metric(metric));
+    Some(Figure::new(view.metric_id("importance", metric), title, caption, spread(view, &rows, x.in_percent(), None)))
+}
+
+/// Held-out gains where there are any, with the optimistic mean beside them; else the optimistic gains alone.
+fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>) -> Option<(Canvas, String)> {
+    let own =
+        view.part.tunability.iter().filter(|own| own.metric == metric && !view.part.datasets[own.dataset].excluded);
+    let gains: Vec<_> =
+        own.filter_map(|own| Some((&own.parameters[..], own.dataset, pick(own)?.over(own.unit)))).collect();
+    let held_out = gains.iter().any(|own| own.2.held_out.is_some());
+    let shown = |gain: Gain| if held_out { gain.held_out } else { Some(gain.value) };
+    let (rows, note) = rows(view, gains.iter().filter_map(|&(set, dataset, gain)| Some((set, dataset, shown(gain)?))));
+    rows.first()?;
+    let optimistic = |row: &Row| {
+        let values: Vec<_> = gains.iter().filter(|own| own.0 == row.0).map(|own| own.2.value).collect();
+        Some(values.iter().sum::<f64>() / values.len() as f64).filter(|mean| mean.is_finite())
+    };
+    let optimistic: Vec<_> = rows.iter().map(optimistic).collect();
+    let what = if held_out { "Held-out gain" } else { "Optimistic gain" };
+    let x = view.delta_axis(what, metric, values(&rows).chain(optimistic.iter().flatten().copied()));
+    let canvas = spread(view, &rows, x, held_out.then_some(("optimistic mean", &optimistic)));
+    Some((canvas, format!("Each mark is a dataset, and the bar is their median.{note}")))
+}
+
+pub fn tunability(view: &View, metric: usize) -> Option<Figure> {
+    let (canvas, how) = gains(view, metric, |own| Some(own.gain))?;
+    let caption = format!("What tuning each set of parameters gains over the defaults; positive is better. {how}");
+    let title = format!("Tunability of {}", view.metric(metric));
+    Some(Figure::new(view.metric_id("tunability", metric), title, caption, canvas))
+}
+
+pub fn shapley(view: &View, metric: usize) -> Option<Figure> {
+    let (canvas, how) = gains(view, metric, |own| own.shapley)?;
+    let caption = format!("Shapley values, which add up to the gain from tuning every parameter. {how}");
+    let title = format!("Each parameter's share of the gain in {}", view.metric(metric));
+    Some(Figure::new(view.metric_id("shapley", metric), title, caption, canvas))
+}
+
+/// Importance and Shapley values, with a mark for each cluster.
+pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
+    let worth = || view.part.worth.iter().filter(|own| own.metric == metric && own.group > 0 && view.has_clusters());
+    let clusters = view.part.groups.len() as f64;
+    let panel = |pick: &dyn Fn(&Worth) -> Option<f64>, axis: &dyn Fn(Vec<f64>) -> Axis| {
+        let values = Some(worth().filter_map(pick).collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
+        let y = Axis::names("", &view.part.parameters).reversed();
+        let mut plot = Plot::new((HALF, 40.0 * view.part.parameters.len() as f64), axis(values), y, &[]);
+        plot.vertical(0.0, ZERO);
+        for (own, value) in worth().filter_map(|own| Some((own, pick(own)?))) {
+            let row = own.parameter as f64 + 0.8 * (own.group as f64 / clusters - 0.5);
+            let (shape, colour) = style(own.group);
+            plot.canvas.stroke(&plot.line([(0.0, row), (value, row)]), Pen::new(colour, 1.0).faded(0.5));
+            plot.canvas.marker(plot.at((value, row)), shape, 4.0, colour);
+        }
+        Some(plot.canvas)
+    };
+    let shares = |values: Vec<f64>| Axis::linear("Median importance", values.into_iter().chain([0.0])).in_percent();
+    let gains = |values| view.delta_axis("Held-out Shapley gain", metric, values);
+    let both = [panel(&|own| own.importance, &shares), panel(&|own| own.shapley?.held_out, &gains)];
+    let both = panels(both.into_iter().flatten())?;
+    let canvas = Canvas::flow(both.width, [Canvas::legend(both.width, &view.cluster_legend()), both]);
+    let title = format!("Importance and gain in {}, by cluster", view.metric(metric));
+    let caption = "The median share of each parameter's main effect, and the mean of its Shapley value.";
+    Some(Figure::new(view.metric_id("worth-by-cluster", metric), title, caption, canvas))
+}
+
+/// Where each parameter's best value lies.
+pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
+    let worth = view.part.worth.iter().filter(|own| own.metric == metric && own.group == 0);
+    let ranges: Vec<_> =
+        worth.filter_map(|own| Some((&view.part.parameters[own.parameter], own.range.as_ref()?))).collect();
+    let most = ranges.iter().flat_map(|own| &own.1.winners).map(|winner| winner.1).max()?;
+    let canvas = panels(ranges.iter().map(|(name, range)| {
+        let numbers = || range.winners.iter().filter_map(|winner| winner.0.as_number());
+        let x = match range.values {
+            Some(_) => Axis::log_beyond(20.0, *name, numbers()),
+            None => Axis::names(*name, range.winners.iter().map(|winner| text::value(&winner.0))),
+        };
+        let y = Axis::from_zero("Datasets", most as f64).whole();
+        let mut plot = Plot::new((panel_width(ranges.len()), 110.0), x, y, &[]);
+        if let Some((low, high)) = range.values {
+            let width = plot.x(high) - plot.x(low);
+            plot.canvas.fill(Path::default().rectangle((plot.x(low), plot.top), width, plot.height), BLUE, 0.1);
+        }
+        let mut stems = Path::default();
+        for (index, (value, count)) in range.winners.iter().enumerate() {
+            let top = plot.at((range.values.and(value.as_number()).unwrap_or(index as f64), *count as f64));
+            stems.down(top, plot.bottom() - top.1);
+        }
+        plot.canvas.stroke(&stems, Pen::new(BLUE, if range.values.is_some() { 3.5 } else { 24.0 }));
+        plot.canvas
+    }))?;
+    let caption = "On how many datasets each value is the best. The band is the tuning range: the 5% to 95% quantile.";
+    let title = format!("Best values for {}", view.metric(metric));
+    Some(Figure::new(view.metric_id("tuning-ranges", metric), title, caption, canvas))
+}
+
+pub fn regret(view: &View, portfolios: &Portfolios) -> Option<Figure> {
+    let evidence = Some(&portfolios.evidence).filter(|evidence| !evidence.is_empty())?;
+    let column = |pick: fn(&coppice_analysis::Evidence) -> f64| evidence.iter().map(pick).collect::<Vec<_>>();
+    let lines = [
+        (Pen::new(BLUE, 2.0), "recommended", column(|own| own.regret)),
+        (Pen::new(ORANGE, 1.6).dashed(), "random search", column(|own| own.random_regret)),
+        (Pen::new(MUTED, 1.2), "defaults", column(|own| own.defaults_regret)),
+    ];
+    let x = Axis::steps("Configurations tried", evidence.iter().map(|own| own.fits.to_string()));
+    let y =
+        Axis::from_zero("Mean normalised regret", lines.iter().flat_map(|line| &line.2).fold(0.0, |a, &b| b.max(a)));
+    let mut plot = Plot::new((HALF, 190.0), x, y, &lines.each_ref().map(|line| (Key::Line(line.0), line.1)));
+    for (pen, _, values) in lines.iter().rev() {
+        let points = || values.iter().enumerate().map(|(index, &regret)| (index as f64, regret));
+        plot.canvas.stroke(&plot.line(points()), *pen);
+        plot.canvas.stroke(&plot.dots(points()), Pen::new(pen.colour, 5.0).round());
+    }
+    let title = format!("Regret in {} on held-out datasets", view.metric(portfolios.metric));
+    let caption = "0 is a dataset's best configuration, and 1 its worst.";
+    Some(Figure::new(view.metric_id("regret", portfolios.metric), title, caption, plot.canvas))
+}

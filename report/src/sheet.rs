@@ -1,0 +1,94 @@
+//! Places figures and tables on a page, and collects the files and further pages that come with them.
+
+use std::io::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use maud::{Markup, html};
+
+use crate::chart::{HALF, THIRD};
+use crate::figures::Figure;
+use crate::table::Table;
+
+/// A folded section that is longer than this becomes a page of its own, so that the front page stays quick to open.
+const MOST_FOLDED_BYTES: usize = 60_000;
+
+/// A page that the report unpacks when a link to it is followed.
+pub struct Page {
+    pub id: String,
+    /// Its HTML, as gzip in base64. `-` stands for `N`, or a search of the file for "NaN" would find it by chance.
+    pub packed: String,
+}
+
+impl Page {
+    pub fn new(id: String, content: &Markup) -> Self {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+        let gzip = encoder.write_all(content.0.as_bytes()).and_then(|()| encoder.finish());
+        let mut packed = STANDARD.encode(gzip.expect("writing to memory cannot fail")).into_bytes();
+        packed.iter_mut().for_each(|letter| *letter = if *letter == b'N' { b'-' } else { *letter });
+        Self { id, packed: String::from_utf8(packed).expect("base64 is ASCII") }
+    }
+}
+
+pub struct Sheet {
+    pub files: Vec<(String, Vec<u8>)>,
+    pub pages: Vec<Page>,
+    writes_files: bool,
+}
+
+impl Sheet {
+    /// If it `writes_files`, each figure is also an SVG file, and each table that has a name is also a LaTeX file.
+    pub fn new(writes_files: bool) -> Self {
+        Self { files: Vec::new(), pages: Vec::new(), writes_files }
+    }
+
+    /// Places figures side by side, as many to a row as fit.
+    pub fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) -> Markup {
+        html! { div.figures { @for figure in figures { (self.figure(figure)) } } }
+    }
+
+    fn figure(&mut self, figure: Figure) -> Markup {
+        let Figure { name, title, caption, canvas } = figure;
+        let size = match canvas.width {
+            ..=THIRD => "third",
+            ..=HALF => "half",
+            _ => "wide",
+        };
+        let svg = canvas.finish(&title);
+        let markup = html! {
+            figure class=(size) data-name=(name) {
+                div.scroll { (svg) }
+                figcaption { b { (title) "." } " " (caption) " " button.save type="button" { "Save SVG" } }
+            }
+        };
+        if self.writes_files {
+            self.files.push((format!("figures/{name}.svg"), svg.0.into_bytes()));
+        }
+        markup
+    }
+
+    pub fn table(&mut self, table: Table) -> Markup {
+        if table.rows.is_empty() {
+            return html! {};
+        }
+        if let Some(name) = table.name.as_ref().filter(|_| self.writes_files) {
+            self.files.push((format!("tables/{name}.tex"), table.latex(name).into_bytes()));
+        }
+        table.html()
+    }
+
+    /// A section that is closed until the reader opens it.
+    pub fn folded(&mut self, id: String, summary: &str, content: Markup) -> Markup {
+        if content.0.is_empty() {
+            return content;
+        }
+        if content.0.len() <= MOST_FOLDED_BYTES {
+            return html! { details id=(id) { summary { (summary) } (content) } };
+        }
+        let link = html! { p.elsewhere { a href={ "#" (id) } { (summary) } } };
+        self.pages.push(Page::new(id, &html! { h1 { (summary) } (content) }));
+        link
+    }
+}

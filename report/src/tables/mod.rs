@@ -1,0 +1,22 @@
+//! The tables.
+
+pub mod collection;
+pub mod scenario;
+pub mod tuning;
+pub mod verdicts;
+
+use crate::table::Cell;
+use crate::text;
+
+/// The first cell of a row: its text on the first row of a run, and empty on the rest.
+fn leading(index: usize, text: impl FnOnce() -> String) -> Cell {
+    Cell::new(if index == 0 { text() } else { String::new() })
+}
+
+fn optional(value: Option<f64>, write: impl FnOnce(f64) -> String) -> Cell {
+    Cell::new(text::optional(value, write))
+}
+
+fn count(number: usize) -> Cell {
+    Cell::new(text::count(number as u64))
+}

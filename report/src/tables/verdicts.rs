@@ -1,0 +1,167 @@
+//! Tables over many scenarios: the thesis's tables 6.1 to 6.4 and appendix B, and their like for the permutation test.
+
+use coppice_analysis::{ALPHA, Scenario, Share, Test, Verdict};
+
+use super::{leading, optional};
+use crate::table::{Align, Cell, Table, Tone};
+use crate::text;
+use crate::view::View;
+
+/// A row for each node and metric, with the cells that `cells` gives for them.
+fn by_node_and_metric(view: &View, table: Table, cells: impl Fn(usize, usize) -> Vec<Cell>) -> Table {
+    let pairs =
+        (1..view.part.nodes.len()).flat_map(|node| (0..view.part.metrics.len()).map(move |metric| (node, metric)));
+    table.rows(pairs.map(|(node, metric)| {
+        [vec![leading(metric, || view.node(node)), Cell::new(view.metric(metric))], cells(node, metric)].concat()
+    }))
+}
+
+fn node_and_metric(table: Table) -> Table {
+    table.columns(Align::Prose, ["Parameters"]).columns(Align::Left, ["Metric"])
+}
+
+/// A column for each group, and a link in each cell.
+fn grid(view: &View, table: Table, cell: impl Fn(&Scenario) -> Cell) -> Table {
+    let groups = view.groups();
+    let heading = |group: usize| {
+        format!("{} ({})", if group == 0 { "All" } else { view.group(group) }, view.part.groups[group].datasets.len())
+    };
+    by_node_and_metric(
+        view,
+        node_and_metric(table).columns(Align::Centre, groups.clone().map(heading)),
+        |node, metric| {
+            let linked = |scenario: &Scenario| cell(scenario).link(view.scenario_id(scenario));
+            groups
+                .clone()
+                .map(|group| view.part.scenario(group, node, metric).map(linked).unwrap_or_default())
+                .collect()
+        },
+    )
+}
+
+pub fn consistency(view: &View) -> Table {
+    let caption = "Each cell gives the median range of the metric over the levels, and each heading the number of \
+                   datasets. ● The datasets agree on the shape of the effect (permutation test, Holm's p < 0.05). \
+                   ○ They were not shown to. ? There are too few datasets to tell, which is not the same as no effect.";
+    grid(view, Table::new("Verdicts and effect sizes", caption).named(view.id("verdicts")), |scenario| {
+        let range = text::optional(scenario.permutation.map(|own| own.median_range), |range| {
+            view.amount(scenario.metric, range)
+        });
+        let (words, tone) = match scenario.verdict {
+            Verdict::Consistent => (format!("● {range}"), Tone::Strong),
+            Verdict::NotConsistent => (format!("○ {range}"), Tone::Plain),
+            Verdict::TooFewDatasets => (format!("? {range}"), Tone::Faint),
+            Verdict::Flat | Verdict::Untested => (scenario.verdict.words().to_owned(), Tone::Faint),
+        };
+        Cell::new(words).tone(tone).tip(scenario.verdict.words())
+    })
+}
+
+/// The thesis's verdict: its sign, its words and its tone.
+pub fn thesis_verdict(scenario: &Scenario) -> (&'static str, &'static str, Tone) {
+    match (scenario.levene, scenario.kruskal) {
+        _ if scenario.significant => ("✓", "significant", Tone::Strong),
+        (Some(_), Some(kruskal)) if kruskal.p < ALPHA => ("≠", "unequal variances", Tone::Warning),
+        (Some(_), Some(_)) => ("×", "not significant", Tone::Plain),
+        _ => (text::MISSING, "not computable", Tone::Faint),
+    }
+}
+
+pub fn significance(view: &View) -> Table {
+    let caption = "✓ Significant. × Kruskal-Wallis finds no difference. ≠ It finds one, but Levene's test rejects equal \
+                   variances, so the rule does not count it. – A test could not be computed.";
+    let table = Table::new("Verdicts by the thesis's rule (its table 6.1)", caption);
+    grid(view, table.named(view.id("thesis-verdicts")), |scenario| {
+        let (sign, words, tone) = thesis_verdict(scenario);
+        Cell::new(sign).tone(tone).tip(words)
+    })
+}
+
+/// The share of significant scenarios by node size, by cluster and by metric.
+pub fn shares(view: &View) -> [Table; 3] {
+    let part = view.part;
+    let metrics = 0..part.metrics.len();
+    let cell = |Share { scenarios, significant, .. }: Share| match scenarios {
+        0 => Cell::new(text::MISSING),
+        _ => Cell::new(format!(
+            "{} ({significant} of {scenarios})",
+            text::percent(significant as f64 / scenarios as f64)
+        )),
+    };
+    let row = |label: String, keep: &dyn Fn(&Scenario) -> bool| {
+        let share = |metric| cell(part.share(|own| own.metric == metric && part.in_thesis_tables(own) && keep(own)));
+        [Cell::new(label)].into_iter().chain(metrics.clone().map(share)).collect::<Vec<_>>()
+    };
+    let table = |name: &str, by: &str, number: &str, heading: &str| {
+        let titles = metrics.clone().map(|metric| text::capitalised(view.metric(metric)));
+        let table = Table::new(format!("Significant scenarios by {by} (the thesis's table {number})"), "");
+        table.named(view.id(name)).columns(Align::Left, [heading]).columns(Align::Right, titles)
+    };
+    let sizes = (1..=part.parameters.len()).filter(|&size| view.nodes_of_size(size).next().is_some());
+    let size = |size| row(text::counted(size, "parameter"), &|own| part.nodes[own.node].parameters.len() == size);
+    let groups = usize::from(part.groups.len() > 1)..part.groups.len();
+    [
+        table("thesis-by-size", "combination", "6.2", "Varied together").rows(sizes.map(size)),
+        table("thesis-by-cluster", "cluster", "6.3", "Group")
+            .rows(groups.map(|group| row(view.group(group).to_owned(), &|own| own.group == group))),
+        table("thesis-by-metric", "metric", "6.4", "").rows([row("Significant".to_owned(), &|_| true)]),
+    ]
+}
+
+fn p(test: Option<Test>, flagged: Option<Tone>) -> Cell {
+    let tone = flagged.filter(|_| test.is_some_and(|test| test.p < ALPHA));
+    optional(test.map(|test| test.p), text::p_value).tone(tone.unwrap_or_default())
+}
+
+fn holm(scenario: &Scenario) -> Cell {
+    let cell = optional(scenario.permutation.map(|own| own.p_holm), text::p_value);
+    cell.tone_if(scenario.verdict == Verdict::Consistent, Tone::Strong)
+}
+
+/// The scenarios on which both methods have a verdict, and not the same one.
+pub fn disagreements(view: &View) -> Table {
+    let disagree = |own: &&Scenario| match own.verdict {
+        Verdict::Consistent => !own.significant,
+        Verdict::NotConsistent => own.significant,
+        _ => false,
+    };
+    let row = |own: &Scenario| {
+        vec![
+            Cell::new(view.group(own.group)),
+            Cell::new(view.node(own.node)).link(view.scenario_id(own)),
+            Cell::new(view.metric(own.metric)),
+            Cell::new(thesis_verdict(own).1),
+            Cell::new(own.verdict.words()),
+            holm(own),
+        ]
+    };
+    let table = Table::new(
+        "Where the two methods disagree",
+        "Scenarios with too few datasets for the permutation test are not listed.",
+    );
+    let table = node_and_metric(table.named(view.id("disagreements")).columns(Align::Left, ["Group"]));
+    let scenarios = view.part.scenarios.iter().filter(|own| view.groups().contains(&own.group));
+    let table = table.columns(Align::Left, ["Thesis's rule", "Permutation test"]).columns(Align::Right, ["Holm's p"]);
+    table.rows(scenarios.filter(disagree).map(row))
+}
+
+/// Every p-value of one group.
+pub fn p_values(view: &View, group: usize) -> Table {
+    let caption = "Italics mark a rejected assumption, and bold a difference at the 5% level. The last three columns \
+                   belong to the permutation test, which is not the thesis's.";
+    let table = Table::new(format!("{}: p-values (the thesis's appendix B)", view.group(group)), caption);
+    let headings = ["Shapiro-Wilk", "Levene", "ANOVA", "Kruskal-Wallis", "Permutation", "Holm", "Kendall's W"];
+    let table = node_and_metric(table.named(view.id(&format!("p-values-{}", view.part.groups[group].name))));
+    by_node_and_metric(view, table.columns(Align::Right, headings), |node, metric| {
+        let Some(own) = view.part.scenario(group, node, metric) else { return vec![Cell::default(); headings.len()] };
+        vec![
+            p(own.shapiro, Some(Tone::Warning)),
+            p(own.levene, Some(Tone::Warning)),
+            p(own.anova, None),
+            p(own.kruskal, Some(Tone::Strong)),
+            optional(own.permutation.map(|test| test.p), text::p_value),
+            holm(own),
+            optional(own.permutation.and_then(|test| test.kendall_w), |w| format!("{w:.2}")),
+        ]
+    })
+}
