@@ -1,5 +1,6 @@
 //! What an analysis starts from, and why it can be refused.
 
+use coppice_study::file::AnalysisSettings;
 use coppice_study::{CHARACTERISTICS, Column, Export, Frame, MORE_CHARACTERISTICS, StudyRecord};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,13 @@ pub enum AnalysisError {
     SameDataset(String),
     #[error("{0}")]
     BadSetting(String),
+}
+
+impl Input {
+    /// The study's own settings, or the default ones.
+    pub fn settings(&self) -> AnalysisSettings {
+        self.record.as_ref().map(|record| record.study.analysis.clone()).unwrap_or_default()
+    }
 }
 
 impl From<&Export> for Input {

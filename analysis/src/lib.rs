@@ -11,6 +11,7 @@ mod input;
 mod model;
 mod notes;
 mod portfolio;
+mod recommend;
 mod scenario;
 mod stats;
 mod tables;
@@ -21,6 +22,7 @@ use coppice_study::file::AnalysisSettings;
 
 pub use self::input::{AnalysisError, Input};
 pub use self::model::*;
+pub use self::recommend::{Advice, Configuration, Placed, RecommendError, Summary, Tuning};
 
 /// For a table that comes without its study. It is also a study file's default.
 const SEED: u64 = 42;

@@ -1,8 +1,150 @@
-use crate::failure::{Failure, Outcome};
+//! `coppice analyze`: the analysis again, from the files of an output folder.
 
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use coppice_analysis::{Analysis, Input, Summary, analyze, csv};
+use coppice_study::file::{AnalysisSettings, ClusteringMethod, Levels};
+use coppice_study::{suggest, tree};
+
+use crate::failure::{BadInput, Failure, Outcome};
+use crate::outputs::{self, Files};
+use crate::terminal::{note, print};
+
+/// Analyse a study's results again, without training anything
+///
+/// Reads results.csv or results.parquet, whatever wrote it, and datasets.csv and study.json if they are there. Writes
+/// the tables, figures and report into the same folder. Each flag overrides the study's [analysis] table.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  coppice analyze out
+  coppice analyze out --clusters 4 --levels value --exclude madelon
+  coppice analyze out --conover all:max_depth:auc")]
+pub struct Args {
+    /// The output folder
+    dir: PathBuf,
+    /// The number of clusters [default: a quarter of the datasets, from 1 to 6]
+    #[arg(long, value_name = "K", value_parser = clusters)]
+    clusters: Option<usize>,
+    /// How to cluster
+    #[arg(long, value_name = "METHOD", value_parser = either([("kmeans", ClusteringMethod::Kmeans), ("hierarchical", ClusteringMethod::Hierarchical)]))]
+    clustering: Option<ClusteringMethod>,
+    /// What to cluster on [default: the thesis's ten characteristics]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = AnalysisSettings::check_characteristic)]
+    characteristics: Vec<String>,
+    /// Match datasets' configurations by position in their value lists, or by value as the thesis did
+    #[arg(long, value_name = "KIND", value_parser = either([("position", Levels::Position), ("value", Levels::Value)]))]
+    levels: Option<Levels>,
+    /// Clip deltas to this quantile at each end; 0 turns clipping off [default: 0.05]
+    #[arg(long, value_name = "Q", allow_negative_numbers = true, value_parser = clip)]
+    clip: Option<f64>,
+    /// Leave a dataset out of the tests, besides those that the study leaves out; may be repeated
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<String>,
+    /// Take back in the datasets that the study leaves out
+    #[arg(long)]
+    include_all: bool,
+    /// The metrics to analyse; the findings lead with the first
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', alias = "metric")]
+    metrics: Vec<String>,
+    /// Also write a scenario's matrix of Conover p-values into tables/; may be repeated
+    #[arg(long, value_name = "CLUSTER:NODE:METRIC")]
+    conover: Vec<String>,
+    /// Also write the small summary that `coppice recommend --from FILE` reads
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
+}
 
-pub fn run(_: Args) -> Outcome {
-    Err(Failure::other("not built yet"))
+fn clusters(text: &str) -> Result<usize, String> {
+    AnalysisSettings::check_clusters(text.parse().map_err(|_| "it must be a whole number")?)
+}
+
+fn clip(text: &str) -> Result<f64, String> {
+    AnalysisSettings::check_clip(text.parse().map_err(|_| "it must be a number")?)
+}
+
+fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.map(|own| own.0)).map(move |name| choices[usize::from(name != choices[0].0)].1)
+}
+
+pub fn run(args: Args) -> Outcome {
+    let input = outputs::read(&args.dir).bad_input()?;
+    let analysis = analyze(&input, &args.settings(&input)).bad_input()?;
+    args.check_names(&input, &analysis)?;
+    let matrices =
+        args.conover.iter().map(|scenario| conover(&analysis, scenario)).collect::<Outcome<Vec<_>>>()?.concat();
+    let mut written: Vec<_> = matrices.iter().map(|(path, _)| args.dir.join(path)).collect();
+    let mut files = outputs::of_analysis(&input, &analysis);
+    files.extend(matrices);
+    outputs::write(&args.dir, &files)?;
+    if let Some(path) = args.summary {
+        outputs::replace(&path, Summary::new(&input, &analysis).to_json()?.as_bytes())?;
+        written.push(path);
+    }
+    print(analysis.findings_text().trim_end())?;
+    note(format_args!("\nWrote the tables and {}", args.dir.join("report.html").display()));
+    written.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
+    Ok(())
+}
+
+impl Args {
+    fn settings(&self, input: &Input) -> AnalysisSettings {
+        let own = input.settings();
+        let or = |flag: &Vec<String>, own: Vec<String>| if flag.is_empty() { own } else { flag.clone() };
+        let excluded = if self.include_all { Vec::new() } else { own.exclude };
+        AnalysisSettings {
+            clusters: self.clusters.or(own.clusters),
+            clustering: self.clustering.unwrap_or(own.clustering),
+            levels: self.levels.unwrap_or(own.levels),
+            clip: self.clip.unwrap_or(own.clip),
+            exclude: [excluded, self.exclude.clone()].concat(),
+            metrics: or(&self.metrics, own.metrics),
+            characteristics: or(&self.characteristics, own.characteristics),
+        }
+    }
+
+    /// A wrong name in a finished study can only be noted. One in a flag is refused, before anything is overwritten.
+    fn check_names(&self, input: &Input, analysis: &Analysis) -> Outcome {
+        let analysed = analysis.parts.iter().flat_map(|part| &part.datasets).map(|own| own.name.as_str());
+        let planned = input.record.iter().flat_map(|record| &record.study.datasets).map(|own| own.name.as_str());
+        let datasets: Vec<_> = analysed.chain(planned).collect();
+        self.exclude.iter().try_for_each(|name| find("dataset", name, &datasets).map(drop))?;
+        let metrics: Vec<_> = input.results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
+        self.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))
+    }
+}
+
+fn find(what: &str, name: &str, names: &[&str]) -> Outcome<usize> {
+    names.iter().position(|own| *own == name).ok_or_else(|| {
+        let hint = suggest::nearest(name, names.iter().copied()).map(|nearest| format!("; did you mean {nearest:?}?"));
+        Failure::bad_input(format!("the results have no {what} {name:?}{}", hint.unwrap_or_default()))
+    })
+}
+
+/// One matrix for each task that has the scenario.
+fn conover(analysis: &Analysis, name: &str) -> Outcome<Files> {
+    let [cluster, node, metric] = name.split(':').collect::<Vec<_>>()[..] else {
+        let problem = format!("--conover needs CLUSTER:NODE:METRIC, such as all:max_depth:auc, not {name:?}");
+        return Err(Failure::bad_input(problem));
+    };
+    let node = tree::node_name(tree::node_parameters(node));
+    let (mut files, mut failure) = (Vec::new(), Failure::bad_input("there are no results, so there is no scenario"));
+    for part in &analysis.parts {
+        let matrix = || {
+            let group = find("cluster", cluster, &Vec::from_iter(part.groups.iter().map(|own| &*own.name)))?;
+            let index = find("node", &node, &Vec::from_iter(part.nodes.iter().map(|own| &*own.name)))?;
+            let metric = find("analysed metric", metric, &Vec::from_iter(part.metrics.iter().map(|own| &*own.name)))?;
+            let cannot = |why| Failure::bad_input(format!("{name} has no Conover test: {why}"));
+            let scenario = part.scenario(group, index, metric).ok_or_else(|| cannot("`defaults` varies nothing"))?;
+            Ok(csv::write(&scenario.conover_test().map_err(cannot)?.table(scenario)))
+        };
+        let task = if analysis.parts.len() > 1 { format!("{}-", part.task) } else { String::new() };
+        let is_odd = |c: char| !c.is_ascii_alphanumeric() && !"+-_".contains(c);
+        let stem = format!("{task}{cluster}-{node}-{metric}").replace(is_odd, "_");
+        match matrix() {
+            Ok(matrix) => files.push((format!("tables/conover-{stem}.csv"), matrix)),
+            Err(why) => failure = why,
+        }
+    }
+    if files.is_empty() { Err(failure) } else { Ok(files) }
 }

@@ -1,0 +1,227 @@
+//! From a summary and a new dataset's profile to what to try on it.
+
+use std::collections::BTreeMap;
+
+use coppice_study::params::NUM_ESTIMATORS;
+use coppice_study::{Params, Profile, Task, Value};
+use serde::Serialize;
+
+use super::{Clusters, Guide, RecommendError, Summary};
+use crate::cluster::squared_distance;
+use crate::stats::{bounds, least, quantile};
+use crate::{Evidence, Gain, Measure, Pick, Worth, text};
+
+/// A parameter is worth tuning if it has this share of the positive Shapley values.
+const WORTHWHILE: f64 = 0.1;
+/// With fewer datasets, their distances from each other say little about what is far.
+const LEAST_FOR_DISTANCES: usize = 4;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Advice {
+    pub study: Option<String>,
+    pub task: Task,
+    pub metric: Measure,
+    /// The datasets that the portfolio was built from.
+    pub datasets: usize,
+    /// `None` if the study has no clusters.
+    pub cluster: Option<Placed>,
+    /// Whether the study holds no dataset like this one. The warnings say how.
+    pub unlike_any: bool,
+    pub warnings: Vec<String>,
+    /// In the order in which to try them.
+    #[serde(skip)]
+    pub configurations: Vec<Configuration>,
+    /// The study's fixed settings alone, which is what the evidence calls the defaults.
+    #[serde(skip)]
+    pub defaults: Params,
+    /// The most valuable first.
+    pub tuning: Vec<Tuning>,
+    /// After each number of fits.
+    pub evidence: Vec<Evidence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Placed {
+    pub number: usize,
+    pub description: String,
+    pub datasets: Vec<String>,
+    /// The study's most similar dataset.
+    pub nearest: Option<String>,
+    /// Whether the configurations and the tuning ranges are this cluster's, in place of the overall ones.
+    pub used: bool,
+    /// The mean held-out regret on this cluster's datasets of its own portfolio, and of the overall one.
+    pub regret: Option<f64>,
+    pub overall_regret: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Configuration {
+    /// The pick's rule, such as "learning_rate 3 psi, max_depth 5".
+    pub label: String,
+    /// With the study's fixed settings, the tree count, and the leaves that follow from a depth.
+    pub params: Params,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Tuning {
+    pub parameter: String,
+    pub worth_tuning: bool,
+    /// Its mean Shapley value, or where there is none its gain when tuned alone.
+    pub gain: Option<Gain>,
+    pub median_importance: Option<f64>,
+    /// This dataset's own values that span the tuning range; for a flag or a choice, the values that won somewhere.
+    pub values: Vec<Value>,
+    /// `values`, for people.
+    pub range: String,
+}
+
+/// Each parameter's canonical name and its values on the new dataset.
+type Axes = Vec<(&'static str, Vec<Value>)>;
+
+impl Summary {
+    /// Without a `metric`, the advice is for the first one that the study was analysed on.
+    pub fn advise(&self, task: Task, profile: &Profile, metric: Option<&str>) -> Result<Advice, RecommendError> {
+        let guide = self.tasks.iter().find(|guide| guide.task == task).ok_or_else(|| {
+            let tasks = text::list(self.tasks.iter().map(|guide| guide.task));
+            let others = if tasks.is_empty() { tasks } else { format!(", only for {tasks}; check --task") };
+            RecommendError::NoTask { task, others }
+        })?;
+        let is_wanted = |own: &Measure| metric.is_none_or(|name| name == own.name);
+        let index = guide.metrics.iter().position(is_wanted).ok_or_else(|| RecommendError::NoMetric {
+            name: metric.unwrap_or_default().to_owned(),
+            known: guide.metrics.iter().map(|own| &*own.name).collect::<Vec<_>>().join(", "),
+        })?;
+        let portfolios = guide.portfolios.iter().find(|own| own.metric == index).ok_or(RecommendError::NoPortfolio)?;
+        let axes = guide.parameters.iter().map(|(name, scale)| scale.values(name, profile.rows, task));
+        let axes = axes.collect::<Result<Axes, _>>()?;
+        Params::parse(&self.fixed.to_string(), task)?;
+
+        let (mut picks, mut group, mut cluster, mut differences) = (&portfolios.overall, 0, None, Vec::new());
+        let mut warnings = Vec::new();
+        if let Some(clusters) = &guide.clusters {
+            let row = clusters.row(&profile.characteristics).ok_or(RecommendError::Damaged)?;
+            let place = clusters.placement.place(&row);
+            let found = clusters.members.get(place).zip(portfolios.clusters.get(place));
+            let ((description, datasets), own) = found.ok_or(RecommendError::Damaged)?;
+            let nearest;
+            (nearest, differences) = clusters.compare(guide, &row);
+            let used = own.used && differences.is_empty();
+            if used {
+                (picks, group) = (&own.picks, place + 1);
+            }
+            let (description, datasets, (regret, overall_regret)) =
+                (description.clone(), datasets.clone(), own.regrets.unzip());
+            cluster = Some(Placed { number: place + 1, description, datasets, nearest, used, regret, overall_regret });
+        }
+        if !differences.is_empty() {
+            let how = text::list(&differences);
+            warnings
+                .push(format!("This dataset is unlike any in the study, so the evidence may not hold for it: {how}."));
+        }
+        if let Some((name, _)) = guide.datasets.iter().find(|(_, own)| **own == profile.characteristics) {
+            warnings.push(format!("This looks like the study's own {name}, whose results helped to choose these."));
+        }
+        if let Some(share) = self.partial {
+            warnings.push(format!("The study had only {} of its results.", text::percent(share.min(0.999))));
+        }
+        let configurations =
+            picks.iter().map(|pick| self.configuration(pick, &axes, task).ok_or(RecommendError::Damaged));
+        let worth: Vec<_> = guide.worth.iter().filter(|own| own.group == group && own.metric == index).collect();
+        Ok(Advice {
+            study: self.study.clone(),
+            task,
+            metric: guide.metrics[index].clone(),
+            datasets: portfolios.datasets,
+            cluster,
+            unlike_any: !differences.is_empty(),
+            warnings,
+            configurations: Some(configurations.collect::<Result<Vec<_>, _>>()?)
+                .filter(|all| !all.is_empty())
+                .ok_or(RecommendError::Damaged)?,
+            defaults: complete(self.fixed.clone(), task),
+            tuning: tuning(&worth, &axes).ok_or(RecommendError::Damaged)?,
+            evidence: portfolios.evidence.clone(),
+        })
+    }
+
+    fn configuration(&self, pick: &Pick, axes: &Axes, task: Task) -> Option<Configuration> {
+        let mut params = self.fixed.clone();
+        for &(parameter, position) in &pick.positions {
+            let (name, values) = axes.get(parameter)?;
+            params.set(name, values.get(position)?.clone());
+        }
+        Some(Configuration { label: pick.label.clone(), params: complete(params, task) })
+    }
+}
+
+fn complete(params: Params, task: Task) -> Params {
+    let (mut params, trees) = (params.clone().with_leaves_for_depth(), params.run_and_trees(task).1);
+    params.set(NUM_ESTIMATORS, Value::Int(trees.into()));
+    params
+}
+
+impl Clusters {
+    fn row(&self, characteristics: &BTreeMap<String, f64>) -> Option<Vec<f64>> {
+        self.characteristics.iter().map(|name| characteristics.get(name).copied()).collect()
+    }
+
+    /// The nearest of the study's datasets, and a phrase for each way in which `row` is unlike them all.
+    fn compare(&self, guide: &Guide, row: &[f64]) -> (Option<String>, Vec<String>) {
+        let known = guide.datasets.iter().filter_map(|(name, own)| Some((name, self.row(own)?)));
+        let (names, rows): (Vec<_>, Vec<_>) = known.unzip();
+        let outside = |(index, (name, deviation)): (usize, (&String, &f64))| {
+            let (value, (low, high)) = (row[index], bounds(rows.iter().map(|own| own[index]))?);
+            // Sizes span orders of magnitude, so a few large datasets would hide a tiny one from a z-score.
+            let (least, most) = match ["num_rows", "num_features"].contains(&name.as_str()) {
+                true => (low / 2.0, high * 2.0),
+                false => (low - deviation.max(0.1), high + deviation.max(0.1)),
+            };
+            let [own, low, high] = [value, low, high].map(text::number);
+            (value < least || value > most).then(|| format!("{name} is {own} (the study has {low} to {high})"))
+        };
+        let characteristics = self.characteristics.iter().zip(&self.placement.deviations);
+        let mut differences: Vec<_> = characteristics.enumerate().filter_map(outside).collect();
+
+        let points: Vec<_> = rows.iter().map(|own| self.placement.z_scores(own)).collect();
+        let nearest = |point: &[f64], but: Option<usize>| {
+            let others = (0..points.len()).filter(|&index| Some(index) != but);
+            least(others.map(|index| (index, squared_distance(point, &points[index]).sqrt())), |own| own.1)
+        };
+        let found = nearest(&self.placement.z_scores(row), None);
+        let mut usual: Vec<_> = (0..points.len()).filter_map(|own| Some(nearest(&points[own], Some(own))?.1)).collect();
+        let is_far = |(_, distance)| usual.len() >= LEAST_FOR_DISTANCES && distance > quantile(&mut usual, 0.95);
+        if differences.is_empty() && found.is_some_and(is_far) {
+            differences
+                .push("it is further from its nearest dataset than 95% of the study's are from theirs".to_owned());
+        }
+        (found.map(|(index, _)| names[index].clone()), differences)
+    }
+}
+
+fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
+    let gain = |worth: &Worth| worth.shapley.or(worth.alone);
+    let lead = |gain: Option<Gain>| gain.map_or(0.0, |gain| gain.held_out.unwrap_or(gain.value));
+    let total: f64 = worth.iter().map(|own| lead(gain(own)).max(0.0)).sum();
+    let of = |own: &&Worth| {
+        let (name, axis) = axes.get(own.parameter)?;
+        let (values, range) = match &own.range {
+            None => (Vec::new(), "any".to_owned()),
+            Some(range) if range.values.is_some() => {
+                let values = axis.get(range.positions.0..=range.positions.1)?;
+                let (low, high) = (text::value(values.first()?), text::value(values.last()?));
+                (values.to_vec(), if values.len() == 1 { low } else { format!("{low} to {high}") })
+            }
+            Some(range) => {
+                let values: Vec<_> = range.winners.iter().map(|(value, _)| value.clone()).collect();
+                let range = values.iter().map(text::value).collect::<Vec<_>>().join(", ");
+                (values, range)
+            }
+        };
+        let (gain, parameter) = (gain(own), (*name).to_owned());
+        let worth_tuning = lead(gain) > 0.0 && lead(gain) >= WORTHWHILE * total;
+        Some(Tuning { parameter, worth_tuning, gain, median_importance: own.importance, values, range })
+    };
+    let mut tuning = worth.iter().map(of).collect::<Option<Vec<_>>>()?;
+    tuning.sort_by(|a, b| lead(b.gain).total_cmp(&lead(a.gain)));
+    Some(tuning)
+}
