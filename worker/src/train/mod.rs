@@ -4,6 +4,7 @@
 //! switches itself off where that would not hold.
 
 mod binned;
+mod calibrate;
 mod family;
 pub mod lightgbm;
 mod shape;
@@ -14,6 +15,7 @@ use coppice_study::params::{Limits, NUM_LEAVES, ParamError};
 use coppice_study::{Params, Run, RunResults, Split};
 
 use self::binned::Binned;
+pub use self::calibrate::estimate_seconds;
 use self::family::{Family, Member};
 use self::lightgbm::{Booster, Dataset, LightgbmError};
 

@@ -1,0 +1,83 @@
+"""Runs `coppice` as a user would, and measures it from outside."""
+
+import json
+import os
+import re
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+
+@dataclass
+class Measured:
+    wall: float
+    cpu: float
+    """Of every process: preparing, the coordinator, SQLite, the worker, its trainers and the report."""
+    boosting: float
+    trainer_peak_bytes: int
+
+
+@dataclass
+class Study:
+    binary: Path
+    folder: Path
+
+    @classmethod
+    def write(cls, binary: Path, folder: Path, files: list[Path], space: str = "") -> "Study":
+        folder.mkdir()
+        datasets = "".join(f"[[datasets]]\npath = {json.dumps(str(file.resolve()))}\n" for file in files)
+        (folder / "study.toml").write_text(f'name = "benchmark"\n{datasets}[space]\n{space}\n')
+        return cls(binary, folder)
+
+    def command(self, verb: str, slots: int, *more: str) -> list[str]:
+        return [str(self.binary), verb, str(self.folder / "study.toml"), "--slots", str(slots), *more]
+
+    def plan(self) -> tuple[float, int]:
+        """The seconds and a trainer's peak bytes that `plan` predicts for one core."""
+        done = subprocess.run(self.command("plan", 1, "--json"), capture_output=True, check=True)
+        plan = json.loads(done.stdout)
+        return plan["seconds"], max(dataset["memory_bytes"] for dataset in plan["datasets"])
+
+    def run(self, slots: int = 1, out: str = "out") -> Measured:
+        log = self.folder / f"{out}.log"
+        start = time.perf_counter()
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                self.command("run", slots, "--out", str(self.folder / out)), stdout=output, stderr=output
+            )
+        with ThreadPoolExecutor(1) as pool:
+            peak = pool.submit(watch_trainers, process.pid)
+            # wait4 gives the CPU time of this process and its children alone, whatever else the benchmark is running.
+            _, status, usage = os.wait4(process.pid, 0)
+            wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        boosting = re.search(r"([\d.]+) CPU seconds in LightGBM's boosting calls", log.read_text())
+        if process.returncode != 0 or not boosting:
+            raise SystemExit(f"coppice run failed:\n{log.read_text()}")
+        return Measured(wall, usage.ru_utime + usage.ru_stime, float(boosting[1]), peak.result())
+
+    def export_prepared(self) -> Path:
+        """Adds the splits to the output folder of a finished run."""
+        out = self.folder / "out"
+        subprocess.run(self.command("run", 1, "--out", str(out), "--prepared"), capture_output=True, check=True)
+        return out
+
+
+def peak_bytes(pid: int) -> int:
+    found = re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 if found else 0
+
+
+def watch_trainers(pid: int) -> int:
+    """The most resident memory that any trainer of this process has, until the process is gone. Linux only."""
+    peak = 0
+    while psutil.pid_exists(pid):
+        with suppress(OSError, psutil.Error):  # A process may end while it is being read.
+            trainers = [child for child in psutil.Process(pid).children() if "trainer" in child.cmdline()]
+            peak = max([peak, *(peak_bytes(trainer.pid) for trainer in trainers)])
+        time.sleep(0.2)
+    return peak
