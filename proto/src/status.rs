@@ -1,5 +1,6 @@
 //! The status document: what `GET /status` answers and `coppice status --json` prints.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -126,6 +127,58 @@ pub struct RunningJob {
     pub repeat: u32,
     pub runs_left: u32,
     pub seconds: f64,
+}
+
+impl Status {
+    /// The busy slots and all the slots, of the workers that take jobs.
+    pub fn slots(&self) -> (u64, u64) {
+        let workers = self.workers.iter().filter(|worker| worker.state.takes_jobs());
+        workers.fold((0, 0), |(busy, all), own| (busy + own.running.len() as u64, all + u64::from(own.slots)))
+    }
+}
+
+impl StudyStatus {
+    /// The state, or `analysing`.
+    pub fn stage(&self) -> &'static str {
+        if self.analysing { "analysing" } else { self.state.name() }
+    }
+
+    /// [`Self::work_done`], rounded down so that only the end shows 100.
+    pub fn percent(&self) -> u32 {
+        (self.work_done * 100.0) as u32
+    }
+}
+
+impl fmt::Display for JobCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} done", human_count(self.done))?;
+        let others = [(self.running, "running"), (self.queued, "queued"), (self.failed, "failed")];
+        others
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .try_for_each(|(n, state)| write!(f, ", {} {state}", human_count(*n)))
+    }
+}
+
+impl WorkerStatus {
+    /// Such as `8 slots, 16.0 GB`.
+    pub fn size(&self) -> String {
+        format!("{} slot{}, {}", self.slots, if self.slots == 1 { "" } else { "s" }, human_bytes(self.memory))
+    }
+
+    /// Why it is benched, and what it runs: each dataset with its number of jobs and the age of the oldest.
+    pub fn activity(&self) -> String {
+        let mut datasets: BTreeMap<_, (u32, f64)> = BTreeMap::new();
+        for job in &self.running {
+            let (jobs, seconds) = datasets.entry((&job.study, &job.dataset)).or_default();
+            (*jobs, *seconds) = (*jobs + 1, seconds.max(job.seconds));
+        }
+        let running = datasets.into_iter().map(|((study, dataset), (jobs, seconds))| {
+            let jobs = if jobs > 1 { format!("{jobs} jobs, ") } else { String::new() };
+            format!("{study}/{dataset} ({jobs}{})", human_seconds(seconds))
+        });
+        Vec::from_iter(self.benched.clone().into_iter().chain(running)).join("; ")
+    }
 }
 
 impl StudyState {

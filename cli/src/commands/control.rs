@@ -1,8 +1,61 @@
-use crate::failure::{Failure, Outcome};
+//! `coppice pause`, `resume`, `cancel`, `retry` and `delete`.
+
+use coppice_proto::status::human_count;
+use coppice_proto::{Action, ControlReply};
+
+use crate::connect;
+use crate::failure::Outcome;
+use crate::terminal::print;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Start no more of a study's jobs; those that are running go on
+    #[command(after_help = "Example:\n  coppice pause churn")]
+    Pause(Args),
+    /// Go on with a paused or cancelled study
+    #[command(after_help = "Example:\n  coppice resume churn")]
+    Resume(Args),
+    /// Stop a study and its running jobs; its results are kept
+    #[command(after_help = "Example:\n  coppice cancel churn")]
+    Cancel(Args),
+    /// Queue a study's failed jobs again, or repeat its failed analysis
+    #[command(after_help = "Example:\n  coppice retry churn")]
+    Retry(Args),
+    /// Remove a study for good, with the splits and results that no other study uses
+    #[command(after_help = "Example:\n  coppice export churn --out churn && coppice delete churn")]
+    Delete(Args),
+}
 
-pub async fn run(_: Command) -> Outcome {
-    Err(Failure::other("not built yet"))
+#[derive(clap::Args)]
+pub struct Args {
+    /// The study's name
+    study: String,
+    #[command(flatten)]
+    connect: connect::Args,
+}
+
+pub async fn run(command: Command) -> Outcome {
+    let (action, args) = match command {
+        Command::Pause(args) => (Action::Pause, args),
+        Command::Resume(args) => (Action::Resume, args),
+        Command::Cancel(args) => (Action::Cancel, args),
+        Command::Retry(args) => (Action::Retry, args),
+        Command::Delete(args) => (Action::Delete, args),
+    };
+    let reply = args.connect.client()?.control(&args.study, action).await.map_err(connect::failure)?;
+    let ControlReply { jobs, splits, results } = reply;
+    let outcome = match action {
+        Action::Pause => "paused; jobs that are running will finish".to_owned(),
+        Action::Cancel => format!("cancelled; {} stopped, and the results are kept", counted(jobs, "running job")),
+        Action::Retry => format!("{} queued again", counted(jobs, "failed job")),
+        Action::Delete => {
+            format!("deleted, which freed {} and {}", counted(splits, "split"), counted(results, "result"))
+        }
+        Action::Resume | Action::Unspecified => "resumed".to_owned(),
+    };
+    print(format_args!("{}: {outcome}", args.study))
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", human_count(count), if count == 1 { "" } else { "s" })
 }

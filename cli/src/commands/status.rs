@@ -1,8 +1,118 @@
-use crate::failure::{Failure, Outcome};
+//! `coppice status`: the studies and the workers, once or as they change.
 
+use std::io::{IsTerminal, Write};
+use std::time::Duration;
+
+use coppice_proto::status::{Status, StudyState, StudyStatus, human_bytes, human_count, human_seconds};
+
+use crate::connect;
+use crate::failure::Outcome;
+use crate::terminal::{note, print};
+
+/// Show the progress of the studies, what the workers are doing, and why anything is stuck
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  coppice status\n  coppice status churn --watch")]
+pub struct Args {
+    /// Show only this study, dataset by dataset
+    study: Option<String>,
+    /// Keep showing it, until Ctrl-C or until the named study has finished
+    #[arg(long)]
+    watch: bool,
+    /// Print the document of GET /status; with --watch, each on one line
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    connect: connect::Args,
+}
 
-pub async fn run(_: Args) -> Outcome {
-    Err(Failure::other("not built yet"))
+pub async fn run(args: Args) -> Outcome {
+    let client = args.connect.client()?;
+    let redraw = args.watch && !args.json && std::io::stdout().is_terminal();
+    let mut answered = false;
+    loop {
+        match client.status(args.study.as_deref()).await {
+            Ok(status) => {
+                answered = true;
+                let text = match (args.json, args.watch) {
+                    (true, true) => serde_json::to_string(&status)?,
+                    (true, false) => serde_json::to_string_pretty(&status)?,
+                    (false, _) => describe(&status, args.study.is_some(), client.url()),
+                };
+                if redraw {
+                    write!(std::io::stdout(), "\x1b[H\x1b[J")?;
+                }
+                print(text)?;
+                // `print` passes over a closed pipe, so ask again: `status --watch | head` must end. The blank line
+                // parts one report from the next, and readers of JSON skip it.
+                let reader_has_gone = args.watch && writeln!(std::io::stdout()).is_err();
+                let finished =
+                    args.study.is_some() && status.studies.iter().all(|own| own.state == StudyState::Finished);
+                if !args.watch || finished || reader_has_gone {
+                    return Ok(());
+                }
+            }
+            Err(error) if answered && error.is_retryable() => note(format_args!("{error}; trying again")),
+            Err(error) => return Err(connect::failure(error)),
+        }
+        tokio::time::sleep(Duration::from_secs(if redraw { 1 } else { 2 })).await;
+    }
+}
+
+fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
+    let mut lines = Vec::new();
+    if status.studies.is_empty() {
+        lines.extend(["No study yet. Send one with `coppice submit study.toml`.".to_owned(), String::new()]);
+    }
+    for study in &status.studies {
+        lines.extend(describe_study(study, url));
+        if by_dataset {
+            let rows = study.datasets.iter().map(|own| {
+                let results = format!("{} of {}", human_count(own.results_done), human_count(own.results_total));
+                [own.name.clone(), results, own.jobs.to_string()]
+            });
+            lines.push(String::new());
+            lines.extend(table(["dataset", "results", "jobs"], rows));
+        }
+        lines.push(String::new());
+    }
+    if status.workers.is_empty() {
+        lines.push("No worker has joined.".to_owned());
+    } else {
+        let (busy, slots) = status.slots();
+        lines.push(format!("Workers: {busy} of {slots} slots busy"));
+        let rows = status.workers.iter().map(|own| {
+            let seen = format!("{} ago", human_seconds(own.last_seen_seconds));
+            [own.id.clone(), own.state.name().to_owned(), own.size(), seen, own.activity()]
+        });
+        lines.extend(table(["worker", "state", "size", "last seen", "running"], rows));
+    }
+    lines.join("\n")
+}
+
+fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
+    let (done, total) = (human_count(study.results_done), human_count(study.results_total));
+    let mut headline = format!("{}: {}, {done} of {total} results", study.name, study.stage());
+    if let Some(left) = study.eta_seconds.filter(|_| study.jobs.queued + study.jobs.running > 0) {
+        let (percent, rate) = (study.percent(), study.results_per_second);
+        headline += &format!(", {percent}% of the work, {rate:.1} a second, about {} left", human_seconds(left));
+    }
+    let mut lines = vec![headline, format!("  jobs: {}", study.jobs)];
+    lines.extend(study.stalled.iter().map(|reason| format!("  not moving: {reason}")));
+    let too_large = study.datasets.iter().filter(|own| own.fits_no_worker);
+    lines
+        .extend(too_large.map(|own| format!("  fits no worker: {} needs about {}", own.name, human_bytes(own.memory))));
+    lines.extend(study.failures.iter().map(|own| {
+        let (fate, reason) = (if own.will_retry { "retrying" } else { "failed" }, own.reason.replace('\n', "\n    "));
+        format!("  {fate}: job {} of {}, attempt {}, on {}: {reason}", own.job, own.dataset, own.attempts, own.worker)
+    }));
+    lines.extend(study.analysis_error.iter().map(|cause| format!("  the analysis failed: {cause}")));
+    lines.extend(study.report.iter().map(|path| format!("  report: {url}{path}")));
+    lines
+}
+
+fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
+    let rows: Vec<_> = [headings.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [_; N] = std::array::from_fn(|i| rows.iter().map(|row| row[i].chars().count()).fold(0, usize::max));
+    let line = |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
+    rows.iter().map(line).map(|line: String| line.trim_end().to_owned()).collect()
 }

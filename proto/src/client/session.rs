@@ -1,7 +1,7 @@
 //! The calls of a registered worker.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use coppice_study::{RunResults, SplitHash};
@@ -33,10 +33,12 @@ pub struct Session {
     shared: Arc<Shared>,
 }
 
+#[derive(Default)]
 struct Shared {
     registration: wire::RegisterRequest,
     heartbeat_ms: AtomicU64,
     lease_ms: AtomicU64,
+    knows_none_left: AtomicBool,
 }
 
 impl Client {
@@ -53,7 +55,7 @@ impl Client {
             memory,
             study,
         };
-        let shared = Arc::new(Shared { registration, heartbeat_ms: 0.into(), lease_ms: 0.into() });
+        let shared = Arc::new(Shared { registration, ..Shared::default() });
         let session = Session { client: self.clone(), shared };
         session.register().await?;
         Ok(session)
@@ -76,14 +78,15 @@ impl Session {
 
     /// Leases one job that needs at most `free_memory` bytes, preferring the `held` splits (most recently used first).
     ///
-    /// It waits up to `wait` for one, and answers early when the last work ends meanwhile; so use a zero `wait` to
-    /// learn at once whether any is left. Do not drop a claim in flight except before [`Self::leave`]: a job that it
-    /// has just leased would stay idle until the lease ran out.
+    /// It waits up to `wait` for one, but gives [`Claimed::NoWorkLeft`] at once when that is news. Do not drop a claim
+    /// in flight except before [`Self::leave`]: a job that it has just leased would stay idle until the lease ran out.
     pub async fn claim(&self, free_memory: u64, held: &[SplitHash], wait: Duration) -> Result<Claimed, ClientError> {
         let held_splits = held.iter().map(SplitHash::to_string).collect();
         let wait_ms = u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
-        let request = wire::ClaimRequest { worker: self.worker(), free_memory, held_splits, wait_ms };
+        let knows_none_left = self.shared.knows_none_left.load(Ordering::Relaxed);
+        let request = wire::ClaimRequest { worker: self.worker(), free_memory, held_splits, wait_ms, knows_none_left };
         let reply = self.registered(|| async { self.work().claim(request.clone()).await }).await?;
+        self.shared.knows_none_left.store(!reply.work_left, Ordering::Relaxed);
         Ok(reply.try_into()?)
     }
 

@@ -1,0 +1,102 @@
+//! How a coordinator fails to start, and how a request fails.
+
+use std::io;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use coppice_study::SplitHash;
+use tonic::Code;
+
+/// A failure to start, back up or restore. No message holds a password.
+#[derive(Debug, thiserror::Error)]
+pub enum SetupError {
+    #[error("{0}")]
+    BadSettings(String),
+    #[error("cannot listen on {address}: {source}; stop what is using it, or choose another address with --listen")]
+    Listen { address: SocketAddr, source: io::Error },
+    #[error("cannot use the database {database}: {cause}")]
+    Database { database: String, cause: String },
+    #[error("the database {0} was written by a newer release of Coppice, and was left untouched; upgrade Coppice")]
+    NewerDatabase(String),
+    #[error("cannot use {}: {source}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error("the system gives no random numbers for a token: {0}")]
+    Random(getrandom::Error),
+}
+
+impl SetupError {
+    /// Whether the cure is for the user to change what they gave.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::BadSettings(_) | Self::NewerDatabase(_) | Self::File { .. })
+    }
+
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        |source| Self::File { path: path.into(), source }
+    }
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("its database failed: {0}")]
+    Database(#[from] sqlx::Error),
+    #[error("the study changed while it was being read; try again")]
+    Changed,
+    #[error("{0}")]
+    Invalid(String),
+    /// The request is well formed, but not for this coordinator or this study's state.
+    #[error("{0}")]
+    Unfit(String),
+    #[error("there is no study named {name:?}{hint}")]
+    NoStudy { name: String, hint: String },
+    #[error("the coordinator has no split {0}")]
+    NoSplit(SplitHash),
+    #[error("the coordinator does not know the worker {0:?}")]
+    NoWorker(String),
+    #[error("another process has joined as the worker {0:?}; give each worker that runs at once an id of its own")]
+    Superseded(String),
+    #[error("the analysis failed: {0}")]
+    Analysis(String),
+    #[error("the database holds a record that cannot be read: {0}")]
+    Damaged(String),
+    #[error("the coordinator cannot use its temporary folder: {0}; free some space, or set TMPDIR for it")]
+    Spool(#[from] io::Error),
+    #[error("a task of the coordinator ended early: {0}")]
+    Task(#[from] tokio::task::JoinError),
+}
+
+impl Error {
+    pub fn invalid(cause: impl ToString) -> Self {
+        Self::Invalid(cause.to_string())
+    }
+
+    pub fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+
+    /// The one place that says whether a client should try again: only after `Unavailable`.
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Database(_) | Self::Changed => Code::Unavailable,
+            Self::Task(error) if error.is_cancelled() => Code::Unavailable,
+            Self::Invalid(_) => Code::InvalidArgument,
+            Self::Unfit(_) => Code::FailedPrecondition,
+            Self::NoStudy { .. } | Self::NoSplit(_) | Self::NoWorker(_) => Code::NotFound,
+            Self::Superseded(_) => Code::AlreadyExists,
+            Self::Analysis(_) | Self::Damaged(_) | Self::Spool(_) | Self::Task(_) => Code::DataLoss,
+        }
+    }
+}
+
+impl From<Error> for tonic::Status {
+    fn from(error: Error) -> Self {
+        // The message travels in a header, and a client drops the connection over one that is too long.
+        Self::new(error.code(), clipped(&error.to_string(), 1000))
+    }
+}
+
+/// Text from outside, made fit to store: Postgres refuses NUL.
+pub fn clipped(text: &str, most_chars: usize) -> String {
+    text.chars().take(most_chars).map(|c| if c == '\0' { '\u{fffd}' } else { c }).collect()
+}

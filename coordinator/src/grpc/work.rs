@@ -1,0 +1,134 @@
+//! The calls of workers.
+
+use std::time::Duration;
+
+use coppice_proto::wire::work_server::Work;
+use coppice_proto::{Ending, Lease, PROTOCOL, wire};
+use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash, Study};
+use futures_util::stream::{self, BoxStream, StreamExt};
+use tonic::{Request, Response};
+
+use super::{Reply, Service, split_hashes};
+use crate::Policy;
+use crate::app::Wish;
+use crate::error::{Error, Result, clipped};
+use crate::policy::Setback;
+use crate::store::{Holder, Registration};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+const MOST_HELD_SPLITS: usize = 16;
+const LONGEST_NAME: usize = 200;
+const LONGEST_REASON: usize = 2000;
+
+fn holder(worker: Option<wire::Worker>) -> Result<Holder> {
+    let wire::Worker { id, incarnation } = worker.unwrap_or_default();
+    let fits = |text: &str| (1..=LONGEST_NAME).contains(&text.len()) && !text.contains(char::is_control);
+    if fits(&id) && fits(&incarnation) {
+        return Ok(Holder { id, incarnation });
+    }
+    Err(Error::Invalid(format!("a worker's id and incarnation need 1 to {LONGEST_NAME} bytes of printable text")))
+}
+
+fn lease(lease: Option<wire::Lease>) -> Result<Lease> {
+    lease.map(Lease::from).ok_or_else(|| Error::invalid("the request names no lease"))
+}
+
+fn pace(policy: &Policy) -> wire::Pace {
+    wire::Pace { heartbeat_ms: policy.heartbeat.as_millis() as u64, lease_ms: policy.lease.as_millis() as u64 }
+}
+
+fn registration(request: wire::RegisterRequest) -> Result<Registration> {
+    let version = clipped(&request.coppice_version, LONGEST_NAME);
+    let turn_away = |what, theirs: &str, ours: &str| {
+        Err(Error::Unfit(format!(
+            "this worker (Coppice {version}) has {what} {theirs}, and the coordinator has {ours}; \
+             run the coordinator's release, {}, on the worker",
+            env!("CARGO_PKG_VERSION")
+        )))
+    };
+    if request.protocol != PROTOCOL {
+        return turn_away("protocol", &request.protocol.to_string(), &PROTOCOL.to_string());
+    }
+    if request.lightgbm_version != LIGHTGBM_VERSION {
+        return turn_away("LightGBM", &request.lightgbm_version, LIGHTGBM_VERSION);
+    }
+    request.study.as_deref().map(Study::check_name).transpose().map_err(Error::invalid)?;
+    let wire::RegisterRequest { worker, host, slots, memory, study, .. } = request;
+    Ok(Registration { holder: holder(worker)?, host: clipped(&host, LONGEST_NAME), version, slots, memory, study })
+}
+
+#[tonic::async_trait]
+impl Work for Service {
+    async fn register(&self, request: Request<wire::RegisterRequest>) -> Reply<wire::Pace> {
+        let worker = registration(request.into_inner())?;
+        self.to_the_end(|app| async move { app.register(&worker).await.map(|()| pace(&app.policy)) }).await
+    }
+
+    async fn claim(&self, request: Request<wire::ClaimRequest>) -> Reply<wire::ClaimReply> {
+        let request = request.into_inner();
+        let wish = Wish {
+            holder: holder(request.worker)?,
+            free_memory: request.free_memory,
+            held: split_hashes(request.held_splits.into_iter().take(MOST_HELD_SPLITS))?,
+            wait: Duration::from_millis(request.wait_ms).min(LONGEST_WAIT),
+            knows_none_left: request.knows_none_left,
+        };
+        Ok(Response::new(self.0.claim(wish).await?.into()))
+    }
+
+    async fn heartbeat(&self, request: Request<wire::HeartbeatRequest>) -> Reply<wire::HeartbeatReply> {
+        let wire::HeartbeatRequest { worker, leases, benched } = request.into_inner();
+        let (holder, leases) = (holder(worker)?, leases.into_iter().map(Lease::from).collect());
+        let benched = benched.map(|reason| clipped(&reason, LONGEST_REASON));
+        self.to_the_end(|app| async move {
+            let abandon = app.heartbeat(&holder, leases, benched.as_deref()).await?;
+            let abandon = abandon.into_iter().map(Into::into).collect();
+            Ok(wire::HeartbeatReply { abandon, pace: Some(pace(&app.policy)) })
+        })
+        .await
+    }
+
+    async fn report(&self, request: Request<wire::ReportRequest>) -> Reply<wire::ReportReply> {
+        let request = request.into_inner();
+        let (holder, lease) = (holder(request.worker)?, lease(request.lease)?);
+        let runs: Result<Vec<RunResults>, _> = request.runs.into_iter().map(TryInto::try_into).collect();
+        let runs = runs.map_err(Error::invalid)?;
+        self.to_the_end(
+            |app| async move { Ok(wire::ReportReply { accepted: app.report(&holder, lease, &runs).await? }) },
+        )
+        .await
+    }
+
+    async fn release(&self, request: Request<wire::ReleaseRequest>) -> Reply<wire::Empty> {
+        let request = request.into_inner();
+        let setback = match request.ending() {
+            Ending::Returned => Setback::Returned,
+            Ending::Crashed => Setback::Crashed,
+            Ending::Rejected => Setback::Rejected,
+            Ending::Unspecified => return Err(Error::invalid("the request does not say how the lease ended").into()),
+        };
+        let (holder, lease) = (holder(request.worker)?, lease(request.lease)?);
+        let reason = clipped(&request.reason, LONGEST_REASON);
+        self.to_the_end(
+            |app| async move { app.release(&holder, lease, setback, &reason).await.map(|()| wire::Empty {}) },
+        )
+        .await
+    }
+
+    async fn leave(&self, request: Request<wire::Worker>) -> Reply<wire::Empty> {
+        let holder = holder(Some(request.into_inner()))?;
+        self.to_the_end(|app| async move { app.leave(&holder).await.map(|()| wire::Empty {}) }).await
+    }
+
+    type FetchSplitStream = BoxStream<'static, tonic::Result<wire::Chunk>>;
+
+    async fn fetch_split(&self, request: Request<wire::FetchSplitRequest>) -> Reply<Self::FetchSplitStream> {
+        let (app, hash) = (self.0.clone(), SplitHash::try_from(request.into_inner().hash).map_err(Error::invalid)?);
+        // One statement for each chunk, so that a slow worker holds no connection to the database.
+        let chunks = stream::iter(0..app.store.split_chunks(&hash).await?).then(move |chunk| {
+            let (app, hash) = (app.clone(), hash.clone());
+            async move { Ok(wire::Chunk { data: app.store.split_chunk(&hash, chunk).await? }) }
+        });
+        Ok(Response::new(chunks.boxed()))
+    }
+}

@@ -1,0 +1,99 @@
+//! The periodic work: expiring leases, sampling progress, and starting the analysis of a study whose jobs have ended.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use coppice_proto::status::StudyState;
+use tokio::task::JoinHandle;
+use tonic_health::ServingStatus;
+
+use crate::app::{App, lock};
+use crate::error::Result;
+use crate::meter::{Meter, Sample};
+use crate::policy::Setback;
+use crate::store::{Leased, StudyOverview};
+
+const FORGET_WORKERS_AFTER: Duration = Duration::from_secs(86_400);
+/// Keeps a crowd of early wake-ups from becoming a busy loop.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
+
+pub struct Keeper {
+    app: Arc<App>,
+    /// The database's clock at the last sweep.
+    swept_at: Option<i64>,
+    tidied: Option<Instant>,
+    analyses: HashMap<i64, JoinHandle<()>>,
+}
+
+impl Keeper {
+    pub fn new(app: Arc<App>) -> Self {
+        Self { app, swept_at: None, tidied: None, analyses: HashMap::new() }
+    }
+
+    pub async fn run(mut self) {
+        let mut was_well = true;
+        loop {
+            let _ = tokio::time::timeout(self.app.policy.tick(), self.app.sweep.notified()).await;
+            let outcome = self.tick().await;
+            if outcome.is_ok() != was_well {
+                was_well = outcome.is_ok();
+                let health = if was_well { ServingStatus::Serving } else { ServingStatus::NotServing };
+                self.app.health.set_service_status("", health).await;
+                match outcome {
+                    Ok(()) => tracing::info!("the database is back"),
+                    Err(error) => tracing::warn!("the coordinator is waiting, because {error}"),
+                }
+            }
+            tokio::time::sleep(SHORTEST_PAUSE).await;
+        }
+    }
+
+    pub async fn tick(&mut self) -> Result<()> {
+        let app = self.app.clone();
+        let now = app.store.now().await?;
+        if self.swept_at.is_none_or(|then| u128::from(now.abs_diff(then)) > app.policy.outage().as_millis()) {
+            // Nobody could renew while the coordinator or its database was away, so wait one lease before any expires.
+            app.store.extend_leases(&app.policy).await?;
+        } else {
+            // Against the time just read, in case this process is frozen before the statement runs.
+            app.take_back(Leased::Until(now), Setback::Lost, "its worker stopped answering").await?;
+        }
+        self.swept_at = Some(now);
+        *lock(&app.last_sweep) = SystemTime::now();
+        let studies = app.refresh().await?;
+        self.sample(&studies);
+        self.analyses.retain(|_, task| !task.is_finished());
+        for own in studies {
+            let jobs = own.jobs();
+            if own.study.state == StudyState::Running && jobs.queued + jobs.running == 0 {
+                self.analyses.entry(own.study.id).or_insert_with(|| tokio::spawn(app.clone().conclude(own.study)));
+            }
+        }
+        if self.tidied.is_none_or(|then| then.elapsed() > Duration::from_secs(3600)) {
+            app.store.forget_workers(FORGET_WORKERS_AFTER).await?;
+            self.tidied = Some(Instant::now());
+        }
+        Ok(())
+    }
+
+    fn sample(&self, studies: &[StudyOverview]) {
+        let seconds = self.app.started.elapsed().as_secs_f64();
+        let mut meters = lock(&self.app.meters);
+        let mut previous = std::mem::take(&mut *meters);
+        for own in studies {
+            let results = own.sum(|dataset| dataset.results_done) as f64;
+            let sample = Sample { seconds, results, cost: own.sum(|dataset| dataset.cost_done) };
+            let key = (own.study.id, own.study.revision);
+            let mut meter = previous.remove(&key).unwrap_or_else(|| Meter::new(sample));
+            meter.add(sample, own.jobs().running > 0);
+            meters.insert(key, meter);
+        }
+    }
+}
+
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        self.analyses.values().for_each(JoinHandle::abort);
+    }
+}

@@ -1,0 +1,136 @@
+//! Backup and restore. A backup of either database is a SQLite database of the same schema, and restores into either.
+
+use std::path::Path;
+
+use futures_util::TryStreamExt;
+use sqlx::any::{AnyRow, AnyTypeInfoKind};
+use sqlx::{AnyConnection, AssertSqlSafe, Column, Connection, Executor, Row, ValueRef};
+
+use super::Store;
+use super::open::{SCHEMA_VERSION, connect};
+use super::sql::{Transaction, Value, sql};
+use crate::error::Result;
+use crate::{Database, SetupError};
+
+/// Every table but `workers`, who register again; each after those that it refers to; and its rows to an INSERT.
+const TABLES: [(&str, usize); 10] = [
+    ("meta", 1),
+    ("splits", 200),
+    ("split_chunks", 1),
+    ("studies", 1),
+    ("study_splits", 200),
+    ("datasets", 200),
+    ("jobs", 200),
+    ("attempts", 200),
+    ("results", 200),
+    ("outputs", 1),
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Copied {
+    pub studies: u64,
+    pub splits: u64,
+    pub results: u64,
+}
+
+/// Writes one moment of `database` to a new file, which appears only once it is whole. Coordinators may keep running.
+pub async fn backup(database: &Database, file: &Path) -> Result<Copied, SetupError> {
+    if file.exists() {
+        return Err(SetupError::BadSettings(format!("{} exists already; choose another name", file.display())));
+    }
+    let source = open_source(database).await?;
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let scratch = tempfile::Builder::new().prefix(".coppice-backup-").tempdir_in(folder);
+    let scratch = scratch.map_err(SetupError::file(folder))?;
+    let partial = scratch.path().join("partial");
+    let copied = copy(source, database, &Database::sqlite(&partial)).await?;
+    // Without a write-ahead log, the file is whole by itself and can be read from a read-only disk.
+    let (mut connection, _) = connect(&Database::sqlite(&partial)).await?;
+    let sealed = connection.execute("PRAGMA journal_mode = DELETE").await.map(drop).and(connection.close().await);
+    sealed.map_err(|error| Database::sqlite(file).unusable(error))?;
+    std::fs::rename(&partial, file).map_err(SetupError::file(file))?;
+    Ok(copied)
+}
+
+/// Fills an empty `database` from a backup, wholly or not at all.
+pub async fn restore(file: &Path, database: &Database) -> Result<Copied, SetupError> {
+    let from = Database::sqlite(file);
+    copy(open_source(&from).await?, &from, database).await
+}
+
+async fn open_source(database: &Database) -> Result<AnyConnection, SetupError> {
+    match connect(database).await? {
+        (connection, SCHEMA_VERSION) => Ok(connection),
+        (_, 0) => Err(SetupError::BadSettings(format!("{database} is not a database of Coppice"))),
+        _ => Err(SetupError::BadSettings(format!(
+            "{database} is from an older release; start `coppice serve` on it once to migrate it"
+        ))),
+    }
+}
+
+async fn copy(mut source: AnyConnection, from: &Database, to: &Database) -> Result<Copied, SetupError> {
+    let store = Store::open(to).await?;
+    let copy = async {
+        let (mut target, studies) = store.lock_studies().await?;
+        if !studies.is_empty() || target.row::<i64>(sql("SELECT 1 FROM splits LIMIT 1")).await?.is_some() {
+            return Ok(None);
+        }
+        let postgres = from.file().is_none();
+        source.execute(if postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" }).await?;
+        target.run(sql("DELETE FROM meta")).await?;
+        let mut copied = Copied::default();
+        for (table, batch) in TABLES {
+            let rows = copy_table(&mut source, &mut target, table, batch).await?;
+            match table {
+                "studies" => copied.studies = rows,
+                "splits" => copied.splits = rows,
+                "results" => copied.results = rows,
+                _ => {}
+            }
+        }
+        // Workers may hold leases on jobs made after the backup. Their ids must not be given to other jobs.
+        target.run(sql("UPDATE meta SET next_id = next_id + 1000000000")).await?;
+        target.commit().await.map(|()| Some(copied))
+    };
+    let copied: Result<_> = copy.await;
+    store.close().await;
+    let _ = source.close().await;
+    match copied.map_err(|error| to.unusable(error)) {
+        Ok(Some(copied)) => Ok(copied),
+        Ok(None) => Err(SetupError::BadSettings(format!("{to} is not empty; restore into a new database"))),
+        Err(SetupError::Database { cause, .. }) => {
+            Err(SetupError::Database { database: format!("{from} or {to}"), cause })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+async fn copy_table(source: &mut AnyConnection, target: &mut Transaction, table: &str, batch: usize) -> Result<u64> {
+    let mut batches = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}"))).fetch(source).try_chunks(batch);
+    let mut count = 0;
+    while let Some(rows) = batches.try_next().await.map_err(|error| error.1)? {
+        // The names come from the backup, so they are quoted.
+        let names = rows[0].columns().iter().map(|column| format!("\"{}\"", column.name().replace('"', "\"\"")));
+        let names: Vec<_> = names.collect();
+        let marks: Vec<_> = (1..=rows.len() * names.len()).map(|number| format!("${number}")).collect();
+        let tuples: Vec<_> = marks.chunks(names.len()).map(|marks| marks.join(",")).collect();
+        let text = format!("INSERT INTO {table} ({}) VALUES ({})", names.join(","), tuples.join("),("));
+        let mut insert = sqlx::query(AssertSqlSafe(text));
+        for row in &rows {
+            for column in 0..names.len() {
+                insert = value(row, column)?.bind_to(insert);
+            }
+        }
+        count += insert.execute(&mut *target.inner).await?.rows_affected();
+    }
+    Ok(count)
+}
+
+fn value(row: &AnyRow, column: usize) -> sqlx::Result<Value> {
+    Ok(match row.try_get_raw(column)?.type_info().kind() {
+        AnyTypeInfoKind::Integer | AnyTypeInfoKind::BigInt => Value::Int(row.try_get(column)?),
+        AnyTypeInfoKind::Double => Value::Float(row.try_get(column)?),
+        AnyTypeInfoKind::Blob => Value::Bytes(row.try_get(column)?),
+        _ => Value::Text(row.try_get(column)?),
+    })
+}

@@ -1,0 +1,262 @@
+//! Renewing and ending leases. Each change is one guarded statement that names the attempt and checks the deadline.
+//!
+//! `lenient` waives the deadline. It is set from an outage of the coordinator's own until every lease has been extended.
+
+use coppice_proto::Lease;
+use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash};
+
+use super::Store;
+use super::results::{PendingRun, run_key, scores_to_json, to_json};
+use super::sql::{Sql, row, sql};
+use crate::error::{Error, Result};
+use crate::policy::{Policy, Setback, Strikes};
+
+/// One process of one worker.
+#[derive(Clone)]
+pub struct Holder {
+    pub id: String,
+    pub incarnation: String,
+}
+
+impl Holder {
+    pub(super) fn bind(&self, sql: Sql) -> Sql {
+        sql.bind("worker", &self.id).bind("incarnation", &self.incarnation)
+    }
+}
+
+row! {
+    pub struct Job {
+        id: i64,
+        study_id: i64,
+        dataset: i64,
+        repeat: u32,
+        split: SplitHash,
+        memory: u64,
+        run_cost: f64,
+        attempt: u32,
+        worker: String,
+        started: i64,
+        crashes: u32,
+        losses: u32,
+        runs: Vec<PendingRun>,
+    }
+}
+
+pub(super) const JOB_COLUMNS: &str =
+    "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, runs";
+
+/// Which running jobs to take back.
+pub enum Leased<'a> {
+    /// Its deadline is not checked if the flag is set.
+    Under(&'a Holder, Lease, bool),
+    To(&'a Holder),
+    ToEarlierIncarnations(&'a Holder),
+    ForStudy(i64),
+    /// Those whose deadline is before this time.
+    Until(i64),
+}
+
+pub enum Reported {
+    /// The lease is gone, and nothing was changed.
+    Stale,
+    Recorded,
+    /// That was the last run of a job of this study.
+    JobDone(i64),
+}
+
+/// Not `state = 'running'`, so that the planner looks the job up by its id and not in the index of all running jobs.
+const RUNNING: &str = "state NOT IN ('queued', 'done', 'failed')";
+
+const IN_TIME: &str = "(deadline >= :now OR :lenient = 1)";
+
+const LOG_ATTEMPT: &str =
+    "INSERT INTO attempts SELECT :study, :job, :attempt, :holder, :started, :now, :outcome, :reason FROM guard";
+
+impl Job {
+    fn bind(&self, sql: Sql, outcome: &str, reason: Option<&str>) -> Sql {
+        let sql = sql.bind("study", self.study_id).bind("job", self.id).bind("attempt", self.attempt);
+        sql.bind("holder", &self.worker).bind("started", self.started).bind("outcome", outcome).bind("reason", reason)
+    }
+}
+
+impl Store {
+    /// Returns the leases that were renewed.
+    pub async fn renew(&self, holder: &Holder, leases: &[Lease], policy: &Policy, lenient: bool) -> Result<Vec<Lease>> {
+        let renew = sql(format!(
+            "UPDATE jobs SET deadline = :now + :lease
+             WHERE state = 'running' AND worker = :worker AND incarnation = :incarnation AND {IN_TIME}
+                 AND (id, attempt) IN (SELECT CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT) FROM :leases)
+             RETURNING id, attempt"
+        ));
+        let renew = holder.bind(renew).bind("lease", policy.lease).bind("lenient", u32::from(lenient));
+        let renewed = self.pulse.rows(renew.table("leases", leases.iter().map(|own| (own.job, own.attempt)))).await?;
+        Ok(renewed.into_iter().map(|(job, attempt)| Lease { job, attempt }).collect())
+    }
+
+    /// Gives every lease its full time again.
+    pub async fn extend_leases(&self, policy: &Policy) -> Result<()> {
+        // A row that is locked is being renewed or ended, and waiting for it could deadlock with a heartbeat.
+        let extend = sql("UPDATE jobs SET deadline = :now + :lease WHERE id IN (
+                              SELECT id FROM jobs WHERE state = 'running' AND deadline < :now + :lease :skip_locked)");
+        self.pulse.run(extend.bind("lease", policy.lease)).await
+    }
+
+    pub async fn report(
+        &self,
+        holder: &Holder,
+        lease: Lease,
+        runs: &[RunResults],
+        policy: &Policy,
+        lenient: bool,
+    ) -> Result<Reported> {
+        let find = sql(format!(
+            "SELECT {JOB_COLUMNS} FROM jobs
+             WHERE id = :job AND attempt = :attempt AND worker = :worker AND incarnation = :incarnation
+                 AND (state = 'done' OR {RUNNING} AND {IN_TIME})"
+        ));
+        let find = holder.bind(find).bind("job", lease.job).bind("attempt", lease.attempt);
+        let find = find.bind("lenient", u32::from(lenient));
+        // It goes round again when another report on the same lease gets in between.
+        while let Some(mut job) = self.read.row::<Job>(find.clone()).await? {
+            let (mut settled, mut fresh, mut resent) = (Vec::new(), Vec::new(), Vec::new());
+            for run in runs {
+                match job.runs.iter().position(|pending| pending.params == run.params) {
+                    Some(index) if tree_counts(run) == job.runs[index].trees => {
+                        settled.push(job.runs.remove(index));
+                        fresh.push(run);
+                    }
+                    Some(_) => return Err(unasked(run, "does not have the tree counts that the job asks for")),
+                    None => resent.push(run),
+                }
+            }
+            self.check_resent(&job, &resent).await?;
+            if settled.is_empty() {
+                return Ok(Reported::Recorded);
+            }
+            if self.settle(&job, &settled, &fresh, policy, lenient).await? {
+                return Ok(if job.runs.is_empty() { Reported::JobDone(job.study_id) } else { Reported::Recorded });
+            }
+        }
+        Ok(Reported::Stale)
+    }
+
+    /// Acknowledging a run that is neither asked for nor recorded would lose it.
+    async fn check_resent(&self, job: &Job, runs: &[&RunResults]) -> Result<()> {
+        if runs.is_empty() {
+            return Ok(());
+        }
+        let recorded = self.counts_of_runs(&job.split, runs.iter().map(|run| &*run.params).collect()).await?;
+        let stray = runs.iter().find(|run| !recorded.has(&run.params, &tree_counts(run)));
+        stray.map_or(Ok(()), |run| Err(unasked(run, "is not part of the job")))
+    }
+
+    /// Takes the `settled` runs off a job, which lists the rest by now, and stores `results` and the new counters in
+    /// the same commit. Returns false if the job has changed since it was read.
+    pub(super) async fn settle(
+        &self,
+        job: &Job,
+        settled: &[PendingRun],
+        results: &[&RunResults],
+        policy: &Policy,
+        lenient: bool,
+    ) -> Result<bool> {
+        let done = job.runs.is_empty();
+        let guard = sql(format!(
+            "UPDATE jobs SET state = :state, runs = :runs, runs_left = :left, losses = 0, deadline = :now + :lease,
+                 reason = CASE WHEN :left > 0 THEN reason END
+             WHERE id = :job AND attempt = :attempt AND runs_left = :before AND {RUNNING} AND {IN_TIME}"
+        ));
+        let results = results.iter().flat_map(|run| {
+            let key = run_key(&run.params);
+            run.by_trees.iter().map(move |(trees, scores)| (key.clone(), trees, &run.params, scores_to_json(scores)))
+        });
+        let guard = job
+            .bind(guard, "done", None)
+            .bind("state", if done { "done" } else { "running" })
+            .bind("runs", &to_json(&job.runs))
+            .bind("left", job.runs.len())
+            .bind("before", job.runs.len() + settled.len())
+            .bind("lease", policy.lease)
+            .bind("lenient", u32::from(lenient))
+            .bind("dataset", job.dataset)
+            .bind("rows", settled.iter().map(|run| run.rows).sum::<u64>())
+            .bind("cost", job.run_cost * settled.len() as f64)
+            .bind("done", u32::from(done))
+            .bind("split", job.split.as_str())
+            .bind("lightgbm", LIGHTGBM_VERSION)
+            .table("results", results);
+        let followers = [
+            "UPDATE datasets
+             SET results_done = results_done + :rows, cost_done = cost_done + :cost, jobs_done = jobs_done + :done
+             WHERE study_id = :study AND dataset = :dataset AND EXISTS (SELECT 1 FROM guard)",
+            "INSERT INTO results
+             SELECT :split, :lightgbm, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, :holder, value ->> 3
+             FROM :results WHERE EXISTS (SELECT 1 FROM guard) ON CONFLICT DO NOTHING",
+            LOG_ATTEMPT,
+        ];
+        self.write.guarded(guard, &followers[..if done { 3 } else { 2 }]).await
+    }
+
+    /// Ends leases whose jobs have runs left, and queues or fails each job. Returns how many it ended.
+    pub async fn take_back(&self, which: Leased<'_>, setback: Setback, reason: &str, policy: &Policy) -> Result<u64> {
+        let (condition, bind): (String, Box<dyn Fn(Sql) -> Sql + Send + Sync>) = match which {
+            Leased::Under(holder, lease, lenient) => (
+                format!(
+                    "worker = :worker AND incarnation = :incarnation AND id = :id AND attempt = :nth AND {IN_TIME}"
+                ),
+                Box::new(move |sql| {
+                    holder
+                        .bind(sql)
+                        .bind("id", lease.job)
+                        .bind("nth", lease.attempt)
+                        .bind("lenient", u32::from(lenient))
+                }),
+            ),
+            Leased::To(holder) => {
+                ("worker = :worker AND incarnation = :incarnation".to_owned(), Box::new(|sql| holder.bind(sql)))
+            }
+            Leased::ToEarlierIncarnations(holder) => {
+                ("worker = :worker AND incarnation <> :incarnation".to_owned(), Box::new(|sql| holder.bind(sql)))
+            }
+            Leased::ForStudy(id) => ("study_id = :id".to_owned(), Box::new(move |sql| sql.bind("id", id))),
+            Leased::Until(time) => ("deadline < :time".to_owned(), Box::new(move |sql| sql.bind("time", time))),
+        };
+        let find = sql(format!("SELECT {JOB_COLUMNS} FROM jobs WHERE state = 'running' AND {condition}"));
+        let mut ended = 0;
+        for job in self.pulse.rows::<Job>(bind(find)).await? {
+            let verdict = policy.judge(setback, Strikes { crashes: job.crashes, losses: job.losses });
+            let blame = match setback {
+                Setback::Returned => "",
+                _ => ", not_before = :now + :wait, failed_on = worker, reason = :reason",
+            };
+            let guard = sql(format!(
+                "UPDATE jobs SET state = :state, crashes = :crashes, losses = :losses{blame}
+                 WHERE id = :job AND attempt = :attempt AND {RUNNING} AND {condition}"
+            ));
+            let guard = job
+                .bind(bind(guard), setback.name(), Some(reason))
+                .bind("state", if verdict.retry_after.is_some() { "queued" } else { "failed" })
+                .bind("crashes", verdict.strikes.crashes)
+                .bind("losses", verdict.strikes.losses)
+                .bind("wait", verdict.retry_after.unwrap_or_default());
+            if self.write.guarded(guard, &[LOG_ATTEMPT]).await? {
+                ended += 1;
+                if setback != Setback::Returned {
+                    let fate = if verdict.retry_after.is_some() { "will run again" } else { "has failed" };
+                    tracing::warn!(worker = ?job.worker, ?reason, "job {} {fate}", job.id);
+                }
+            }
+        }
+        Ok(ended)
+    }
+}
+
+fn tree_counts(run: &RunResults) -> Vec<u32> {
+    let mut counts: Vec<u32> = run.by_trees.iter().map(|(trees, _)| *trees).collect();
+    counts.sort_unstable();
+    counts
+}
+
+fn unasked(run: &RunResults, problem: &str) -> Error {
+    Error::Invalid(format!("the reported run {:?} {problem}", run.params))
+}

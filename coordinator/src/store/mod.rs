@@ -1,0 +1,112 @@
+//! The database, which is the coordinator's only state. One set of statements serves Postgres and SQLite.
+
+pub mod backup;
+mod control;
+mod leases;
+mod open;
+mod outputs;
+mod overview;
+mod queue;
+mod results;
+mod splits;
+mod sql;
+mod submit;
+mod workers;
+
+use coppice_proto::Token;
+use coppice_proto::status::StudyState;
+
+pub use self::leases::{Holder, Leased, Reported};
+pub use self::outputs::StoredFile;
+pub use self::overview::{DatasetRow, StudyOverview};
+use self::sql::{Cell, Lane, Transaction, row, sql};
+pub use self::workers::Registration;
+use crate::error::{Error, Result};
+
+pub struct Store {
+    /// Claims and reports.
+    write: Lane,
+    /// Heartbeats and sweeps.
+    pulse: Lane,
+    /// Status, and the reads of claims and reports.
+    read: Lane,
+    /// Submissions, uploads, deletes and outputs.
+    bulk_write: Lane,
+    bulk_read: Lane,
+}
+
+row! {
+    #[derive(Clone)]
+    pub struct StudyRow {
+        id: i64,
+        name: String,
+        state: StudyState,
+        revision: i64,
+        lightgbm: String,
+        analysis_error: Option<String>,
+    }
+}
+
+const STUDY_ROWS: &str = "SELECT id, name, state, revision, lightgbm, analysis_error FROM studies";
+
+impl Cell for StudyState {
+    fn read(row: &sqlx::any::AnyRow, column: usize) -> sqlx::Result<Self> {
+        let name = String::read(row, column)?;
+        Self::ALL.into_iter().find(|state| state.name() == name).ok_or_else(|| sqlx::Error::Decode(name.into()))
+    }
+}
+
+/// Finds a study among all of them, so that the error can suggest another.
+fn named(studies: Vec<StudyRow>, name: &str) -> Result<StudyRow> {
+    studies.iter().find(|study| study.name == name).cloned().ok_or_else(|| {
+        let names: Vec<_> = studies.iter().rev().take(8).map(|study| format!("{:?}", study.name)).collect();
+        let hint = match names.is_empty() {
+            true => "; none has been submitted".to_owned(),
+            false => format!("; the latest are {}", names.join(", ")),
+        };
+        Error::NoStudy { name: name.to_owned(), hint }
+    })
+}
+
+impl Store {
+    pub async fn close(&self) {
+        // The writer goes last, so that SQLite folds its log into the file.
+        for lane in [&self.read, &self.bulk_read, &self.pulse, &self.bulk_write, &self.write] {
+            lane.pool.close().await;
+        }
+    }
+
+    /// Milliseconds on the database's clock. It waits behind the same writers as a heartbeat does.
+    pub async fn now(&self) -> Result<i64> {
+        Ok(self.pulse.row(sql("SELECT :now")).await?.unwrap_or(0))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.read.run(sql("SELECT next_id FROM meta")).await
+    }
+
+    /// The token that was generated first for this database, which is `fresh` if there was none.
+    pub async fn keep_token(&self, fresh: Token) -> Result<Token> {
+        let keep = sql("UPDATE meta SET generated_token = COALESCE(generated_token, :fresh) RETURNING generated_token");
+        let kept: Option<String> = self.write.row(keep.bind("fresh", fresh.reveal())).await?;
+        kept.unwrap_or_default().parse().map_err(Error::damaged)
+    }
+
+    async fn studies(&self) -> Result<Vec<StudyRow>> {
+        self.read.rows(sql(format!("{STUDY_ROWS} ORDER BY id"))).await
+    }
+
+    pub async fn study(&self, name: &str) -> Result<StudyRow> {
+        named(self.studies().await?, name)
+    }
+
+    /// A transaction that no other change to the studies overlaps, from any coordinator; and the studies.
+    async fn lock_studies(&self) -> Result<(Transaction, Vec<StudyRow>)> {
+        let mut transaction = self.bulk_write.begin().await?;
+        transaction.run(sql("UPDATE meta SET next_id = next_id")).await?;
+        // Storing outputs takes no lock but the study's row. Wait for it, or the state read here could be stale.
+        transaction.run(sql("UPDATE studies SET state = state WHERE state = 'running'")).await?;
+        let studies = transaction.rows(sql(format!("{STUDY_ROWS} ORDER BY id"))).await?;
+        Ok((transaction, studies))
+    }
+}

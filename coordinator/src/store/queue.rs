@@ -1,0 +1,96 @@
+//! Claiming a job.
+
+use coppice_proto::{Assignment, Lease};
+use coppice_study::{LIGHTGBM_VERSION, Run, SplitHash};
+
+use super::Store;
+use super::leases::{Holder, JOB_COLUMNS, Job};
+use super::sql::{FromRow, row, sql};
+use crate::Policy;
+use crate::error::Result;
+
+/// A queued job that this worker may take now.
+///
+/// After a crash or a loss a job holds out for another worker, if there is one that could take it. A worker gets at
+/// most one job that has lost two workers, so that a job that kills its worker does not take others down for ever.
+const TAKEABLE: &str = "state = 'queued' AND study_id = :study AND memory <= :free AND not_before <= :now
+    AND (failed_on <> :worker OR not_before + :patience <= :now OR NOT EXISTS (
+        SELECT 1 FROM workers AS other
+        WHERE other.id <> :worker AND other.has_left = 0 AND other.benched IS NULL AND other.last_seen + :lease > :now
+            AND other.memory >= queued.memory
+            AND (other.study IS NULL OR other.study = (SELECT name FROM studies WHERE id = :study))))
+    AND (losses < 2 OR NOT EXISTS (
+        SELECT 1 FROM jobs AS held WHERE held.state = 'running' AND held.worker = :worker AND held.losses >= 2))";
+
+row! {
+    struct Names {
+        study_name: String,
+        dataset_name: String,
+    }
+}
+
+struct ClaimedJob(Job, Names);
+
+impl FromRow for ClaimedJob {
+    fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
+        Ok(Self(Job::from_row(row)?, Names::from_row(row)?))
+    }
+}
+
+impl Store {
+    /// Leases the study's next job, or its next on a split that the worker holds.
+    pub async fn claim(
+        &self,
+        study: i64,
+        holder: &Holder,
+        free_memory: u64,
+        held: &[SplitHash],
+        policy: &Policy,
+    ) -> Result<Option<Assignment>> {
+        let claim = sql(format!(
+            "UPDATE jobs SET state = 'running', attempt = attempt + 1, worker = :worker, incarnation = :incarnation,
+                 started = :now, deadline = :now + :lease
+             WHERE id = CASE WHEN EXISTS (
+                 SELECT 1 FROM studies, workers
+                 WHERE studies.id = :study AND studies.state = 'running' AND studies.lightgbm = :lightgbm
+                     AND workers.id = :worker AND workers.incarnation = :incarnation AND workers.has_left = 0
+                     AND workers.lightgbm = :lightgbm AND COALESCE(workers.study, studies.name) = studies.name)
+             THEN COALESCE(
+                 (SELECT id FROM jobs AS queued WHERE {TAKEABLE} AND split = (
+                      SELECT cached.value ->> 0 FROM :cached AS cached
+                      WHERE (SELECT turn FROM jobs
+                             WHERE state = 'queued' AND split = cached.value ->> 0 AND study_id = :study
+                             ORDER BY turn LIMIT 1) IS NOT NULL
+                      LIMIT 1)
+                  ORDER BY turn LIMIT 1 :skip_locked),
+                 (SELECT id FROM jobs AS queued WHERE {TAKEABLE} ORDER BY turn LIMIT 1 :skip_locked)) END
+             RETURNING {JOB_COLUMNS}, (SELECT name FROM studies WHERE studies.id = :study) AS study_name,
+                 (SELECT name FROM datasets WHERE datasets.study_id = :study AND datasets.dataset = jobs.dataset)
+                     AS dataset_name"
+        ));
+        let claim =
+            holder.bind(claim).bind("study", study).bind("free", free_memory).bind("lightgbm", LIGHTGBM_VERSION);
+        let claim = claim.bind("lease", policy.lease).bind("patience", policy.patience());
+        let claim = claim.table("cached", held.iter().map(|split| [split]));
+        while let Some(ClaimedJob(mut job, names)) = self.write.row(claim.clone()).await? {
+            // Another dataset or study with the same split may have recorded some of its runs since it was planned.
+            let recorded = self.counts_of_runs(&job.split, job.runs.iter().map(|run| &*run.params).collect()).await?;
+            let (had, wanted): (Vec<_>, _) = job.runs.drain(..).partition(|run| recorded.has(&run.params, &run.trees));
+            job.runs = wanted;
+            let held = had.is_empty() || self.settle(&job, &had, &[], policy, true).await?;
+            if held && !job.runs.is_empty() {
+                return Ok(Some(Assignment {
+                    lease: Lease { job: job.id, attempt: job.attempt },
+                    study: names.study_name,
+                    dataset: names.dataset_name,
+                    repeat: job.repeat,
+                    split: job.split,
+                    cost: job.run_cost * job.runs.len() as f64,
+                    memory: job.memory,
+                    runs: job.runs.into_iter().map(|run| Run { params: run.params, trees: run.trees }).collect(),
+                }));
+            }
+        }
+        Ok(None)
+    }
+}
