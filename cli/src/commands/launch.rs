@@ -38,6 +38,9 @@ enum Engine {
     /// Submit a job array of workers, which exit when no work is left
     #[command(after_help = SLURM_EXAMPLES)]
     Slurm(SlurmArgs),
+    /// Print the token that can only work and watch, for workers that you start some other way
+    #[command(after_help = "Example:\n  (umask 077; coppice launch token --token-file coppice.token > worker.token)")]
+    Token(connect::Args),
 }
 
 #[derive(clap::Args)]
@@ -91,6 +94,9 @@ pub async fn run(args: Args) -> Outcome {
     match args.engine {
         Engine::Ssh(args) => over_ssh(args).await,
         Engine::Slurm(args) => on_slurm(args).await,
+        Engine::Token(connect) => {
+            print(worker_token(&connect).await?.ok_or_else(|| Failure::other("this coordinator asks for no token"))?)
+        }
     }
 }
 
@@ -164,7 +170,6 @@ impl Common {
         Binary::read(&path).map_err(failure)
     }
 
-    /// Trades the user's token, which can do everything, for the one that can only work and watch.
     async fn worker(&self) -> Outcome<Worker> {
         let connection = self.connect.connection()?;
         let url = self.advertise.clone().unwrap_or_else(|| connection.url.clone());
@@ -178,15 +183,16 @@ impl Common {
         let read =
             |path: &PathBuf| std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
         let tls_ca = self.connect.tls_ca.as_ref().map(read).transpose().bad_input()?;
-        let token = if self.dry_run {
-            // Only the name of its file is shown.
-            Some(String::new())
-        } else {
-            let token = self.connect.client()?.worker_token().await.map_err(connect::failure)?;
-            token.map(|token| token.reveal().to_owned())
-        };
+        // A dry run shows only the name of the token's file.
+        let token = if self.dry_run { Some(String::new()) } else { worker_token(&self.connect).await? };
         Ok(Worker { coordinator, token, tls_ca, flags: self.worker_flags.clone() })
     }
+}
+
+/// Trades the user's token, which can do everything, for the one that can only work and watch.
+async fn worker_token(connect: &connect::Args) -> Outcome<Option<String>> {
+    let token = connect.client()?.worker_token().await.map_err(connect::failure)?;
+    Ok(token.map(|token| token.reveal().to_owned()))
 }
 
 fn failure(error: Error) -> Failure {
