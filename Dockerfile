@@ -1,0 +1,20 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+# The caches keep LightGBM and the other dependencies from one build to the next.
+RUN --mount=type=cache,target=/root/.cache/coppice-build \
+    --mount=type=cache,target=/usr/local/cargo/registry \
+    scripts/install --prefix /out
+
+FROM debian:bookworm-slim
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends ca-certificates curl \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home --home-dir /var/lib/coppice coppice \
+    && install -d -o coppice -g coppice /var/cache/coppice /var/lib/coppice-worker
+COPY --from=build /out /usr/local
+USER 10001
+WORKDIR /var/lib/coppice
+EXPOSE 7420
+ENTRYPOINT ["coppice"]
+CMD ["--help"]
