@@ -1,0 +1,14 @@
+"""The `coppice` command of an installed wheel."""
+
+import os
+import sys
+
+from coppice._command import binary
+
+
+def main() -> None:
+    os.execv(binary(), ["coppice", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,73 @@
+"""Running the binary."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from pathlib import Path
+
+_BAD_INPUT_STATUS = 2
+_SECONDS_TO_STOP = 30
+
+
+class CoppiceError(RuntimeError):
+    """The command failed. The message is its own."""
+
+
+class InputError(CoppiceError, ValueError):
+    """The data or a setting was refused."""
+
+
+def binary() -> Path:
+    """The program that does the work: `COPPICE_BINARY` if that is set, else the one in this package."""
+    return Path(os.environ.get("COPPICE_BINARY") or Path(__file__).parent / "bin" / "coppice")
+
+
+def call(arguments: Sequence[str], *, quiet: bool) -> str:
+    """Runs the command and returns its stdout. Progress goes through `sys.stderr`, which a notebook shows."""
+    said: deque[str] = deque(maxlen=200)
+    with tempfile.TemporaryFile() as stdout:
+        try:
+            process = subprocess.Popen(
+                [binary(), *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        except OSError as error:
+            raise CoppiceError(f"cannot run {binary()}: {error.strerror}; reinstall, or set COPPICE_BINARY") from error
+        with process:
+            try:
+                for line in process.stderr or ():
+                    said.append(line)
+                    if not quiet:
+                        sys.stderr.write(line)
+            except BaseException:
+                _stop(process)
+                raise
+        if process.returncode != 0:
+            raise _failure(process.returncode, "".join(said))
+        stdout.seek(0)
+        return stdout.read().decode()
+
+
+def _stop(process: "subprocess.Popen[str]") -> None:
+    """An interrupted cell must not leave a study training unseen."""
+    try:
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=_SECONDS_TO_STOP)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        process.kill()
+
+
+def _failure(status: int, stderr: str) -> CoppiceError:
+    _, found, cause = f"\n{stderr}".partition("\nerror: ")
+    message = cause if found else f"coppice ended with status {status}\n{stderr}"
+    return (InputError if status == _BAD_INPUT_STATUS else CoppiceError)(message.strip())

@@ -1,0 +1,101 @@
+"""Turning DataFrames and settings into the files that the command reads."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from coppice._command import InputError
+
+# pandas is imported only where it is used, so that the `coppice` command starts at once.
+if TYPE_CHECKING:
+    import pandas as pd
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Data: TypeAlias = "pd.DataFrame | StrPath"
+
+
+class Dataset:
+    """A DataFrame or a path, with any keys of a `[[datasets]]` entry: `Dataset(frame, target="y", drop=["id"])`."""
+
+    def __init__(self, data: Data, **settings: Any) -> None:
+        self.data = data
+        self.settings = settings
+
+
+def is_path(data: object) -> bool:
+    return isinstance(data, str | os.PathLike)
+
+
+def as_file(data: Data, spare: Path) -> Path:
+    """The absolute path of `data`. A DataFrame is written to `spare`, without its index."""
+    if isinstance(data, str | os.PathLike):
+        return Path(data).expanduser().absolute()
+
+    import pandas as pd
+
+    if not isinstance(data, pd.DataFrame):
+        raise InputError(f"a dataset must be a pandas DataFrame or a path, not {type(data).__name__}")
+    frame = data.set_axis([str(column) for column in data.columns], axis="columns")
+    if not frame.columns.is_unique:
+        raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}; rename one")
+    for name, column in list(frame.items()):
+        frame[name] = _storable(column)
+    frame.to_parquet(spare, index=False)
+    return spare.absolute()
+
+
+def _storable(column: pd.Series[Any]) -> pd.Series[Any]:
+    """Parquet has no sparse or mixed columns, and would store `pd.cut`'s intervals and periods as records."""
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
+    if pd.api.types.infer_dtype(values) in {"mixed", "mixed-integer", "interval", "period"}:
+        return column.astype(object).map(str, na_action="ignore")
+    return column
+
+
+def study_file(settings: Mapping[str, Any]) -> str:
+    """The TOML of a study, with one key a line, so that the line which an error quotes is short."""
+    lines = _pairs({key: value for key, value in settings.items() if not _is_table(key, value)})
+    for key, value in settings.items():
+        if key == "datasets":
+            for entry in value:
+                lines += ["", "[[datasets]]", *_pairs(entry)]
+        elif _is_table(key, value):
+            lines += ["", f"[{_key(key)}]", *_pairs(value)]
+    return "\n".join(lines) + "\n"
+
+
+def _is_table(key: str, value: object) -> bool:
+    return key == "datasets" or isinstance(value, Mapping)
+
+
+def _pairs(table: Mapping[str, Any]) -> list[str]:
+    return [f"{_key(key)} = {_value(value)}" for key, value in table.items() if value is not None]
+
+
+def _key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else _value(key)
+
+
+def _value(value: Any) -> str:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return repr(value)
+    if isinstance(value, str | os.PathLike):
+        # JSON's escapes are TOML's, but it lets DEL through.
+        return json.dumps(os.fspath(value), ensure_ascii=False).replace("\x7f", "\\u007f")
+    if isinstance(value, Mapping):
+        return "{ " + ", ".join(_pairs(value)) + " }"
+    if isinstance(value, list | tuple | range):
+        return "[" + ", ".join(map(_value, value)) + "]"
+    raise InputError(f"{value!r} cannot be a setting; use numbers, strings, lists and dicts")
