@@ -24,7 +24,7 @@ pub struct Page {
 
 impl Page {
     pub fn new(id: String, content: &Markup) -> Self {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(4));
         let gzip = encoder.write_all(content.0.as_bytes()).and_then(|()| encoder.finish());
         let mut packed = STANDARD.encode(gzip.expect("writing to memory cannot fail")).into_bytes();
         packed.iter_mut().for_each(|letter| *letter = if *letter == b'N' { b'-' } else { *letter });

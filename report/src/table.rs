@@ -104,18 +104,19 @@ impl Table {
                 div.scroll.long[self.rows.len() > LONG] tabindex="0" {
                     table aria-label=(self.title) {
                         thead { tr { @for column in &self.columns { th class=[align(column.1)] { (column.0) } } } }
-                        tbody { @for row in &self.rows {
-                            tr class=[row[0].text.is_empty().then_some("more")] {
-                                @for (cell, column) in row.iter().zip(&self.columns) {
-                                    td class=[align(column.1)] data-tone=[tone(cell.tone)] title=[&cell.tip] {
+                        @for run in self.rows.chunk_by(|_, next| next[0].text.is_empty()) {
+                            tbody { @for (index, row) in run.iter().enumerate() { tr {
+                                @for (place, (cell, column)) in row.iter().zip(&self.columns).enumerate().skip(index.min(1)) {
+                                    td class=[align(column.1)] data-tone=[tone(cell.tone)] title=[&cell.tip]
+                                        rowspan=[(place == 0 && run.len() > 1).then_some(run.len())] {
                                         @match &cell.link {
                                             Some(id) => a href={ "#" (id) } { (cell.text) },
                                             None => (cell.text),
                                         }
                                     }
                                 }
-                            }
-                        } }
+                            } } }
+                        }
                     }
                 }
             }

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use coppice_analysis::Step;
+pub use coppice_analysis::text::{count as counted, whole as count};
 use coppice_study::Value;
 
 /// Stands for a number that could not be computed.
@@ -13,21 +15,9 @@ fn with_minus(text: String) -> String {
     text.replace('-', if zero { "" } else { "−" })
 }
 
-/// Three significant digits, or every digit before the point.
+/// As the analysis's sentences write it, but with a true minus sign.
 pub fn number(value: f64) -> String {
-    let size = value.abs();
-    if !value.is_finite() {
-        MISSING.to_owned()
-    } else if size == 0.0 {
-        "0".to_owned()
-    } else if !(1e-5..1e12).contains(&size) {
-        with_minus(format!("{value:.2e}").replace(".00e", "e"))
-    } else if size >= 999.5 {
-        format!("{}{}", if value < 0.0 { "−" } else { "" }, count(size.round() as u64))
-    } else {
-        let text = format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize);
-        with_minus(if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text })
-    }
+    if value.is_finite() { with_minus(coppice_analysis::text::number(value)) } else { MISSING.to_owned() }
 }
 
 /// With as many decimals as it takes to tell a hundredth of `spread`, so that the numbers of a column line up.
@@ -45,7 +35,7 @@ pub fn tick(value: f64, step: f64) -> String {
     match -(step.log10() + 1e-9).floor() {
         _ if size < 1e-3 * step => "0".to_owned(),
         ..=-5.0 if (1e6..1e12).contains(&size) => format!("{}M", number(value / 1e6)),
-        ..=-3.0 if size < 1e6 => format!("{}k", number(value / 1e3)),
+        ..=-3.0 if (1e3..1e6).contains(&size) => format!("{}k", number(value / 1e3)),
         decimals @ 1.0..=6.0 => with_minus(format!("{value:.*}", decimals as usize)),
         decimals @ 7.0..=12.0 if size > 1e-4 => with_minus(format!("{value:.*}", decimals as usize)),
         _ => number(value),
@@ -61,6 +51,11 @@ pub fn p_value(p: f64) -> String {
     }
 }
 
+/// "p = 0.012", or "p < 1e−300".
+pub fn p_equals(p: f64) -> String {
+    format!("p = {}", p_value(p)).replace("= <", "< ")
+}
+
 pub fn percent(share: f64) -> String {
     if share.is_finite() { with_minus(format!("{:.1}%", 100.0 * share)) } else { MISSING.to_owned() }
 }
@@ -69,18 +64,19 @@ pub fn optional(value: Option<f64>, write: impl FnOnce(f64) -> String) -> String
     value.map_or_else(|| MISSING.to_owned(), write)
 }
 
-/// With commas between the thousands.
-pub fn count(number: u64) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", count(number / 1000), number % 1000) }
-}
-
-/// "1 dataset", "2 datasets".
-pub fn counted(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(number as u64), if number == 1 { "" } else { "s" })
-}
-
+/// Short enough for a tick.
 pub fn value(value: &Value) -> String {
     if let Value::Float(float) = *value { number(float) } else { value.to_string() }
+}
+
+/// The values that a step stands for, where they differ between datasets.
+pub fn step_range(step: &Step) -> Option<String> {
+    (step.low != step.high && step.label != step.short).then(|| format!("{}–{}", value(&step.low), value(&step.high)))
+}
+
+/// "8", or "3 psi (0.03–0.3)".
+pub fn step(step: &Step) -> String {
+    step_range(step).map_or_else(|| step.label.clone(), |range| format!("{} ({range})", step.short))
 }
 
 pub fn capitalised(text: &str) -> String {

@@ -108,6 +108,12 @@ impl<'a> View<'a> {
         format!("{}{}", if delta > 0.0 { "+" } else { "" }, self.amount(metric, delta))
     }
 
+    /// Writes differences in a metric so that they line up in a column, with three digits for one of size `typical`.
+    pub fn column(&self, metric: usize, typical: f64) -> impl Fn(f64) -> String + Copy + use<> {
+        let (factor, unit) = if self.part.metrics[metric].relative { (100.0, "%") } else { (1.0, "") };
+        move |value| format!("{}{unit}", text::resolved(factor * value, factor * typical))
+    }
+
     /// An axis of differences in a metric, which always shows zero. `what` is "Change" or the like.
     pub fn delta_axis(&self, what: &str, metric: usize, values: impl IntoIterator<Item = f64>) -> Axis {
         let axis = Axis::linear(format!("{what} in {}", self.metric(metric)), values.into_iter().chain([0.0]));

@@ -8,7 +8,7 @@ use coppice_analysis::{Analysis, Input};
 use maud::{Markup, html};
 
 use crate::sheet::Sheet;
-use crate::text;
+
 use crate::view::View;
 
 pub struct Chapter {
@@ -51,9 +51,7 @@ fn by_metric(view: &View, mut content: impl FnMut(usize) -> Markup) -> Markup {
             @if metrics.len() > 1 {
                 div.switch role="group" aria-label="Metric" {
                     @for metric in metrics.clone() {
-                        button type="button" data-metric=(metric) aria-pressed=(metric == 0) {
-                            (text::capitalised(view.metric(metric)))
-                        }
+                        button type="button" data-metric=(metric) aria-pressed=(metric == 0) { (view.metric(metric)) }
                     }
                 }
             }

@@ -92,7 +92,7 @@ impl Axis {
     /// For counts.
     pub fn whole(mut self) -> Self {
         self.ticks.retain(|(value, _)| (value - value.round()).abs() < 1e-9);
-        self.ticks.iter_mut().for_each(|(value, label)| *label = text::tick(*value, value.abs().clamp(1.0, 1e3)));
+        self.ticks.iter_mut().for_each(|(value, label)| *label = text::number(value.round()));
         self
     }
 

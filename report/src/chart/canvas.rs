@@ -290,8 +290,7 @@ impl Canvas {
         self.outlined(at, Shape::Circle, 3.6, (WHITE, colour), 1.6);
     }
 
-    /// A marker with its own fill and outline.
-    pub fn outlined(&mut self, at: Point, shape: Shape, radius: f64, (fill, line): (Colour, Colour), width: f64) {
+    fn outlined(&mut self, at: Point, shape: Shape, radius: f64, (fill, line): (Colour, Colour), width: f64) {
         let path = Path::marker(at, shape, radius);
         self.add(html! { path d=(PreEscaped(path.0)) fill=(fill) stroke=(line) stroke-width=(Px(width)) {} });
     }

@@ -16,5 +16,5 @@ pub use self::plot::{Key, Plot};
 /// The width of a figure that fills the text column.
 pub const WIDE: f64 = 840.0;
 /// The widths of figures that stand two and three abreast.
-pub const HALF: f64 = 410.0;
-pub const THIRD: f64 = 272.0;
+pub const HALF: f64 = 420.0;
+pub const THIRD: f64 = 280.0;

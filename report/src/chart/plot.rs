@@ -87,7 +87,7 @@ impl Plot {
     }
 
     fn draw_y_axis(&mut self) {
-        let every = stride(&self.y, self.height, 13.0);
+        let every = stride(&self.y, self.height, |_| 12.9);
         let mut grid = Path::default();
         for (value, label) in self.y.ticks.iter().step_by(every) {
             let y = self.y(*value);
@@ -105,9 +105,9 @@ impl Plot {
 
     fn draw_x_axis(&mut self) {
         let (bottom, widest) = (self.bottom(), widest(&self.x));
-        let level_stride = stride(&self.x, self.width, widest + 7.0);
+        let level_stride = stride(&self.x, self.width, |label| Font::TICK.width(label) + 7.0);
         let slanted = level_stride > 1 && self.x.kind == Kind::Names;
-        let every = if slanted { stride(&self.x, self.width, 16.0) } else { level_stride };
+        let every = if slanted { stride(&self.x, self.width, |_| 16.0) } else { level_stride };
         let (mut marks, mut grid) = (Path::default(), Path::default());
         marks.across((self.left, bottom), self.width);
         for (value, label) in self.x.ticks.iter().step_by(every) {
@@ -146,10 +146,14 @@ fn widest(axis: &Axis) -> f64 {
     axis.ticks.iter().map(|(_, label)| Font::TICK.width(label)).fold(0.0, f64::max)
 }
 
-/// Every how many ticks a label fits, if each needs `room`.
-fn stride(axis: &Axis, length: f64, room: f64) -> usize {
-    let gaps = axis.ticks.windows(2).map(|pair| (axis.share(pair[1].0) - axis.share(pair[0].0)).abs() * length);
-    ((room / gaps.fold(f64::INFINITY, f64::min)).ceil() as usize).max(1)
+/// Every how many ticks a label fits, given the `room` that each needs.
+fn stride(axis: &Axis, length: f64, room: impl Fn(&str) -> f64) -> usize {
+    let places: Vec<_> = axis.ticks.iter().map(|(value, label)| (axis.share(*value) * length, room(label))).collect();
+    let fits = |&every: &usize| {
+        let mut pairs = places.iter().step_by(every).zip(places.iter().step_by(every).skip(1));
+        pairs.all(|(a, b)| (b.0 - a.0).abs() >= (a.1 + b.1) / 2.0)
+    };
+    (1..places.len()).find(fits).unwrap_or(places.len().max(1))
 }
 
 /// Returns the height that the legend takes.

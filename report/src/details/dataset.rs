@@ -13,7 +13,8 @@ pub fn page(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Ma
     let characteristic = |name: &str| text::optional(own.characteristics.get(name).copied(), text::number);
     let repeats = record.map(|own| own.splits.len()).filter(|&repeats| repeats > 1);
     let cluster = own.cluster.map_or(text::MISSING.to_owned(), |cluster| cluster.to_string());
-    let total = own.results_total.map(|total| format!("of {}", text::count(total)));
+    let total =
+        own.results_total.filter(|&total| total > own.results_done).map(|total| format!("of {}", text::count(total)));
     let figures = figures::dataset::all(view, dataset, metric);
     html! {
         p.kicker { "Dataset · " (view.part.task.name()) }

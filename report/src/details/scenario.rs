@@ -4,7 +4,7 @@ use coppice_analysis::{MOST_CONOVER_LEVELS, Scenario, Verdict};
 use maud::{Markup, html};
 
 use super::{cards, switch};
-use crate::figures::{effects, model};
+use crate::figures::{deltas, effects, model};
 use crate::sheet::Sheet;
 use crate::tables::{scenario as tables, verdicts};
 use crate::text;
@@ -30,7 +30,7 @@ pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
             (headline(view, scenario))
             p { (meaning(scenario)) " " (extremes(view, scenario)) }
             (notes(scenario))
-            (sheet.figures(effects::mean(view, scenario).into_iter().chain([effects::deltas(view, scenario)])))
+            (sheet.figures(effects::mean(view, scenario).into_iter().chain([deltas::plot(view, scenario)])))
             h2 { "By the thesis's method" }
             (thesis(view, scenario, sheet))
             h2 { "Levels" }
@@ -45,7 +45,7 @@ fn headline(view: &View, scenario: &Scenario) -> Markup {
     let range = text::optional(test.map(|own| own.median_range), |range| view.amount(scenario.metric, range));
     let agreement = text::optional(test.and_then(|own| own.kendall_w), |w| format!("{w:.2}"));
     let chance = test.map(|own| format!("Kendall's W; chance is {:.2}", 1.0 / own.datasets.max(1) as f64));
-    let kruskal = scenario.kruskal.map(|own| format!("Kruskal-Wallis p = {}", text::p_value(own.p)));
+    let kruskal = scenario.kruskal.map(|own| format!("Kruskal-Wallis {}", text::p_equals(own.p)));
     cards([
         ("Permutation test", text::capitalised(scenario.verdict.words()), p.unwrap_or_default()),
         ("Median range", range, "from the worst level to the best".to_owned()),
@@ -78,12 +78,8 @@ fn meaning(scenario: &Scenario) -> String {
 fn extremes(view: &View, scenario: &Scenario) -> Markup {
     let mean = |level: usize| scenario.levels[level].unclipped_mean;
     let level = |level: usize| {
-        let settings = view.parameters(scenario.node).zip(scenario.steps(level)).map(|(name, step)| {
-            match step.label == step.short {
-                true => format!("{name} {}", step.label),
-                false => format!("{name} ({})", step.label),
-            }
-        });
+        let settings = view.parameters(scenario.node).zip(scenario.steps(level));
+        let settings = settings.map(|(name, step)| format!("{name} {}", text::step(step)));
         html! { b { (settings.collect::<Vec<_>>().join(", ")) } ", at " (view.delta(scenario.metric, mean(level))) }
     };
     html! {
@@ -110,7 +106,7 @@ fn thesis(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
             @if scenario.levels.len() > MOST_CONOVER_LEVELS {
                 "Conover's pairwise test is drawn for up to " (MOST_CONOVER_LEVELS) " levels. For these, "
                 code {
-                    "coppice analyze --conover " (part.groups[scenario.group].name) ":" (part.nodes[scenario.node].name)
+                    "coppice analyze DIR --conover " (part.groups[scenario.group].name) ":" (part.nodes[scenario.node].name)
                     ":" (part.metrics[scenario.metric].name)
                 }
                 " writes it as a table."

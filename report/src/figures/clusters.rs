@@ -3,8 +3,8 @@
 use coppice_analysis::Clustering;
 
 use super::Figure;
-use crate::chart::palette::{GREY, GRID, INK, WHITE};
-use crate::chart::{Anchor, Axis, Font, Key, Path, Pen, Plot, Point, Shape, THIRD, WIDE, extent, shorten};
+use crate::chart::palette::{GREY, GRID, INK};
+use crate::chart::{Anchor, Axis, Font, Key, Path, Pen, Plot, Point, THIRD, WIDE, extent, shorten};
 use crate::text;
 use crate::view::{View, style};
 
@@ -28,13 +28,8 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
         let spoke = Pen::new(style(point.cluster).1, 1.0).faded(0.25);
         plot.canvas.stroke(&Path::through([place, centres[point.cluster - 1]]), spoke);
     }
-    for (index, &centre) in centres.iter().enumerate() {
-        plot.canvas.outlined(centre, Shape::Circle, 10.0, (WHITE, style(index + 1).1), 1.8);
-        plot.canvas.text(centre, &(index + 1).to_string(), Font::TICK.coloured(INK).bold());
-    }
     let square = |(x, y): Point, radius: f64| [x - radius, y - radius, x + radius, y + radius];
-    let mut taken: Vec<_> =
-        places.iter().map(|&at| square(at, 5.0)).chain(centres.iter().map(|&at| square(at, 10.0))).collect();
+    let mut taken: Vec<_> = places.iter().chain(&centres).map(|&at| square(at, 5.0)).collect();
     for (point, &(x, y)) in points.iter().zip(&places) {
         let (name, (shape, colour)) = (&view.part.datasets[point.dataset].name, style(point.cluster));
         plot.canvas.with_tip(name, |canvas| canvas.marker((x, y), shape, 5.0, colour));
@@ -43,7 +38,7 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
         }
         let label = shorten(name, 24);
         let width = Font::TICK.width(&label);
-        let corners = [(8.0, 0.0), (-8.0 - width, 0.0), (12.0, 0.0), (-width / 2.0, -17.0), (-width / 2.0, 17.0)];
+        let corners = [(8.0, 0.0), (-8.0 - width, 0.0), (-width / 2.0, -13.0), (-width / 2.0, 13.0)];
         let free = |own: &[f64; 4]| {
             let apart =
                 |other: &[f64; 4]| own[2] < other[0] || other[2] < own[0] || own[3] < other[1] || other[3] < own[1];
@@ -56,6 +51,7 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
             taken.push(area);
         }
     }
+    centres.into_iter().for_each(|centre| plot.canvas.ring(centre, INK));
     let caption = "A t-SNE map of their characteristics. Neighbours are alike; long distances and the axes mean \
                    nothing. Point at a mark for its name.";
     Some(Figure::new(view.id("map"), "The datasets and their clusters", caption, plot.canvas))
@@ -115,7 +111,8 @@ pub fn ridgelines(view: &View, clustering: &Clustering) -> Vec<Figure> {
 
 fn ridgeline(name: &str, clusters: usize, values: &[(usize, f64)]) -> Plot {
     const SAMPLES: u32 = 70;
-    let x = Axis::log_beyond(30.0, name, values.iter().map(|own| own.1));
+    let counts = values.iter().all(|own| own.1.fract() == 0.0);
+    let x = Axis::log_beyond(if counts { 30.0 } else { f64::INFINITY }, name, values.iter().map(|own| own.1));
     let y = Axis::steps("Cluster", (1..=clusters).map(|cluster| cluster.to_string())).reversed();
     let pitch = (150.0 / clusters as f64).clamp(16.0, 34.0);
     let mut plot = Plot::with_headroom((THIRD, pitch * clusters as f64), x.clone(), y, &[], 0.6 * pitch);

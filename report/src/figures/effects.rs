@@ -1,29 +1,25 @@
 //! Unclipped effects: what a parameter or a combination does to a metric over a group of datasets.
 
-use coppice_analysis::{Scenario, Verdict};
+use coppice_analysis::{Scenario, Step, Verdict};
 
 use super::cube::Cube;
-use super::{Figure, ZERO, panel_width, panels, parameter_axis, quantiles};
+use super::{Figure, ZERO, panel_width, panels, parameter_axis};
 use crate::chart::palette::{BLUE, GREY, INK};
 use crate::chart::{Anchor, Axis, Canvas, ColourScale, Font, Key, Path, Pen, Plot, Point, WIDE};
 use crate::text;
 use crate::view::{View, style};
 
 const MEAN: Pen = Pen::new(BLUE, 2.0);
+const MOST_RULES: usize = 8;
 const MOST_BARS: usize = 20;
-/// Beyond these, single deltas give way to bands.
-const MOST_DOTS: usize = 2500;
-const MOST_DOTTED_LEVELS: usize = 130;
-const MOST_NAMED_DATASETS: usize = 14;
-const MOST_NAMED_LEVELS: usize = 30;
-const BANDS: usize = 125;
+pub(super) const MOST_NAMED_LEVELS: usize = 30;
 
 /// The axis of a scenario's levels, in the thesis's order, and whether a line may join them.
 pub(super) fn level_axis(view: &View, scenario: &Scenario) -> (Axis, bool) {
     let (names, count) = (view.parameters(scenario.node).collect::<Vec<_>>(), scenario.levels.len());
     let labels = (0..count).map(|level| short_label(scenario, level));
     match &names[..] {
-        [name] => parameter_axis(name, labels, scenario.axes[0].first().map(|step| &step.low)),
+        [name] => parameter_axis(name, ticks(&scenario.axes[0]).iter(), scenario.axes[0].first().map(|step| &step.low)),
         _ if count <= MOST_NAMED_LEVELS && names.len() <= 3 => (Axis::names(names.join(", "), labels), false),
         _ => {
             let title = format!("{} levels, from low values of every parameter to high", text::count(count as u64));
@@ -36,13 +32,19 @@ pub(super) fn short_label(scenario: &Scenario, level: usize) -> String {
     scenario.steps(level).map(|step| &*step.short).collect::<Vec<_>>().join(", ")
 }
 
-/// Spells out the ends of each axis whose ticks are rules, because its values differ between datasets.
+/// A few steps go by their rules. Among many, a rule such as "step 11" says little, so they go by their values.
+fn ticks(steps: &[Step]) -> Vec<String> {
+    let range = |step| text::step_range(step).filter(|_| steps.len() > MOST_RULES);
+    steps.iter().map(|step| range(step).unwrap_or_else(|| step.short.clone())).collect()
+}
+
+/// Spells out the ends of each axis whose values differ between datasets.
 fn rules_note<'a>(view: &View, scenarios: impl IntoIterator<Item = &'a Scenario>) -> String {
     let axes = scenarios.into_iter().flat_map(|scenario| view.parameters(scenario.node).zip(&scenario.axes));
-    let ends =
-        axes.filter(|(_, steps)| steps.iter().any(|step| step.label != step.short)).filter_map(|(name, steps)| {
-            Some(format!("{name} runs from ({}) to ({})", steps.first()?.label, steps.last()?.label))
-        });
+    let varying = axes.filter(|(_, steps)| steps.iter().any(|step| text::step_range(step).is_some()));
+    let ends = varying.filter_map(|(name, steps)| {
+        Some(format!("{name} runs from {} to {}", text::step(steps.first()?), text::step(steps.last()?)))
+    });
     let ends = ends.collect::<Vec<_>>().join("; ");
     if ends.is_empty() { ends } else { format!(" Values depend on the dataset: {ends}.") }
 }
@@ -185,7 +187,7 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
         let caption = mean_caption(view, &[scenario], metric);
         return Vec::from_iter(mean_panels(view, &[scenario], WIDE).map(|c| figure("mean", "Mean effect", caption, c)));
     }
-    let labels = scenario.axes.iter().map(|steps| steps.iter().map(|step| step.short.clone()).collect());
+    let labels = scenario.axes.iter().map(|steps| ticks(steps));
     let mut cube = Cube {
         axes: view.parameters(scenario.node).zip(labels).collect(),
         cells: scenario.levels.iter().map(|level| (&level.steps[..], level.unclipped_mean)).collect(),
@@ -228,73 +230,4 @@ fn profiles(view: &View, scenario: &Scenario, cube: &Cube) -> Option<Canvas> {
         draw_mean(&mut plot, profile.iter().map(|&(x, [_, mean, _])| (x, mean)), &spans, ordered);
         plot.canvas
     }))
-}
-
-/// Every dataset's deltas: the thesis's figures 5.14 and 5.15.
-pub fn deltas(view: &View, scenario: &Scenario) -> Figure {
-    let dots: usize = scenario.series.iter().map(|series| series.deltas.len()).sum();
-    let few = dots <= MOST_DOTS && scenario.levels.len() <= MOST_DOTTED_LEVELS;
-    let (canvas, how) = if few { delta_dots(view, scenario) } else { delta_bands(view, scenario) };
-    let caption =
-        format!("Each dataset's change from its own baseline, unclipped. {} {how}", view.direction(scenario.metric));
-    Figure::new(format!("{}-deltas", view.scenario_id(scenario)), "Delta plot", caption, canvas)
-}
-
-fn delta_dots(view: &View, scenario: &Scenario) -> (Canvas, String) {
-    let named = scenario.series.len() <= MOST_NAMED_DATASETS;
-    let name = |dataset: usize| &*view.part.datasets[dataset].name;
-    let style_of =
-        |index: usize| if named { style(index + 1) } else { view.dataset_style(scenario.series[index].dataset) };
-    let key = |index: usize| (Key::Marker(style_of(index).0, style_of(index).1), name(scenario.series[index].dataset));
-    let legend = match (named, scenario.group) {
-        (true, _) => (0..scenario.series.len()).map(key).collect(),
-        (false, 0) => view.cluster_legend(),
-        (false, _) => Vec::new(),
-    };
-    let values = scenario.series.iter().flat_map(|series| &series.deltas).map(|delta| delta.1);
-    let (x, ordered) = level_axis(view, scenario);
-    let mut plot = Plot::new((WIDE, 260.0), x, view.delta_axis("Change", scenario.metric, values), &legend);
-    plot.horizontal(0.0, ZERO);
-    let marked = named && scenario.levels.len() <= MOST_NAMED_LEVELS;
-    for (index, series) in scenario.series.iter().enumerate() {
-        let points: Vec<_> = series.deltas.iter().map(|&(level, delta)| plot.at((level as f64, delta))).collect();
-        let (shape, colour) = style_of(index);
-        plot.canvas.with_tip(name(series.dataset), |canvas| {
-            if ordered {
-                canvas.stroke(&Path::through(points.iter().copied()), Pen::new(colour, 1.2).faded(0.6));
-            }
-            if marked {
-                points.iter().for_each(|&point| canvas.marker(point, shape, 3.4, colour));
-            } else {
-                canvas
-                    .stroke(&Path::dots(points), Pen::new(colour, if ordered { 3.0 } else { 4.2 }).round().faded(0.75));
-            }
-        });
-    }
-    (plot.canvas, if named { "" } else { "Point at a mark for the dataset's name." }.to_owned())
-}
-
-fn delta_bands(view: &View, scenario: &Scenario) -> (Canvas, String) {
-    let count = scenario.levels.len();
-    let pooled = count.div_ceil(BANDS);
-    let mut bins = vec![Vec::new(); count.div_ceil(pooled)];
-    for &(level, delta) in scenario.series.iter().flat_map(|series| &series.deltas) {
-        bins[level / pooled].push(delta);
-    }
-    let bins: Vec<_> = bins.into_iter().enumerate().filter_map(|(bin, own)| Some((bin, quantiles(own)?))).collect();
-    let edges = |bin: usize| [bin * pooled, ((bin + 1) * pooled).min(count)].map(|level| level as f64 - 0.5);
-    let y = view.delta_axis("Change", scenario.metric, bins.iter().flat_map(|bin| bin.1));
-    let median = Pen::new(BLUE, 1.5);
-    let legend =
-        [(Key::Line(median), "median"), (Key::Area(BLUE, 0.38), "middle half"), (Key::Area(BLUE, 0.14), "5% to 95%")];
-    let mut plot = Plot::new((WIDE, 260.0), level_axis(view, scenario).0, y, &legend);
-    for (low, high, opacity) in [(0, 4, 0.14), (1, 3, 0.28)] {
-        let spans: Vec<_> = bins.iter().flat_map(|(bin, own)| edges(*bin).map(|x| (x, own[low], own[high]))).collect();
-        plot.band(&spans, BLUE, opacity);
-    }
-    plot.horizontal(0.0, ZERO);
-    plot.canvas.stroke(&plot.line(bins.iter().flat_map(|(bin, own)| edges(*bin).map(|x| (x, own[2])))), median);
-    let how =
-        if pooled > 1 { format!("each step pools {pooled} neighbouring levels") } else { "bands show them".to_owned() };
-    (plot.canvas, format!("There are too many to draw one by one, so {how}."))
 }

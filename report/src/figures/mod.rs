@@ -4,6 +4,7 @@ pub mod clusters;
 pub mod collection;
 mod cube;
 pub mod dataset;
+pub mod deltas;
 pub mod effects;
 pub mod model;
 pub mod tuning;

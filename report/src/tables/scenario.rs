@@ -16,8 +16,8 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
     let measure = &view.part.metrics[scenario.metric];
     let mut listed: Vec<usize> = (0..scenario.levels.len()).collect();
     let mut caption = format!(
-        "The first two figures use unclipped deltas. The last two are the single-factor model's (the thesis's table \
-         5.3), whose overall mean is μ = {}.",
+        "The best mean change is in bold and the worst in italics. The last two columns are the single-factor model's \
+         (the thesis's table 5.3), with an overall mean of μ = {}.",
         text::optional(scenario.mean, |mu| view.delta(scenario.metric, mu))
     );
     let all = listed.len() <= MOST_LISTED_LEVELS;
@@ -28,9 +28,8 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
         caption += &format!(" All {} levels are in effects.csv.", text::count(listed.len() as u64));
         listed.drain(LEVELS_AT_EACH_END..listed.len() - LEVELS_AT_EACH_END);
     }
-    let (factor, unit) = if measure.relative { (100.0, "%") } else { (1.0, "") };
     let spread = extent(scenario.levels.iter().map(|level| level.mean)).map_or(0.0, |(low, high)| high - low);
-    let write = |value: f64| format!("{}{unit}", text::resolved(factor * value, 0.3 * factor * spread));
+    let write = view.column(scenario.metric, 0.3 * spread);
     let row = |index: usize| {
         let level = &scenario.levels[index];
         let tone = match scenario.unclipped_extremes.filter(|extremes| extremes.best != extremes.worst) {
@@ -46,7 +45,7 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
             Cell::new(write(level.mean)),
             Cell::new(write(level.effect)),
         ];
-        scenario.steps(index).map(|step| Cell::new(&step.label)).chain(figures).collect()
+        scenario.steps(index).map(|step| Cell::new(text::step(step))).chain(figures).collect()
     };
     let which = if all { "Every level".to_owned() } else { format!("The {LEVELS_AT_EACH_END} best and worst levels") };
     let title = format!("{which} of {}, on {}", view.node(scenario.node), measure.title);

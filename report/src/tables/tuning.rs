@@ -7,9 +7,17 @@ use crate::table::{Align, Cell, Table};
 use crate::text;
 use crate::view::View;
 
-fn gains(view: &View, metric: usize, gain: Option<Gain>) -> [Cell; 2] {
-    let write = |gain| view.delta(metric, gain);
-    [optional(gain.and_then(|gain| gain.held_out), write), optional(gain.map(|gain| gain.value), write)]
+/// The held-out and the optimistic cell of each gain, with as many decimals as the largest of `all` calls for.
+fn gain_cells<A: Iterator<Item = Gain>>(
+    view: &View,
+    metric: usize,
+    all: A,
+) -> impl Fn([Option<Gain>; 2]) -> [Cell; 4] + use<A> {
+    let write = view.column(metric, all.map(|gain| gain.value.abs()).fold(0.0, f64::max));
+    move |[a, b]| {
+        let (held_out, value) = (|gain: Gain| gain.held_out, |gain: Gain| gain.value);
+        [a.and_then(held_out), a.map(value), b.and_then(held_out), b.map(value)].map(|gain| optional(gain, write))
+    }
 }
 
 const GAIN_HEADINGS: [&str; 5] =
@@ -21,11 +29,12 @@ pub fn worth(view: &View, metric: usize, by_cluster: bool) -> Table {
         own.metric == metric && if by_cluster { own.group > 0 && view.has_clusters() } else { own.group == 0 }
     };
     let worth: Vec<_> = view.part.worth.iter().filter(wanted).collect();
+    let gains = gain_cells(view, metric, worth.iter().filter_map(|own| own.alone));
     let row = |(index, own): (usize, &&Worth)| {
         let group = by_cluster.then(|| leading(index, || view.group(own.group).to_owned()));
         let named = [Cell::new(&view.part.parameters[own.parameter]), optional(own.importance, text::percent)];
         let range = Cell::new(own.range.as_ref().map_or(text::MISSING, |range| &range.label));
-        let gains = [own.alone, own.shapley].into_iter().flat_map(|gain| gains(view, metric, gain));
+        let gains = gains([own.alone, own.shapley]);
         group.into_iter().chain(named).chain(gains).chain([range]).collect()
     };
     let (name, place) = if by_cluster { ("worth-by-cluster", " in each cluster") } else { ("worth", "") };
@@ -44,12 +53,12 @@ pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Table {
     let sets: Vec<_> = part.tunability.iter().filter(|own| (own.dataset, own.metric) == (dataset, metric)).collect();
     let shares: Vec<_> = part.importance.iter().filter(|own| (own.dataset, own.metric) == (dataset, metric)).collect();
     let listed = sets.iter().enumerate().filter(|(index, own)| own.parameters.len() == 1 || index + 1 == sets.len());
+    let gains = gain_cells(view, metric, sets.iter().map(|own| own.gain.over(own.unit)));
     let rows = listed.map(|(_, own)| {
         let single = own.parameters.len() == 1;
         let share = shares.iter().find(|share| single && part.nodes[share.node].parameters == own.parameters);
         let name = if single { view.set(&own.parameters) } else { "all together".to_owned() };
-        let both = [Some(own.gain), own.shapley].into_iter();
-        let gains = both.flat_map(|gain| gains(view, metric, gain.map(|gain| gain.over(own.unit))));
+        let gains = gains([Some(own.gain), own.shapley].map(|gain| gain.map(|gain| gain.over(own.unit))));
         [Cell::new(name), optional(share.and_then(|own| own.share), text::percent)].into_iter().chain(gains).collect()
     });
     let table = Table::new("What each parameter is worth here", "Gains are over the defaults, and positive is better.");
@@ -59,8 +68,10 @@ pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Table {
 /// A dataset's best configuration for each metric.
 pub fn best(view: &View, dataset: usize) -> Table {
     let row = |best: &Best| {
-        let settings =
-            view.parameters(best.node).zip(&best.values).map(|(name, value)| format!("{name} {}", text::value(value)));
+        let settings = view
+            .parameters(best.node)
+            .zip(&best.values)
+            .map(|(name, value)| format!("{name} {}", coppice_analysis::text::value(value)));
         let settings = settings.collect::<Vec<_>>().join(", ");
         let write = |score: f64| text::resolved(score, 0.05 * best.score.abs());
         vec![

@@ -3,6 +3,7 @@
 use coppice_analysis::{ALPHA, Scenario, Share, Test, Verdict};
 
 use super::{leading, optional};
+use crate::chart::extent;
 use crate::table::{Align, Cell, Table, Tone};
 use crate::text;
 use crate::view::View;
@@ -43,10 +44,15 @@ pub fn consistency(view: &View) -> Table {
     let caption = "Each cell gives the median range of the metric over the levels, and each heading the number of \
                    datasets. ● The datasets agree on the shape of the effect (permutation test, Holm's p < 0.05). \
                    ○ They were not shown to. ? There are too few datasets to tell, which is not the same as no effect.";
+    let column = |metric: usize| {
+        let scenarios = view.part.scenarios.iter().filter(|own| own.metric == metric && own.group == 0);
+        let ranges = scenarios.filter_map(|own| Some(own.permutation?.median_range));
+        let (least, most) = extent(ranges).unwrap_or_default();
+        view.column(metric, (10.0 * least).clamp(0.1 * most, most))
+    };
+    let columns: Vec<_> = (0..view.part.metrics.len()).map(column).collect();
     grid(view, Table::new("Verdicts and effect sizes", caption).named(view.id("verdicts")), |scenario| {
-        let range = text::optional(scenario.permutation.map(|own| own.median_range), |range| {
-            view.amount(scenario.metric, range)
-        });
+        let range = text::optional(scenario.permutation.map(|own| own.median_range), columns[scenario.metric]);
         let (words, tone) = match scenario.verdict {
             Verdict::Consistent => (format!("● {range}"), Tone::Strong),
             Verdict::NotConsistent => (format!("○ {range}"), Tone::Plain),

@@ -1,0 +1,113 @@
+//! What the report holds, and that it shows the analysis's own numbers.
+
+use coppice_analysis::{Verdict, analyze};
+use coppice_study::Task;
+
+use crate::rendered::{Rendered, between, small_study};
+use crate::synthetic;
+
+#[test]
+fn the_same_input_gives_the_same_bytes() {
+    let render = || {
+        let input = synthetic::input(small_study(9));
+        coppice_report::render(&input, &analyze(&input, &Default::default()).unwrap())
+    };
+    assert!(render() == render());
+}
+
+#[test]
+fn every_figure_and_table_of_the_thesis_has_its_file() {
+    let report = Rendered::of(&synthetic::input(small_study(8)));
+    let figures = "sizes feature-types cardinality skewness search-space tree map dendrogram ridgeline-num_rows \
+                   dataset-dataset_000-auc-curves dataset-dataset_000-auc-pairs dataset-dataset_000-auc-together \
+                   scenario-all-max_depth-auc-deltas scenario-all-max_depth-auc-model scenario-all-max_depth-auc-qq \
+                   scenario-all-max_depth-auc-conover effects-auc effects-by-cluster-auc effect-sizes-auc \
+                   importance-auc tunability-auc shapley-auc tuning-ranges-auc worth-by-cluster-auc regret-auc";
+    let tables = "clusters datasets scenario-all-max_depth-auc thesis-verdicts thesis-by-size thesis-by-cluster \
+                  thesis-by-metric p-values-all p-values-2 verdicts worth-auc portfolio-auc evidence-auc";
+    let figures = figures.split(' ').map(|name| format!("figures/{name}.svg"));
+    for path in figures.chain(tables.split(' ').map(|name| format!("tables/{name}.tex"))) {
+        assert!(report.files.contains_key(&path), "there is no {path}");
+    }
+}
+
+#[test]
+fn the_report_opens_with_the_findings_and_its_grids_show_each_verdict() {
+    let report = Rendered::of(&synthetic::input(small_study(14)));
+    let answers = between(&report.front, "<section id=\"answers\">", "</section>").next().unwrap();
+    let answers = answers.replace("<var>", "").replace("</var>", "");
+    for finding in report.analysis.findings() {
+        assert!(answers.contains(&maud::html! { (finding.text) }.0), "{finding:?} is not among the answers");
+    }
+    let part = &report.analysis.parts[0];
+    assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::Consistent));
+    assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::TooFewDatasets));
+    for own in &part.scenarios {
+        let (group, node) = (&part.groups[own.group].name, part.nodes[own.node].name.replace('+', "-"));
+        let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[own.metric].name);
+        let cells: Vec<_> = between(&report.front, &link, "<").collect();
+        assert_eq!(cells[0].starts_with('●'), own.verdict == Verdict::Consistent, "{link}");
+        assert_eq!(cells[0].starts_with('?'), own.verdict == Verdict::TooFewDatasets, "{link}");
+        let range: f64 = cells[0].split_once(' ').unwrap().1.parse().unwrap();
+        assert!((range - own.permutation.unwrap().median_range).abs() < 1e-4, "{link}");
+        assert_eq!(cells[1] == "✓", own.significant, "{link}");
+    }
+}
+
+/// Depths 3, 5 and 8 lose 0.3, 0.2 and 0.15 on every dataset.
+fn by_depth(tasks: &[Task]) -> Rendered {
+    let mut study = synthetic::study(tasks.len(), &synthetic::space(&[("max_depth", "3 5 8")]));
+    study.datasets.iter_mut().zip(tasks).for_each(|(dataset, &task)| dataset.task = task);
+    Rendered::of(&synthetic::results(study, 0.0, |_, _, params| match params.number("max_depth") as i64 {
+        3 => Some(0.3),
+        8 => Some(0.15),
+        _ => Some(0.2),
+    }))
+}
+
+#[test]
+fn the_best_level_is_drawn_high_for_a_score_and_low_for_a_loss() {
+    let report = by_depth(&[Task::Binary; 3]);
+    for (metric, best_is_above) in [("auc", true), ("brier", false)] {
+        let svg = &report.files[&format!("figures/scenario-all-max_depth-{metric}-model.svg")];
+        let y = |label: &str| -> f64 {
+            let element = between(svg, "<text", "</text>").find(|text| text.ends_with(label)).unwrap();
+            between(element, " y=\"", "\"").next().unwrap().parse().unwrap()
+        };
+        assert_eq!(y(">best: 8") < y(">worst: 3"), best_is_above, "{metric}");
+    }
+}
+
+#[test]
+fn mixed_tasks_are_reported_apart_and_regression_in_percent() {
+    let report = by_depth(&[Task::Binary, Task::Multiclass, Task::Regression, Task::Regression]);
+    for path in
+        ["figures/binary-effects-auc.svg", "figures/multiclass-effects-auc.svg", "tables/regression-verdicts.tex"]
+    {
+        assert!(report.files.contains_key(path), "there is no {path}");
+    }
+    let table = &report.files["tables/regression-scenario-all-max_depth-rmse.tex"];
+    let rows: Vec<_> = between(table, "\\midrule\n", "\\bottomrule").flat_map(str::lines).collect();
+    let expected = [
+        r"3 & 2 & \textit{50.0\%} & 50.0\% to 50.0\% & 50.0\% & 41.7\% \\",
+        r"5 & 2 & 0.0\% & 0.0\% to 0.0\% & 0.0\% & $-$8.3\% \\",
+        r"8 & 2 & \textbf{$-$25.0\%} & $-$25.0\% to $-$25.0\% & $-$25.0\% & $-$33.3\% \\",
+    ];
+    assert_eq!(rows, expected);
+}
+
+#[test]
+fn a_study_of_many_parameters_of_every_type_stays_within_size() {
+    let report = Rendered::of(&synthetic::input(synthetic::study(40, &synthetic::wide_space())));
+    assert_eq!(report.analysis.parts[0].scenarios.len(), 63 * 3 * 7);
+    assert!(report.files["report.html"].len() < 20_000_000);
+    let pages = report.pages.keys().filter(|id| id.starts_with("scenario-") || id.starts_with("dataset-"));
+    let left_out = 63 * 3 * 7 + 40 * 3 - pages.count();
+    assert!(left_out > 0 && report.front.contains(&format!("has no page for {left_out} of")), "{left_out}");
+    assert_eq!(report.pages.keys().filter(|id| id.starts_with("scenario-all-")).count(), 63 * 3);
+    let all = "scenario-all-boosting-extra_trees-lambda_l2-learning_rate-min_data_in_leaf-num_leaves-auc";
+    assert!(report.pages[all].contains("are held at their best"));
+    for label in ["dart", "gbdt", "false", "true"] {
+        assert!(report.files["figures/effects-auc.svg"].contains(&format!(">{label}</text>")), "{label}");
+    }
+}
