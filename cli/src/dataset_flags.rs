@@ -13,7 +13,8 @@ const COLUMNS: &str = "Columns";
 const SPLITTING: &str = "Splitting";
 const READING: &str = "Reading (guessed unless given)";
 
-#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+// Each field is named as its key, so that `init` can write the flags into a study file.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize)]
 pub struct DatasetFlags {
     /// The column to predict [default: the last]
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]

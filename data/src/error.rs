@@ -17,6 +17,8 @@ pub(crate) enum Blame {
     Input,
     /// Nothing is wrong, but the dataset does not pass its filter.
     Filter,
+    /// OpenML answers, but cannot deliver this one dataset.
+    Service,
     /// The disk, the memory or the network. Skipping such a dataset would make the study depend on luck.
     Environment,
 }
@@ -36,7 +38,8 @@ impl Problem {
         Self { blame: Blame::Environment, ..Self::new(message) }
     }
 
-    pub(crate) fn of(self, source: impl fmt::Display) -> DataError {
+    /// Names the file or the service that has the problem.
+    pub fn of(self, source: impl fmt::Display) -> DataError {
         DataError { problems: vec![(source.to_string(), self)] }
     }
 }
@@ -61,7 +64,7 @@ pub struct DataError {
 impl DataError {
     /// Whether the cure lies in the files and settings, and not in the machine or the network.
     pub fn is_bad_input(&self) -> bool {
-        self.problems.iter().all(|(_, problem)| problem.blame != Blame::Environment)
+        self.problems.iter().all(|(_, problem)| matches!(problem.blame, Blame::Input | Blame::Filter))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod error;
 pub mod limits;
+pub mod openml;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod prepare;
@@ -18,5 +19,5 @@ pub use self::error::{DataError, Problem};
 pub use self::prepare::{Encoding, FeatureEncoding, LoadedDataset, ValueEncoding};
 pub use self::read::{Input, read_table};
 pub use self::sources::dataset_name;
-pub use self::study::prepare_study;
+pub use self::study::{prepare_study, prepare_study_with};
 pub use self::table::{Cell, Table};

@@ -19,6 +19,8 @@ use crate::text::lines::unreadable;
 
 /// How many cells polars holds at once, beside the table that is being built.
 const BATCH_CELLS: usize = 2_000_000;
+/// So few numbers may well be codes.
+const FEW_LEVELS: usize = 20;
 /// Fixed, so that the bytes do not depend on the number of cores.
 const ROW_GROUP: usize = 1 << 18;
 
@@ -76,10 +78,25 @@ pub(crate) fn read_table(file: File, entry: &DatasetEntry) -> Result<Table> {
                 quoted(name)
             ))
         };
-        columns.push(Column::new(name, values(column, holds_labels(entry, name))?.ok_or_else(unusable), origin));
+        let values = values(column, holds_labels(entry, name))?;
+        let is_suspect =
+            kind.is_string() && !holds_labels(entry, name) && values.as_ref().is_some_and(is_mostly_numbers);
+        let notice = is_suspect.then(|| {
+            format!(
+                "warning: column {} holds numbers stored as text, which count as categories (`categorical`)",
+                quoted(name)
+            )
+        });
+        columns.push(Column { notice, ..Column::new(name, values.ok_or_else(unusable), origin) });
         Ok(())
     })?;
     Ok(Table { columns, rows, ..Table::default() })
+}
+
+/// What one stray word makes of a column of numbers in pandas.
+fn is_mostly_numbers(values: &Values) -> bool {
+    let Values::Categories(own) = values else { return false };
+    own.levels.iter().filter(|level| level.trim().parse::<f64>().is_ok()).count() * 2 > own.levels.len().max(FEW_LEVELS)
 }
 
 /// Gives the number of rows.

@@ -1,16 +1,21 @@
 //! Preparing every dataset of a study, one at a time.
 
 use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use coppice_study::file::DatasetEntry;
-use coppice_study::{Dataset, Skipped, Split, SplitInfo, Study, StudyFile};
+use coppice_study::file::{DatasetEntry, OpenmlChoice};
+use coppice_study::{Dataset, Skipped, Split, SplitInfo, Study, StudyFile, Task};
 
 use crate::error::{Blame, DataError, Problem, Result, quoted};
+use crate::openml::{self, Client, Metadata, Prefer};
 use crate::prepare::LoadedDataset;
+use crate::read::{Input, read_table};
 use crate::sources::{self, Names, dataset_name};
+use crate::table::{Origin, Values};
 
 /// Reads, describes and splits every dataset, and writes each split to `spool/HASH`.
 ///
@@ -22,126 +27,196 @@ pub fn prepare_study(
     spool: &Path,
     progress: &mut dyn FnMut(&str),
 ) -> Result<Study, DataError> {
+    prepare_study_with(&openml::Settings::from_env(), file, base, spool, progress)
+}
+
+/// [`prepare_study`], with OpenML's settings given instead of taken from the environment.
+pub fn prepare_study_with(
+    openml: &openml::Settings,
+    file: &StudyFile,
+    base: &Path,
+    spool: &Path,
+    progress: &mut dyn FnMut(&str),
+) -> Result<Study, DataError> {
     fs::create_dir_all(spool).map_err(|error| unwritable(&error).of(spool.display()))?;
-    let mut work = Work {
-        file,
-        spool,
-        progress,
-        names: Names::default(),
-        datasets: Vec::new(),
-        skipped: Vec::new(),
-        problems: Vec::new(),
-    };
-    // A dataset's own entry wins over a glob that matches it, wherever the two stand in the file.
-    let own_paths =
-        file.datasets.iter().filter_map(|entry| entry.path.as_ref()).filter(|path| !sources::is_glob(base, path));
-    let mut claimed: HashSet<PathBuf> = own_paths.map(|path| identity(&base.join(path))).collect();
-    for name in file.datasets.iter().filter_map(|entry| entry.name.as_ref()) {
-        if !work.names.reserve(name) {
-            work.problems.push((name.clone(), Problem::new("two datasets have this `name`; change one")));
-        }
-    }
+    let mut work = Work { file, base, spool, openml, progress, state: State::default() };
+    file.datasets.iter().for_each(|entry| work.claim(entry));
     for entry in &file.datasets {
-        let entry = &DatasetEntry {
-            native_categorical: entry.native_categorical.or(Some(file.native_categorical)),
-            ..entry.clone()
+        let native_categorical = entry.native_categorical.or(Some(file.native_categorical));
+        let entry = &DatasetEntry { native_categorical, ..entry.clone() };
+        let (source, outcome) = match (&entry.path, &entry.suite) {
+            (Some(path), _) => (path.clone(), work.add_files(entry, path)),
+            (_, Some(suite)) => (format!("OpenML suite {suite}"), work.add_openml(entry)),
+            _ => ("OpenML".to_owned(), work.add_openml(entry)),
         };
-        match &entry.path {
-            Some(pattern) if sources::is_glob(base, pattern) => match sources::expand(base, pattern) {
-                Ok(files) => {
-                    for (path, source) in files.into_iter().filter(|(path, _)| claimed.insert(identity(path))) {
-                        work.add_file(entry, &path, source, Chosen::AmongMany);
-                    }
-                }
-                Err(problem) => work.problems.push((pattern.clone(), problem)),
-            },
-            Some(path) => work.add_file(entry, &base.join(path), path.clone(), Chosen::ByName),
-            None => {}
-        }
+        work.state.problems.extend(outcome.err().map(|problem| (source, problem)));
     }
     work.finish()
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 #[derive(Clone, Copy, PartialEq)]
 enum Chosen {
-    ByName,
+    /// The only dataset of its entry.
+    Alone,
+    /// One of a list of ids.
+    InList,
+    /// By a glob, a suite or a search.
     AmongMany,
+}
+
+/// One dataset of an entry, before it is read.
+struct Candidate<'a> {
+    entry: &'a DatasetEntry,
+    name: String,
+    source: String,
+    chosen: Chosen,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    File(PathBuf),
+    Openml(u64),
+}
+
+impl Identity {
+    fn of_file(path: &Path) -> Self {
+        Self::File(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+    }
 }
 
 struct Work<'a> {
     file: &'a StudyFile,
+    base: &'a Path,
     spool: &'a Path,
+    openml: &'a openml::Settings,
     progress: &'a mut dyn FnMut(&str),
+    state: State,
+}
+
+#[derive(Default)]
+struct State {
+    /// What a glob, a suite or a search must leave alone.
+    claimed: HashSet<Identity>,
     names: Names,
+    clients: HashMap<String, Rc<Client>>,
     datasets: Vec<Dataset>,
     skipped: Vec<Skipped>,
     problems: Vec<(String, Problem)>,
 }
 
 impl Work<'_> {
-    fn add_file(&mut self, entry: &DatasetEntry, path: &Path, source: String, chosen: Chosen) {
-        (self.progress)(&format!("preparing {source}"));
-        let loaded = LoadedDataset::load(path, entry, self.file.task);
-        self.add(entry, dataset_name(path), source, chosen, loaded);
+    /// A dataset's own entry wins over one that merely matches it, wherever the two stand in the file.
+    fn claim(&mut self, entry: &DatasetEntry) {
+        let own_path = entry.path.as_ref().filter(|path| !sources::is_glob(self.base, path));
+        self.state.claimed.extend(own_path.map(|path| Identity::of_file(&self.base.join(path))));
+        if let Some(OpenmlChoice::Ids(ids)) = &entry.openml {
+            self.state.claimed.extend(ids.iter().copied().map(Identity::Openml));
+        }
+        if let Some(name) = entry.name.as_ref().filter(|name| !self.state.names.reserve(name)) {
+            self.state.problems.push((name.clone(), Problem::new("two datasets have this `name`; change one")));
+        }
     }
 
-    /// Whether the dataset joined the study.
-    fn add(
-        &mut self,
-        entry: &DatasetEntry,
-        own_name: String,
-        source: String,
-        chosen: Chosen,
-        loaded: Result<LoadedDataset, DataError>,
-    ) -> bool {
-        let mut dataset = match loaded.and_then(|loaded| self.split(loaded, entry, &source)) {
-            Ok(dataset) => dataset,
-            Err(error) => {
-                for (_, problem) in error.problems {
-                    match (problem.blame, chosen) {
-                        (Blame::Filter, _) | (Blame::Input, Chosen::AmongMany) => {
-                            self.skipped.push(Skipped {
-                                name: own_name.clone(),
-                                source: source.clone(),
-                                reason: problem.to_string(),
-                            });
-                        }
-                        _ => self.problems.push((source.clone(), problem)),
-                    }
-                }
-                return false;
-            }
+    fn add_files(&mut self, entry: &DatasetEntry, path: &str) -> Result<()> {
+        let (files, chosen) = match sources::is_glob(self.base, path) {
+            true => (sources::expand(self.base, path)?, Chosen::AmongMany),
+            false => (vec![(self.base.join(path), path.to_owned())], Chosen::Alone),
         };
-        dataset.name = match &entry.name {
-            Some(name) if entry.path.is_some() && chosen == Chosen::ByName => name.clone(),
-            prefix => {
-                let wanted = prefix.as_ref().map_or(own_name.clone(), |prefix| format!("{prefix}-{own_name}"));
-                let name = self.names.unique(&wanted);
-                if name != wanted {
-                    dataset.notices.push(format!(
-                        "named {}, because another dataset is {} (`name`)",
-                        quoted(&name),
-                        quoted(&wanted)
-                    ));
-                }
-                name
+        for (path, source) in files {
+            if chosen == Chosen::Alone || self.state.claimed.insert(Identity::of_file(&path)) {
+                (self.progress)(&format!("preparing {source}"));
+                let table = read_table(Input::File(&path), entry);
+                let loaded = table.and_then(|table| LoadedDataset::build(table, &source, entry, self.file.task));
+                self.add(Candidate { entry, name: dataset_name(&path), source, chosen }, loaded);
             }
-        };
-        if let Some(twin) = self.datasets.iter().find(|other| other.splits[0].hash == dataset.splits[0].hash) {
-            dataset.notices.push(format!(
-                "warning: the same table as dataset {}, so the analysis counts it twice",
-                quoted(&twin.name)
-            ));
         }
-        self.datasets.push(dataset);
+        Ok(())
+    }
+
+    fn add_openml(&mut self, entry: &DatasetEntry) -> Result<()> {
+        let url = entry.openml_url.clone().unwrap_or_else(|| self.openml.url.clone());
+        let client = match self.state.clients.entry(url.clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => slot
+                .insert(Client::new(&openml::Settings { url, ..self.openml.clone() }, Prefer::Cache)?.into())
+                .clone(),
+        };
+        let (ids, chosen) = match (&entry.openml, &entry.suite) {
+            (Some(OpenmlChoice::Ids(ids)), _) => {
+                (ids.clone(), if ids.len() == 1 { Chosen::Alone } else { Chosen::InList })
+            }
+            (_, Some(suite)) => (client.suite(suite, self.progress)?, Chosen::AmongMany),
+            _ => {
+                let task = entry.task.unwrap_or(self.file.task);
+                let found = client.search(&entry.filter().unwrap_or_default(), task, self.progress)?;
+                if found.is_empty() {
+                    return Err(Problem::new(format!("no {task} dataset matches the `filter`; widen it")));
+                }
+                (found.iter().map(|listed| listed.id).collect(), Chosen::AmongMany)
+            }
+        };
+        let enough = entry.limit.map_or(usize::MAX, |limit| self.state.datasets.len().saturating_add(limit));
+        for id in ids {
+            if self.state.datasets.len() >= enough {
+                break;
+            }
+            if chosen == Chosen::AmongMany && !self.state.claimed.insert(Identity::Openml(id)) {
+                continue;
+            }
+            let mut candidate =
+                Candidate { entry, name: format!("openml-{id}"), source: format!("openml:{id}"), chosen };
+            (self.progress)(&format!("preparing {}", candidate.source));
+            let loaded = client.metadata(id, self.progress).and_then(|metadata| {
+                candidate.name.clone_from(&metadata.name);
+                self.load_openml(&client, &metadata, &candidate)
+            });
+            // With the network gone, the rest of a search would only repeat this.
+            if !self.add(candidate, loaded) && chosen == Chosen::AmongMany {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn load_openml(&mut self, client: &Client, metadata: &Metadata, candidate: &Candidate) -> Result<LoadedDataset> {
+        let (entry, target) = (candidate.entry, metadata.target(candidate.entry)?);
+        let task = entry.task.unwrap_or(self.file.task);
+        let require_task = |own: Option<Task>| match own {
+            Some(own) if own != task && candidate.chosen == Chosen::AmongMany => {
+                Err(Problem::new(format!("its task is {own}, and the study's is {task}")))
+            }
+            _ => Ok(()),
+        };
+        require_task(metadata.task(&target))?;
+        let mut table = client.table(metadata, entry, self.progress)?;
+        let entry = metadata.apply(&mut table, entry)?;
+        let column = &table.columns[table.find("target", &target)?];
+        if let (Origin::Nominal, Ok(values @ Values::Categories(_))) = (column.origin, &column.values) {
+            require_task(Some(if values.to_categories().levels.len() > 2 { Task::Multiclass } else { Task::Binary }))?;
+        }
+        LoadedDataset::build(table, &candidate.source, &entry, task)
+    }
+
+    /// Adds the dataset or skips it. False if its problem stops the study instead.
+    fn add(&mut self, candidate: Candidate, loaded: Result<LoadedDataset>) -> bool {
+        let outcome = loaded.and_then(|loaded| self.split(loaded, &candidate));
+        let Candidate { name, source, chosen, .. } = candidate;
+        match outcome {
+            Ok(dataset) => self.state.datasets.push(dataset),
+            Err(problem) => match (problem.blame, chosen) {
+                (Blame::Filter, _) | (Blame::Input | Blame::Service, Chosen::AmongMany) => {
+                    self.state.skipped.push(Skipped { name, source, reason: problem.to_string() });
+                }
+                _ => {
+                    self.state.problems.push((source, problem));
+                    return false;
+                }
+            },
+        }
         true
     }
 
-    fn split(&self, mut loaded: LoadedDataset, entry: &DatasetEntry, source: &str) -> Result<Dataset, DataError> {
+    fn split(&mut self, mut loaded: LoadedDataset, candidate: &Candidate) -> Result<Dataset> {
         let settings = &self.file.split;
         let (count, mut splits) = (loaded.split_count(settings), Vec::new());
         if count == 1 && (settings.repeats > 1 || settings.folds.is_some()) {
@@ -150,16 +225,22 @@ impl Work<'_> {
             );
         }
         for index in 0..count {
-            let split = loaded.split(settings, self.file.seed, index)?;
+            let split = loaded.cut(settings, self.file.seed, index)?;
             if index == 0 {
                 loaded.notices.extend(loaded.leak_warnings(&split));
             }
-            splits.push(store(&split, self.spool).map_err(|error| unwritable(&error).of(source))?);
+            splits.push(store(&split, self.spool).map_err(|error| unwritable(&error))?);
+        }
+        if let Some(twin) = self.state.datasets.iter().find(|other| other.splits.first() == splits.first()) {
+            loaded.notices.push(format!(
+                "warning: the same table as dataset {}, so the analysis counts it twice",
+                quoted(&twin.name)
+            ));
         }
         Ok(Dataset {
-            name: String::new(),
-            source: source.to_owned(),
-            family: entry.family.clone(),
+            name: self.name(candidate, &mut loaded.notices),
+            source: candidate.source.clone(),
+            family: candidate.entry.family.clone(),
             task: loaded.task,
             target: loaded.target,
             classes: loaded.classes,
@@ -170,14 +251,28 @@ impl Work<'_> {
         })
     }
 
-    fn finish(mut self) -> Result<Study, DataError> {
-        if self.problems.is_empty() && self.datasets.is_empty() {
-            self.problems.extend(self.skipped.drain(..).map(|skipped| (skipped.source, Problem::new(skipped.reason))));
+    fn name(&mut self, candidate: &Candidate, notices: &mut Vec<String>) -> String {
+        let wanted = match &candidate.entry.name {
+            Some(name) if candidate.chosen == Chosen::Alone => return name.clone(),
+            Some(prefix) => format!("{prefix}-{}", candidate.name),
+            None => candidate.name.clone(),
+        };
+        let name = self.state.names.unique(&wanted);
+        if name != wanted {
+            notices.push(format!("named {}, because another dataset is {} (`name`)", quoted(&name), quoted(&wanted)));
         }
-        if !self.problems.is_empty() {
-            return Err(DataError { problems: self.problems });
+        name
+    }
+
+    fn finish(self) -> Result<Study, DataError> {
+        let State { datasets, mut skipped, mut problems, .. } = self.state;
+        if problems.is_empty() && datasets.is_empty() {
+            problems.extend(skipped.drain(..).map(|skipped| (skipped.source, Problem::new(skipped.reason))));
         }
-        let study = self.file.resolve(self.datasets, self.skipped);
+        if !problems.is_empty() {
+            return Err(DataError { problems });
+        }
+        let study = self.file.resolve(datasets, skipped);
         study.check().map_err(|error| Problem::new(error.to_string()).of(&study.name))?;
         Ok(study)
     }

@@ -9,6 +9,8 @@ use crate::limits;
 
 /// The code of a missing category.
 pub(crate) const MISSING: u32 = u32::MAX;
+/// How pandas starts the name of a column that has none.
+pub(crate) const UNNAMED: &str = "Unnamed: ";
 
 #[derive(Debug, Default)]
 pub struct Table {
@@ -119,7 +121,7 @@ impl Table {
         let mut renamed = Vec::new();
         for (index, column) in self.columns.iter_mut().enumerate() {
             if column.name.is_empty() {
-                column.name = format!("Unnamed: {index}");
+                column.name = format!("{UNNAMED}{index}");
             }
             let count = repeats.entry(column.name.clone()).and_modify(|count| *count += 1).or_insert(0usize);
             if *count > 0 {

@@ -1,18 +1,18 @@
 //! Which columns are features, and what kind each is.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use coppice_study::file::{DatasetEntry, DateOrder};
 
 use super::roles::{self, Roles, find_all};
 use crate::error::{Problem, Result, listed, quoted};
-use crate::table::{Categories, Origin, Table, Unit, Values, same_name};
+use crate::table::{Categories, Column, Origin, Table, UNNAMED, Unit, Values, same_name};
 use crate::text::{date, words};
 
 /// Text is an identifier when at least this share of its values are distinct, among enough rows to tell.
 const DISTINCT_SHARE: f64 = 0.9;
 const ENOUGH_ROWS: usize = 20;
-const INDEX_NAMES: [&str; 7] = ["", "Unnamed: 0", "rownames", "row.names", "row", "index", "id"];
+const INDEX_NAMES: [&str; 5] = ["rownames", "row.names", "row", "index", "id"];
 
 #[derive(Debug)]
 pub struct Feature {
@@ -36,14 +36,16 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
         let reason = if is_blank { Some("empty and unnamed") } else { reason_to_drop(table, index, is_leading) };
         let column = &mut table.columns[index];
         // A table saved twice by pandas has two indices.
-        is_leading &= is_blank
-            || (reason.is_some() && INDEX_NAMES.iter().any(|name| column.name.starts_with(name) && !name.is_empty()));
+        is_leading &= reason.is_some() && (column.origin == Origin::Index || column.name.starts_with(UNNAMED));
         match reason {
             _ if roles.not_features.contains(&index) => {}
-            Some(reason) if !is_wanted => dropped.entry(reason).or_default().push(column.name.clone()),
+            Some(reason) if !is_wanted => {
+                dropped.entry(reason).or_default().push(column.name.clone());
+                table.notices.extend(column.notice.take().filter(|notice| notice.starts_with("warning: ")));
+            }
             _ => {
                 *is_chosen = true;
-                table.notices.extend(column.notice.take());
+                table.notices.extend(column.notice.take().into_iter().chain(doubt(column)));
             }
         }
     }
@@ -56,6 +58,19 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
         _ => format!("its columns are {}; list one under `keep` if it is a feature", listed(table.names())),
     };
     Err(Problem::new(format!("no feature is left beside the target: {cure}")))
+}
+
+/// What may be wrong with a column that is kept.
+fn doubt(column: &Column) -> Option<String> {
+    let name = quoted(&column.name);
+    if column.origin == Origin::Unnamed {
+        return Some(format!("a column without a name is the feature {name} (`drop`)"));
+    }
+    let (Origin::Plain, Ok(Values::Categories(own))) = (column.origin, &column.values) else { return None };
+    let mut seen = HashMap::new();
+    let twins =
+        own.levels.iter().find_map(|level| seen.insert(level.to_lowercase(), level).map(|twin| [twin, level]))?;
+    Some(format!("warning: column {name} has categories that differ only in letter case, such as {}", listed(twins)))
 }
 
 pub fn take(table: Table, chosen: &[bool]) -> Result<Vec<Feature>> {
@@ -105,8 +120,9 @@ fn reason_to_drop(table: &Table, index: usize, is_leading: bool) -> Option<&'sta
             let is_unique = present >= ENOUGH_ROWS && distinct as f64 >= DISTINCT_SHARE * present as f64;
             (is_row_names || is_unique).then_some("text that differs on nearly every row")
         }
-        (origin, Ok(Values::Numbers(numbers, unit))) => {
-            let is_named_so = origin == Origin::Unnamed || INDEX_NAMES.iter().any(|name| same_name(name, &column.name));
+        (_, Ok(Values::Numbers(numbers, unit))) => {
+            let is_named_so =
+                column.name.starts_with(UNNAMED) || INDEX_NAMES.iter().any(|name| same_name(name, &column.name));
             (is_leading && *unit == Unit::Plain && is_row_number(numbers, is_named_so)).then_some("a row number")
         }
     }

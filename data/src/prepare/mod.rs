@@ -52,10 +52,11 @@ impl LoadedDataset {
 
     /// `source` is what errors call the table.
     pub fn from_table(table: Table, source: &str, entry: &DatasetEntry, task: Task) -> Result<Self, DataError> {
-        Self::build(table, source, entry, entry.task.unwrap_or(task)).map_err(|problem| problem.of(source))
+        Self::build(table, source, entry, task).map_err(|problem| problem.of(source))
     }
 
-    fn build(mut table: Table, source: &str, entry: &DatasetEntry, task: Task) -> Result<Self> {
+    pub(crate) fn build(mut table: Table, source: &str, entry: &DatasetEntry, task: Task) -> Result<Self> {
+        let task = entry.task.unwrap_or(task);
         if table.rows == 0 {
             return Err(Problem::new("the file has no rows of data"));
         }
@@ -97,10 +98,14 @@ impl LoadedDataset {
 
     /// The split at `index`, from 0. It does not depend on how many repeats there are.
     pub fn split(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<Split, DataError> {
+        self.cut(settings, seed, index).map_err(|problem| problem.of(&self.source))
+    }
+
+    pub(crate) fn cut(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<Split> {
         let Partition { train, test, half_a_rows } =
             self.rule.partition(&self.labels, self.classes.len(), settings, seed, index);
         for (rows, side) in [(&train, "training"), (&test, "test")] {
-            self.check_side(rows, side, settings).map_err(|problem| problem.of(&self.source))?;
+            self.check_side(rows, side, settings)?;
         }
         let codes = self.codes(&train);
         Ok(Split {

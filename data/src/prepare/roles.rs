@@ -43,9 +43,7 @@ impl Roles {
             table.notices.push(format!("the target is the last column, {name} (`target`)"));
         }
         if !dropped.is_empty() {
-            table
-                .notices
-                .push(format!("dropped {}, as asked", listed(dropped.iter().map(|&index| &table.columns[index].name))));
+            table.notices.push(format!("dropped {}", listed(dropped.iter().map(|&index| &table.columns[index].name))));
         }
         for (key, column) in special {
             table.notices.extend(column.map(|index| {

@@ -12,7 +12,7 @@ use crate::text::fields::Record;
 use crate::text::{date, number, words};
 
 const HEAD_ROWS: usize = 200;
-const HEAD_CELLS: usize = 2_000_000;
+const HEAD_BYTES: usize = 8 << 20;
 
 pub struct Layout {
     /// An empty name is a column that the header leaves unnamed.
@@ -27,11 +27,11 @@ pub struct Layout {
 
 /// The first rows, and what stopped them short if anything did.
 pub fn head(file: &dyn Rows) -> (Vec<Record>, Option<Problem>) {
-    let (mut head, mut cells) = (Vec::new(), 0);
+    let (mut head, mut bytes) = (Vec::new(), 0);
     let outcome = file.scan(&mut |record| {
         head.push(record.clone());
-        cells += record.width();
-        Ok(if head.len() < HEAD_ROWS && cells < HEAD_CELLS {
+        bytes += record.bytes();
+        Ok(if head.len() < HEAD_ROWS && (bytes < HEAD_BYTES || head.len() < 5) {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())
@@ -115,10 +115,13 @@ fn is_title(rows: &[Record], width: usize, entry: &DatasetEntry) -> bool {
         return true;
     }
     // Anything else might be a header with names missing, unless a better one follows.
-    let is_odd = row.width() != width || filled(row) < filled(next);
+    let is_odd =
+        (row.width() != width || filled(row) < filled(next)) && !row.fields().any(|field| names_target(field, entry));
     let header_follows = || {
         let votes = Votes::count(next, body, entry);
-        votes.words_over_values > votes.values_over_values || next.fields().any(|field| names_target(field, entry))
+        // A class can be called as its column is: spam, say.
+        let has_target = votes.recurring == 0 && next.fields().any(|field| names_target(field, entry));
+        votes.words_over_values > votes.values_over_values || (has_target && votes.values_over_values == 0)
     };
     (starts_with_words && is_sparse && (filled(row) == 1 || filled(next) <= 2)) || (is_odd && header_follows())
 }
@@ -144,7 +147,7 @@ struct Votes {
 
 impl Votes {
     fn count(row: &Record, body: &[Record], entry: &DatasetEntry) -> Self {
-        let is_present = |field: &&str| !words::is_missing(field, entry) && !words::is_placeholder(field);
+        let is_present = |field: &&str| !words::is_missing(field, entry) && !words::is_placeholder(field, entry);
         let mut votes = Self::default();
         for (index, field) in row.fields().enumerate().filter(|(_, field)| is_present(field)) {
             let below: Vec<&str> = body.iter().map(|row| row.get(index)).filter(is_present).collect();

@@ -92,7 +92,16 @@ impl<'a> Input<'a> {
         Ok(copy)
     }
 
-    pub(crate) fn format(self, entry: &DatasetEntry) -> Result<FileFormat> {
+    fn format(self, entry: &DatasetEntry) -> Result<FileFormat> {
+        let name = if let Self::File(path) = self { path.to_string_lossy().to_lowercase() } else { String::new() };
+        match self.format_of_contents(entry)? {
+            // A damaged ARFF file would make a table of nonsense as CSV.
+            FileFormat::Csv if name.trim_end_matches(".gz").ends_with(".arff") => Ok(FileFormat::Arff),
+            format => Ok(format),
+        }
+    }
+
+    pub(crate) fn format_of_contents(self, entry: &DatasetEntry) -> Result<FileFormat> {
         let refuse = |what| {
             Err(Problem::new(format!("this is {what}; Coppice reads CSV, ARFF, Parquet and xlsx, plain or gzipped")))
         };
@@ -119,9 +128,7 @@ impl<'a> Input<'a> {
                 () => break,
             }
         }
-        // A damaged ARFF file would make a table of nonsense as CSV.
-        let is_named_arff = matches!(self, Self::File(path) if path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".arff"));
-        Ok(if is_named_arff { FileFormat::Arff } else { FileFormat::Csv })
+        Ok(FileFormat::Csv)
     }
 }
 

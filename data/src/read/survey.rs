@@ -96,6 +96,7 @@ pub struct Survey {
     dates: TwoWays,
     booleans: usize,
     words: usize,
+    placeholder: Option<String>,
     /// The first few distinct ones.
     some_numbers: Vec<u64>,
     some_words: Vec<Example>,
@@ -124,7 +125,11 @@ impl Habits {
 
 impl Survey {
     pub fn add(&mut self, field: &str, line: u64, entry: &DatasetEntry) {
-        if words::is_missing(field, entry) || words::is_placeholder(field) {
+        if words::is_missing(field, entry) {
+            return;
+        }
+        if words::is_placeholder(field, entry) {
+            self.placeholder.get_or_insert_with(|| field.to_owned());
             return;
         }
         if self.some_words.iter().any(|word| word.field == field) {
@@ -156,11 +161,18 @@ impl Survey {
         let column = quoted(name);
         let (numbers, dates) = (self.numbers.count, self.dates.count);
         let total = numbers + dates + self.booleans + self.words;
+        let gaps = self
+            .placeholder
+            .as_ref()
+            .map(|gap| format!("{} is missing in column {column} (`not_missing`)", quoted(gap)));
+        if total == 0 {
+            return Ok((Reading::Categories, None));
+        }
         if numbers == total {
-            return Ok((Reading::Numbers(entry.decimal.map_or_else(|| self.decimal(&column, habits), Ok)?), None));
+            return Ok((Reading::Numbers(entry.decimal.map_or_else(|| self.decimal(&column, habits), Ok)?), gaps));
         }
         if self.booleans == total {
-            return Ok((Reading::Booleans, None));
+            return Ok((Reading::Booleans, gaps));
         }
         if dates == total {
             let order = entry.date_order.map_or_else(|| self.date_order(&column, habits), Ok)?;
@@ -178,7 +190,7 @@ impl Survey {
                 Some(format!("column {column} holds dates or times{how}; they become seconds")),
             ));
         }
-        let (most, kind) = if numbers >= dates { (numbers, "number") } else { (dates, "date") };
+        let (most, kind) = (numbers, "number").max((dates, "date")).max((self.booleans, "boolean"));
         let others = total - most;
         let is_stray = (others == 1 && most > 2)
             || others * 20 <= total

@@ -3,7 +3,7 @@
 //! The `csv` crate is not used because it accepts a quote that is never closed, which swallows rows silently; it takes
 //! a quote after a space as text; and it miscounts lines that end in a bare carriage return.
 
-use super::lines::Lines;
+use super::lines::{Lines, too_long};
 use crate::error::{Problem, Result};
 use crate::limits;
 
@@ -24,8 +24,17 @@ impl Record {
     }
 
     pub fn push(&mut self, field: &str) {
-        self.text.push_str(field.trim());
+        if field.is_ascii() {
+            self.text.push_str(field.trim_ascii());
+        } else {
+            // Text pasted from the web brings spaces that look ordinary, and marks that cannot be seen.
+            self.text.push_str(field.replace('\u{a0}', " ").replace(['\u{feff}', '\u{200b}'], "").trim());
+        }
         self.ends.push(self.text.len());
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len() + self.ends.len()
     }
 
     pub fn width(&self) -> usize {
@@ -79,7 +88,10 @@ pub fn read_record(lines: &mut Lines, delimiter: u8, record: &mut Record) -> Res
             record.push(without_single_quotes(rest[..length].trim_end()));
             at += length;
         }
-        limits::check_shape(0, record.width())?;
+        if record.width() > limits::COLUMNS || record.text.len() > limits::LINE_BYTES {
+            limits::check_shape(0, record.width())?;
+            return Err(too_long(record.line));
+        }
         if at == lines.line().len() {
             return Ok(());
         }

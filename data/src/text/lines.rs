@@ -98,7 +98,7 @@ impl<'a> Lines<'a> {
             let end = memchr::memchr3(b'\n', b'\r', 0, block);
             let length = end.unwrap_or(block.len());
             if line.len() + length > limits::LINE_BYTES {
-                return Err(problem(format!("the line is longer than the limit of {} MiB", limits::LINE_BYTES >> 20)));
+                return Err(too_long(self.number + 1));
             }
             line.extend_from_slice(&block[..length]);
             let ending = end.map(|end| block[end]);
@@ -117,6 +117,10 @@ impl<'a> Lines<'a> {
             }
         }
     }
+}
+
+pub fn too_long(line: u64) -> Problem {
+    Problem::at(line, format!("the row is longer than the limit of {} MiB", limits::LINE_BYTES >> 20))
 }
 
 pub fn unreadable(error: io::Error) -> Problem {

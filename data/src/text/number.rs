@@ -12,7 +12,8 @@ pub fn parse(field: &str, mark: DecimalMark) -> Option<f64> {
     }
     let (is_negative, unsigned) = match field.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         Some(inner) => (true, inner),
-        None => split_sign(field),
+        // As SAP and mainframes write it.
+        None => field.strip_suffix('-').map_or_else(|| split_sign(field), |unsigned| (true, unsigned)),
     };
     let bare = unsigned.strip_prefix("R$").or_else(|| unsigned.strip_prefix(CURRENCIES));
     let bare = bare.or_else(|| unsigned.strip_suffix(CURRENCIES)).unwrap_or(unsigned).trim();

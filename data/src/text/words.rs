@@ -41,8 +41,9 @@ pub fn is_missing(field: &str, entry: &DatasetEntry) -> bool {
 }
 
 /// Missing among numbers, dates or booleans, but a value among other words.
-pub fn is_placeholder(field: &str) -> bool {
+pub fn is_placeholder(field: &str, entry: &DatasetEntry) -> bool {
     matches!(field, "-" | "--" | "---" | "." | ".." | "..." | "\u{2013}" | "\u{2014}" | "na" | "Na" | "Nan")
+        && !entry.not_missing.iter().any(|spelling| spelling == field)
 }
 
 /// True or false in any letter case, also as spreadsheets in other languages save them.

@@ -3,14 +3,14 @@
 use std::str::FromStr;
 
 use serde::de::Error;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use toml::Value;
 
 use super::error::reword;
 use super::split::checked;
 use crate::Task;
 
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DatasetEntry {
     /// A file or a glob, relative to the study file.
@@ -110,7 +110,7 @@ impl DatasetEntry {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value")]
 pub enum OpenmlChoice {
     Ids(Vec<u64>),
@@ -134,7 +134,7 @@ impl TryFrom<Value> for OpenmlChoice {
 }
 
 /// Which datasets are worth studying. The defaults are the thesis's.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Filter {
     pub min_rows: u64,
@@ -178,7 +178,7 @@ impl Filter {
 }
 
 /// `true`, `false` or a table of bounds.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct FilterChoice(pub Option<Filter>);
 
@@ -197,7 +197,7 @@ impl TryFrom<Value> for FilterChoice {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FileFormat {
     Csv,
@@ -206,7 +206,7 @@ pub enum FileFormat {
     Xlsx,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DecimalMark {
     #[serde(rename = ".")]
     Point,
@@ -215,7 +215,7 @@ pub enum DecimalMark {
 }
 
 /// The order of day, month and year in a date such as 01/02/03.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DateOrder {
     Dmy,
@@ -224,8 +224,8 @@ pub enum DateOrder {
 }
 
 /// One ASCII character. A space stands for any run of spaces and tabs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Delimiter(u8);
 
 impl Delimiter {
@@ -247,6 +247,12 @@ impl FromStr for Delimiter {
     }
 }
 
+impl From<Delimiter> for String {
+    fn from(delimiter: Delimiter) -> Self {
+        char::from(delimiter.0).to_string()
+    }
+}
+
 impl TryFrom<String> for Delimiter {
     type Error = &'static str;
 
@@ -255,8 +261,8 @@ impl TryFrom<String> for Delimiter {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct TextEncoding(pub &'static encoding_rs::Encoding);
 
 impl TryFrom<String> for TextEncoding {
@@ -267,6 +273,12 @@ impl TryFrom<String> for TextEncoding {
         find(&label).or_else(|| find(&label.replace('-', ""))).map(Self).ok_or_else(|| {
             format!("unknown encoding {label:?}; use a name such as \"utf-8\", \"windows-1252\" or \"shift_jis\"")
         })
+    }
+}
+
+impl From<TextEncoding> for String {
+    fn from(encoding: TextEncoding) -> Self {
+        encoding.0.name().to_owned()
     }
 }
 
