@@ -84,6 +84,7 @@ impl Coordinator {
     pub async fn start(config: Config) -> Result<Self, SetupError> {
         config.policy.check()?;
         let tls = config.tls.as_ref().map(Tls::acceptor).transpose()?;
+        server::allow_many_connections();
         let cannot_listen = |source| SetupError::Listen { address: config.listen, source };
         let listener = TcpListener::bind(config.listen).await.map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;

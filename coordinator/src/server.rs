@@ -8,6 +8,7 @@ use axum::Router;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -43,9 +44,11 @@ impl Tls {
             return Err(bad(&self.certificate, "certificate", &"it holds no PEM certificate"));
         }
         let key = PrivateKeyDer::from_pem_file(&self.key).map_err(|error| bad(&self.key, "key", &error))?;
-        let mut config = rustls::ServerConfig::builder()
-            .with_no_client_auth()
-            .with_single_cert(chain, key)
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it needs no further build tools")]
+        let provider = rustls::crypto::ring::default_provider();
+        let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
             .map_err(|error| bad(&self.key, "certificate's key", &error))?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok(Arc::new(config).into())
@@ -55,6 +58,15 @@ impl Tls {
 pub fn router(app: &Arc<App>) -> Router {
     let routes = grpc::router(app).merge(web::router(app)).fallback(web::not_found);
     routes.layer(axum::middleware::from_fn_with_state(app.clone(), access::check)).with_state(())
+}
+
+/// Each worker holds two connections, and the usual soft limit is 1,024 files, or 256 on a Mac.
+pub fn allow_many_connections() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(10_240).min(65_536);
+    if limit.current.is_some_and(|current| current < wanted) {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    }
 }
 
 pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router, stop: CancellationToken) {

@@ -50,8 +50,11 @@ impl ClientError {
     pub(crate) fn from_status(url: &str, status: &tonic::Status) -> Self {
         let message = status.message().to_owned();
         // A status with a source was made on this side, from a failure of the transport.
-        if let Some(root) = std::iter::successors(status.source(), |&error| error.source()).last() {
-            return Self::Unavailable { url: url.to_owned(), cause: root.to_string() };
+        let mut causes = std::iter::successors(status.source(), |&error| error.source());
+        if let Some(root) = causes.clone().last() {
+            let dropped = url.starts_with("http:") && !causes.any(<dyn Error>::is::<tonic::ConnectError>);
+            let hint = if dropped { " (if it serves TLS, its URL starts with https://)" } else { "" };
+            return Self::Unavailable { url: url.to_owned(), cause: format!("{root}{hint}") };
         }
         match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => Self::Unauthorized(message),

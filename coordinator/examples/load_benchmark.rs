@@ -1,0 +1,305 @@
+//! The coordinator under load from simulated workers, on loopback and on a Postgres that syncs to disk.
+//!
+//! ```text
+//! load_benchmark [job] [stored] [crowd] [--seconds N] [--database-url URL]
+//! ```
+//!
+//! `job` is the cost of a job that trains nothing; `stored` compares 1,000,000 stored jobs with 10,000; `crowd` runs 500
+//! workers for five minutes, or `--seconds`. With none named, it runs all three. It starts a private Postgres, but `job`
+//! can use an empty database of yours, so that a peer can be timed on the same server. Each part prints one line of
+//! JSON to stdout.
+
+#[path = "../tests/coordinator/fixture.rs"]
+mod fixture;
+
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use coppice_coordinator::{Config, Coordinator};
+use coppice_proto::{Action, Assignment, Claimed, Client, Connection, Lease, Session, WorkerInfo};
+use coppice_study::{Random, Rows, RunResults, Task};
+use coppice_testkit::postgres::Postgres;
+use futures_util::future::{join_all, try_join_all};
+use serde_json::{Value, json};
+use sqlx::{AnyConnection, Connection as _};
+use tokio::sync::Mutex;
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+const STUDY: &str = "load benchmark";
+const CROWD: u64 = 500;
+const CROWD_SLOTS: u32 = 4;
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    let (mut parts, mut seconds, mut own_database) = (Vec::new(), 300, None);
+    let mut args = std::env::args().skip(1);
+    while let Some(arg) = args.next() {
+        match &*arg {
+            "--seconds" => seconds = args.next().unwrap_or_default().parse::<u64>()?.clamp(10, 3600),
+            "--database-url" => own_database = args.next(),
+            "job" | "stored" | "crowd" => parts.push(arg),
+            _ => return Err("usage: load_benchmark [job] [stored] [crowd] [--seconds N] [--database-url URL]".into()),
+        }
+    }
+    let postgres = std::cell::LazyCell::new(Postgres::durable);
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|own| own == part);
+    if wanted("job") {
+        println!("{}", job(own_database.unwrap_or_else(|| postgres.fresh_database())).await?);
+    }
+    if wanted("stored") {
+        println!("{}", stored(&postgres).await?);
+    }
+    if wanted("crowd") {
+        println!("{}", crowd(postgres.fresh_database(), seconds).await?);
+    }
+    Ok(())
+}
+
+struct Bench {
+    coordinator: Coordinator,
+    client: Client,
+    database_url: String,
+}
+
+impl Bench {
+    /// A coordinator with a study of this many jobs, over 20 datasets. Each job is one run with these tree counts.
+    async fn start(database_url: String, jobs: u32, trees: &[i64]) -> Result<Self> {
+        let coordinator = Coordinator::start(Config::new(database_url.parse()?, Arc::new(|_| Ok(Vec::new())))).await?;
+        let client = Client::new(&Connection::new(coordinator.url(), None))?;
+        let (spool, names) = (tempfile::tempdir()?, Vec::from_iter((0..20).map(|number| format!("dataset-{number}"))));
+        let datasets: Vec<_> = names.iter().map(String::as_str).zip(0..).collect();
+        let study = fixture::study(STUDY, &datasets, jobs / 20 - 1, trees, spool.path());
+        let queued: u64 = client.submit(&study, spool.path()).await?.datasets.iter().map(|own| own.jobs).sum();
+        if queued != u64::from(jobs) {
+            return Err(format!("{queued} jobs were queued in place of {jobs}; is the database empty?").into());
+        }
+        Ok(Self { coordinator, client, database_url })
+    }
+
+    /// On a connection of its own.
+    async fn worker(&self, number: u64, slots: u32) -> Result<Session> {
+        let client = Client::new(&Connection::new(self.coordinator.url(), None))?;
+        Ok(client.register(&WorkerInfo { slots, ..fixture::worker(&format!("worker-{number}")) }).await?)
+    }
+
+    async fn sql(&self, statement: &'static str) -> Result<Option<i64>> {
+        let mut connection = AnyConnection::connect(&self.database_url).await?;
+        Ok(sqlx::query_scalar(statement).fetch_optional(&mut connection).await?)
+    }
+
+    async fn stop(self) -> Result<()> {
+        self.client.control(STUDY, Action::Delete).await?;
+        self.coordinator.shutdown().await;
+        Ok(())
+    }
+}
+
+/// Like a real worker, it names the split of its last job.
+async fn claim(worker: &Session, last: Option<&Assignment>) -> Result<Assignment> {
+    let held = Vec::from_iter(last.map(|job| job.split.clone()));
+    match worker.claim(u64::MAX, &held, Duration::from_secs(10)).await? {
+        Claimed::Job(job) => Ok(job),
+        _ => Err("the jobs ran out".into()),
+    }
+}
+
+async fn report(worker: &Session, lease: Lease, results: RunResults) -> Result<()> {
+    if worker.report(lease, &[results]).await? { Ok(()) } else { Err("a lease was lost".into()) }
+}
+
+/// The sixteen scores that a binary task has for each tree count.
+fn full_results(job: &Assignment) -> RunResults {
+    let (mut results, mut random) = (fixture::results(&job.runs[0]), Random::new(job.lease.job as u64, "scores"));
+    for (_, scores) in &mut results.by_trees {
+        let names = Task::Binary.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
+        scores.extend(names.map(|name| (name, Ok(random.unit()))));
+    }
+    results
+}
+
+fn milliseconds(since: Instant) -> f64 {
+    since.elapsed().as_secs_f64() * 1000.0
+}
+
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get((values.len() as f64 * share) as usize).or(values.last()).copied().unwrap_or(f64::NAN)
+}
+
+/// Claims and reports `count` jobs one after another, and returns the milliseconds of each.
+async fn cycle(worker: &Session, count: usize, results: fn(&Assignment) -> RunResults) -> Result<Vec<f64>> {
+    let (mut times, mut last) = (Vec::new(), None);
+    for _ in 0..count {
+        let start = Instant::now();
+        let job = claim(worker, last.as_ref()).await?;
+        report(worker, job.lease, results(&job)).await?;
+        times.push(milliseconds(start));
+        last = Some(job);
+    }
+    Ok(times)
+}
+
+/// The jobs a second that 16 workers reach together.
+async fn flat_out(bench: &Bench, each: usize, results: fn(&Assignment) -> RunResults) -> Result<f64> {
+    let workers = try_join_all((1..=16).map(|number| bench.worker(number, 1))).await?;
+    let start = Instant::now();
+    try_join_all(workers.iter().map(|worker| cycle(worker, each, results))).await?;
+    Ok((16 * each) as f64 / start.elapsed().as_secs_f64())
+}
+
+async fn job(database_url: String) -> Result<Value> {
+    let empty = |job: &Assignment| fixture::results(&job.runs[0]);
+    let bench = Bench::start(database_url.clone(), 10_000, &[100]).await?;
+    let worker = bench.worker(0, 1).await?;
+    cycle(&worker, 200, empty).await?;
+    let mut times = cycle(&worker, 2000, empty).await?;
+    let empty_per_second = flat_out(&bench, 250, empty).await?;
+    bench.stop().await?;
+
+    let bench = Bench::start(database_url, 2000, &Vec::from_iter((1..=20).map(|step| step * 20))).await?;
+    let full_per_second = flat_out(&bench, 100, full_results).await?;
+    let bytes = bench.sql("SELECT pg_total_relation_size('results') / count(*) FROM results").await?;
+    bench.stop().await?;
+    Ok(json!({
+        "part": "job",
+        "empty_job_ms_mean": times.iter().sum::<f64>() / times.len() as f64,
+        "empty_job_ms_median": quantile(&mut times, 0.5),
+        "empty_jobs_per_second_16_workers": empty_per_second,
+        "jobs_of_20_results_per_second_16_workers": full_per_second,
+        "bytes_per_result": bytes,
+    }))
+}
+
+/// Half of the jobs are done, with their results, and the database is vacuumed as autovacuum would have left it.
+async fn half_done(postgres: &Postgres, jobs: u32) -> Result<(Bench, Session)> {
+    let bench = Bench::start(postgres.fresh_database(), jobs, &[100]).await?;
+    for statement in [
+        "INSERT INTO results SELECT split, '4.7.0', md5(runs), 100, '', '', '{}' FROM jobs WHERE dataset < 10",
+        "UPDATE jobs SET state = 'done', runs_left = 0, runs = '[]' WHERE dataset < 10",
+        "UPDATE datasets SET jobs_done = jobs_total, results_done = results_total WHERE dataset < 10",
+        "VACUUM ANALYZE",
+    ] {
+        bench.sql(statement).await?;
+    }
+    let worker = bench.worker(0, 1).await?;
+    Ok((bench, worker))
+}
+
+async fn stored(postgres: &Postgres) -> Result<Value> {
+    let sizes = [half_done(postgres, 10_000).await?, half_done(postgres, 1_000_000).await?];
+    let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let (mut claims, mut statuses, mut last) = ([vec![], vec![]], [vec![], vec![]], [None, None]);
+    // In turns, so that whatever else the machine does slows both alike.
+    for size in [0, 1].repeat(1000) {
+        let (bench, worker) = &sizes[size];
+        let start = Instant::now();
+        let job = claim(worker, last[size].as_ref()).await?;
+        claims[size].push(milliseconds(start));
+        let start = Instant::now();
+        agent.get(format!("{}/status", bench.coordinator.url())).call()?.body_mut().read_to_vec()?;
+        statuses[size].push(milliseconds(start));
+        report(worker, job.lease, fixture::results(&job.runs[0])).await?;
+        last[size] = Some(job);
+    }
+    let [claim, status] = [claims, statuses].map(|times| times.map(|mut times| quantile(&mut times, 0.5)));
+    for (bench, _) in sizes {
+        bench.coordinator.shutdown().await;
+    }
+    Ok(json!({
+        "part": "stored",
+        "jobs": [10_000, 1_000_000],
+        "claim_ms_median": claim,
+        "claim_ratio": claim[1] / claim[0],
+        "status_ms_median": status,
+        "status_ratio": status[1] / status[0],
+    }))
+}
+
+#[derive(Default)]
+struct Tally {
+    jobs: AtomicU64,
+    errors: AtomicU64,
+    heartbeat_ms: Mutex<Vec<f64>>,
+}
+
+impl Tally {
+    fn count(&self, outcome: Result<()>) {
+        if let Err(error) = outcome {
+            eprintln!("{error}");
+            self.errors.fetch_add(1, Relaxed);
+        }
+    }
+}
+
+/// Each slot holds its jobs for up to 30 seconds, so a third of them live only by their heartbeats.
+async fn simulate(worker: Session, number: u64, until: Instant, tally: Arc<Tally>) {
+    let leases = Mutex::new(Vec::new());
+    let slot = async |slot: u32| -> Result<()> {
+        let (mut random, mut last) = (Random::new(number, &slot.to_string()), None);
+        while let Some(left) = until.checked_duration_since(Instant::now()) {
+            let job = claim(&worker, last.as_ref()).await?;
+            leases.lock().await.push(job.lease);
+            tokio::time::sleep(Duration::from_secs_f64(30.0 * random.unit()).min(left + Duration::from_secs(1))).await;
+            leases.lock().await.retain(|lease| *lease != job.lease);
+            report(&worker, job.lease, full_results(&job)).await?;
+            tally.jobs.fetch_add(1, Relaxed);
+            last = Some(job);
+        }
+        Ok(())
+    };
+    let heartbeats = async {
+        loop {
+            tokio::time::sleep(worker.heartbeat_interval()).await;
+            let (held, start) = (leases.lock().await.clone(), Instant::now());
+            tally.count(worker.heartbeat(&held, None).await.map(drop).map_err(Into::into));
+            tally.heartbeat_ms.lock().await.push(milliseconds(start));
+        }
+    };
+    tokio::select! {
+        outcomes = join_all((0..CROWD_SLOTS).map(slot)) => outcomes.into_iter().for_each(|own| tally.count(own)),
+        () = heartbeats => {}
+    }
+}
+
+/// Of this process, which holds the coordinator and all the workers.
+fn resident_megabytes() -> Result<f64> {
+    let output =
+        std::process::Command::new("ps").args(["-o", "rss=", "-p", &std::process::id().to_string()]).output()?;
+    Ok((String::from_utf8(output.stdout)?.trim().parse::<f64>()? * 1024.0 / 1e6).round())
+}
+
+async fn crowd(database_url: String, seconds: u64) -> Result<Value> {
+    let bench = Bench::start(database_url, 6000 + 200 * seconds as u32, &[100]).await?;
+    let (tally, mut workers) = (Arc::new(Tally::default()), Vec::new());
+    for number in 0..CROWD {
+        workers.push((bench.worker(number, CROWD_SLOTS).await?, number));
+    }
+    let (start, length) = (Instant::now(), Duration::from_secs(seconds));
+    let start_one = |(worker, number)| tokio::spawn(simulate(worker, number, start + length, tally.clone()));
+    let (tasks, mut memory) = (Vec::from_iter(workers.into_iter().map(start_one)), Vec::new());
+    for step in 1..=100 {
+        tokio::time::sleep_until((start + length * step / 100).into()).await;
+        tally.count(bench.client.status(None).await.map(drop).map_err(Into::into));
+        if step % 10 == 0 {
+            memory.push(resident_megabytes()?);
+        }
+    }
+    try_join_all(tasks).await?;
+    let mut heartbeats = tally.heartbeat_ms.lock().await;
+    Ok(json!({
+        "part": "crowd",
+        "workers": CROWD,
+        "slots_each": CROWD_SLOTS,
+        "seconds": seconds,
+        "jobs_acknowledged": tally.jobs.load(Relaxed),
+        "results_stored": bench.sql("SELECT count(*) FROM results").await?,
+        "leases_lost": bench.sql("SELECT count(*) FROM attempts WHERE outcome <> 'done'").await?,
+        "errors": tally.errors.load(Relaxed),
+        "heartbeat_ms_median": quantile(&mut heartbeats, 0.5),
+        "heartbeat_ms_slowest": quantile(&mut heartbeats, 1.0),
+        "resident_mb_each_tenth": memory,
+    }))
+}

@@ -1,0 +1,186 @@
+//! A coordinator on a database of its own, and shorthand for what the tests do to it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use coppice_coordinator::{Config, Coordinator, Policy};
+use coppice_proto::status::{StudyState, StudyStatus};
+use coppice_proto::{Assignment, Claimed, Client, Connection, Session, Submitted};
+use coppice_study::{Export, Study};
+use coppice_testkit::postgres::Postgres;
+use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
+use tempfile::TempDir;
+
+use crate::fixture;
+
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+pub struct Lab {
+    pub folder: TempDir,
+    pub database_url: String,
+    pub config: Config,
+    pub coordinator: Option<Coordinator>,
+    pub client: Client,
+}
+
+/// `Debug` prints a float so that it reads back to the same bits.
+pub fn analyzer(export: &Export) -> Result<Vec<(String, Vec<u8>)>, String> {
+    Ok(vec![
+        ("empty".to_owned(), Vec::new()),
+        ("report.html".to_owned(), b"<!doctype html><title>The report</title><h1>Findings</h1>".to_vec()),
+        ("results.txt".to_owned(), format!("{:?}", export.results).into_bytes()),
+        ("study.json".to_owned(), serde_json::to_vec(&export.record).unwrap()),
+    ])
+}
+
+impl Lab {
+    pub async fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self::on(format!("sqlite://{}/coppice.db", folder.path().display()), folder).await
+    }
+
+    pub async fn postgres() -> Self {
+        Self::on(Postgres::shared().fresh_database(), tempfile::tempdir().unwrap()).await
+    }
+
+    /// No lease runs out by itself, however busy the machine: a test backdates the ones that should.
+    pub async fn on(database_url: String, folder: TempDir) -> Self {
+        let policy = Policy { lease: Duration::from_secs(3600), backoff: Duration::ZERO, ..Policy::default() };
+        let mut config = Config { policy, ..Config::new(database_url.parse().unwrap(), Arc::new(analyzer)) };
+        let coordinator = Coordinator::start(config.clone()).await.unwrap();
+        config.listen = coordinator.address();
+        let client = Client::new(&Connection::new(coordinator.url(), None)).unwrap();
+        Self { folder, database_url, config, coordinator: Some(coordinator), client }
+    }
+
+    pub async fn stop(&mut self) {
+        if let Some(coordinator) = self.coordinator.take() {
+            coordinator.shutdown().await;
+        }
+    }
+
+    /// Starts a new coordinator with changed settings, on a new port. Old sessions are no use afterwards.
+    pub async fn restart(&mut self, change: impl FnOnce(&mut Config)) {
+        self.stop().await;
+        self.config.listen.set_port(0);
+        change(&mut self.config);
+        let coordinator = Coordinator::start(self.config.clone()).await.unwrap();
+        self.config.listen = coordinator.address();
+        self.client = Client::new(&Connection::new(self.url(""), coordinator.token().cloned())).unwrap();
+        self.coordinator = Some(coordinator);
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.config.listen.port())
+    }
+
+    /// Its datasets each have `rates + 1` jobs, and three results for each job.
+    pub fn study(&self, name: &str, datasets: &[(&str, u64)], rates: u32) -> Study {
+        fixture::study(name, datasets, rates, &[10, 20], self.folder.path())
+    }
+
+    pub async fn submit(&self, study: &Study) -> Submitted {
+        self.client.submit(study, self.folder.path()).await.unwrap()
+    }
+
+    /// Submits the study `s`, of one dataset with this many jobs.
+    pub async fn queue(&self, jobs: u32) {
+        self.submit(&self.study("s", &[("a", 1)], jobs - 1)).await;
+    }
+
+    /// Submits the study `s`, of one job with this many runs.
+    pub async fn queue_one_job(&self, runs: u32) {
+        let mut study = self.study("s", &[("a", 1)], runs - 1);
+        study.datasets[0].splits[0].train_rows = 8;
+        self.submit(&study).await;
+    }
+
+    pub async fn worker(&self, id: &str) -> Session {
+        self.client.register(&fixture::worker(id)).await.unwrap()
+    }
+
+    pub async fn status(&self, name: &str) -> StudyStatus {
+        self.client.status(Some(name)).await.unwrap().studies.remove(0)
+    }
+
+    pub async fn wait_for(&self, name: &str, condition: impl Fn(&StudyStatus) -> bool) -> StudyStatus {
+        eventually(async || Some(self.status(name).await).filter(&condition)).await
+    }
+
+    pub async fn finished(&self, name: &str) -> StudyStatus {
+        self.wait_for(name, |study| study.state == StudyState::Finished).await
+    }
+
+    pub async fn file(&self, study: &str, path: &str) -> String {
+        let files = self.client.export(study).await.unwrap();
+        String::from_utf8(files.into_iter().find(|(own, _)| own == path).unwrap().1).unwrap()
+    }
+
+    /// Runs a statement behind the coordinator's back, and returns the number that it selects, if any.
+    pub async fn sql(&self, statement: &str) -> Option<i64> {
+        let mut connection = AnyConnection::connect(&self.database_url).await.unwrap();
+        let mut numbers = sqlx::query_scalar(AssertSqlSafe(statement)).fetch_all(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+        numbers.pop()
+    }
+
+    pub async fn count(&self, rows: &str) -> i64 {
+        self.sql(&format!("SELECT count(*) FROM {rows}")).await.unwrap()
+    }
+
+    /// Moves the job's deadline into the past, and waits for the sweep.
+    pub async fn expire(&self, job: &Assignment) {
+        self.sql(&format!("UPDATE jobs SET deadline = started - 1 WHERE id = {}", job.lease.job)).await;
+        let running = format!("jobs WHERE id = {} AND state = 'running'", job.lease.job);
+        eventually(async || (self.count(&running).await == 0).then_some(())).await;
+    }
+
+    /// The status code and the body.
+    pub async fn get(&self, path: &str, headers: &[(&str, &str)]) -> (u16, String) {
+        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
+        let request =
+            headers.iter().fold(agent.get(self.url(path)), |request, (name, value)| request.header(*name, *value));
+        let send = move || {
+            let mut response = request.call().unwrap();
+            (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+        };
+        tokio::task::spawn_blocking(send).await.unwrap()
+    }
+}
+
+pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(found) = look().await {
+            return found;
+        }
+        assert!(Instant::now() < deadline, "the condition never came true");
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+}
+
+pub async fn try_claim(worker: &Session) -> Claimed {
+    worker.claim(u64::MAX, &[], Duration::ZERO).await.unwrap()
+}
+
+pub async fn claim(worker: &Session) -> Assignment {
+    match try_claim(worker).await {
+        Claimed::Job(job) => job,
+        other => panic!("expected a job, and got {other:?}"),
+    }
+}
+
+/// Reports every run of the job, and returns whether that was accepted.
+pub async fn complete(worker: &Session, job: &Assignment) -> bool {
+    worker.report(job.lease, &Vec::from_iter(job.runs.iter().map(fixture::results))).await.unwrap()
+}
+
+/// Does every job that can be had now, and returns them.
+pub async fn drain(worker: &Session) -> Vec<Assignment> {
+    let mut jobs = Vec::new();
+    while let Claimed::Job(job) = try_claim(worker).await {
+        assert!(complete(worker, &job).await);
+        jobs.push(job);
+    }
+    jobs
+}
