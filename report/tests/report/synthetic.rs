@@ -1,7 +1,5 @@
 //! Made-up studies with smooth effects and a little noise, built as a real one's export is.
 
-use std::collections::BTreeMap;
-
 use coppice_analysis::Input;
 use coppice_study::results::{ExportBuilder, Recorded};
 use coppice_study::space::Values;
@@ -136,7 +134,7 @@ pub fn results(study: Study, noise: f64, loss: impl Fn(usize, &Dataset, &Params)
                     scores.insert(metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss }));
                 }
                 let (run, trees) = params.run_and_trees(dataset.task);
-                recorded.entry(run.to_string()).or_insert_with(BTreeMap::new).insert(trees, scores);
+                recorded.entry(run.to_string()).or_default().insert(trees, scores);
             }
         }
         builder.add(&recorded);
