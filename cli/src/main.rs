@@ -3,8 +3,11 @@
 mod commands;
 mod connect;
 mod dataset_flags;
+mod download;
 mod failure;
+mod input;
 mod outputs;
+mod progress;
 mod terminal;
 
 use std::io::IsTerminal;
@@ -26,10 +29,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Args),
     Init(init::Args),
     Inspect(inspect::Args),
     Openml(openml::Args),
+    Plan(plan::Args),
+    Run(run::Args),
     Serve(serve::Args),
+    Submit(submit::Args),
     Worker(worker::Args),
     Launch(launch::Args),
     Status(status::Args),
@@ -37,6 +44,7 @@ enum Command {
     Control(control::Command),
     #[command(flatten)]
     Upkeep(upkeep::Command),
+    Export(export::Args),
     Analyze(analyze::Args),
     Recommend(recommend::Args),
     Completions(completions::Args),
@@ -55,15 +63,20 @@ fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Outcome {
     match command {
+        Command::Demo(args) => block_on(demo::run(args)),
         Command::Init(args) => init::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Openml(args) => openml::run(args),
+        Command::Plan(args) => block_on(plan::run(args)),
+        Command::Run(args) => block_on(run::run(args)),
         Command::Serve(args) => block_on(serve::run(args)),
+        Command::Submit(args) => block_on(submit::run(args)),
         Command::Worker(args) => block_on(worker::run(args)),
         Command::Launch(args) => block_on(launch::run(args)),
         Command::Status(args) => block_on(status::run(args)),
         Command::Control(command) => block_on(control::run(command)),
         Command::Upkeep(command) => block_on(upkeep::run(command)),
+        Command::Export(args) => block_on(export::run(args)),
         Command::Analyze(args) => analyze::run(args),
         Command::Recommend(args) => recommend::run(args),
         Command::Completions(args) => completions::run(args),

@@ -15,7 +15,7 @@ pub const FINDINGS: &str = "findings.txt";
 const RESULTS_CSV: &str = "results.csv";
 const RESULTS_PARQUET: &str = "results.parquet";
 const DATASETS: &str = "datasets.csv";
-const STUDY: &str = "study.json";
+pub const STUDY: &str = "study.json";
 /// Lists what the last analysis wrote, so that the next can remove what is stale and leave the user's own files alone.
 const WRITTEN: &str = ".analysis-files";
 

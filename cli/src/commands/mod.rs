@@ -3,12 +3,17 @@
 pub mod analyze;
 pub mod completions;
 pub mod control;
+pub mod demo;
+pub mod export;
 pub mod init;
 pub mod inspect;
 pub mod launch;
 pub mod openml;
+pub mod plan;
 pub mod recommend;
+pub mod run;
 pub mod serve;
 pub mod status;
+pub mod submit;
 pub mod upkeep;
 pub mod worker;

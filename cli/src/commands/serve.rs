@@ -68,6 +68,10 @@ pub struct DatabaseArgs {
 }
 
 impl DatabaseArgs {
+    pub fn is_named(&self) -> bool {
+        self.database_url.as_ref().is_some_and(|url| !url.is_empty())
+    }
+
     /// The database that was named, or else this SQLite file.
     pub fn or_sqlite(&self, file: impl Into<PathBuf>) -> Outcome<Database> {
         let Some(url) = self.database_url.as_ref().filter(|url| !url.is_empty()) else {
@@ -142,7 +146,7 @@ pub async fn run(args: Args) -> Outcome {
 }
 
 /// Replaces the file whole, so that the token is never in one that others can read.
-fn save_token(token: &Token, path: &Path) -> std::io::Result<()> {
+pub fn save_token(token: &Token, path: &Path) -> std::io::Result<()> {
     let path = std::path::absolute(path)?;
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
     writeln!(file, "{}", token.reveal())?;

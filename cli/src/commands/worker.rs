@@ -108,7 +108,7 @@ fn parse_name(text: &str) -> Result<String, String> {
     is_valid.then(|| text.to_owned()).ok_or_else(|| format!("a name has 1 to {LONGEST_NAME} bytes of plain text"))
 }
 
-fn parse_memory(text: &str) -> Result<u64, String> {
+pub fn parse_memory(text: &str) -> Result<u64, String> {
     match parse_size(text)? {
         ..LEAST_MEMORY => Err(format!("no job fits in under {}; write a size such as 16G", human_bytes(LEAST_MEMORY))),
         bytes => Ok(bytes),

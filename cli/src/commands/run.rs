@@ -1,0 +1,207 @@
+//! `coppice run`: a coordinator and a worker in one process, on loopback.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+use coppice_coordinator::{Coordinator, Database, random_token};
+use coppice_proto::status::{StudyStatus, human_count};
+use coppice_proto::{Action, Client, Connection, Submitted};
+use coppice_study::Study;
+use coppice_worker::Summary;
+use tokio_util::sync::CancellationToken;
+
+use crate::commands::serve::{self, DEFAULT_DATABASE, DatabaseArgs};
+use crate::commands::worker::parse_memory;
+use crate::download::{download, folder_name};
+use crate::failure::{BadInput, Failure, Outcome};
+use crate::input::{self, Input};
+use crate::terminal::note;
+use crate::{outputs, progress};
+
+/// Inside the output folder: what a run needs only while it runs.
+const SCRATCH: &str = ".scratch";
+
+/// Run a study on this machine, through to the report
+///
+/// The same command goes on where it stopped, after Ctrl-C or a crash, and tries failed jobs again. After a change to
+/// the study it trains only what is new.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  coppice run study.toml\n  coppice run data/*.csv --target class --out results")]
+pub struct Args {
+    #[command(flatten)]
+    local: Local,
+    #[command(flatten)]
+    input: input::Args,
+}
+
+/// Where a run keeps its state.
+#[derive(clap::Args)]
+pub struct Storage {
+    /// The output folder, which also holds the database unless --database-url names one [default: coppice-NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    database: DatabaseArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Local {
+    #[command(flatten)]
+    pub storage: Storage,
+    /// How many jobs to train at once [default: the cores of the machine, cgroup or Slurm allocation]
+    #[arg(long, value_name = "N")]
+    slots: Option<NonZeroUsize>,
+    /// The memory for all slots together, such as 16G [default: as for `coppice worker`]
+    #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<u64>,
+    /// Also write each split as LightGBM saw it, to check results in Python
+    #[arg(long)]
+    prepared: bool,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    args.local.run(args.input.read()?).await
+}
+
+impl Storage {
+    pub fn out(&self, study: &str) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| format!("coppice-{}", folder_name(study)).into())
+    }
+
+    /// What a run would find recorded; `None` if it would start a new database.
+    pub async fn dry_run(&self, study: &Study) -> Outcome<Option<Submitted>> {
+        let own = self.out(&study.name).join(DEFAULT_DATABASE);
+        let database = self.database.or_sqlite(&own)?;
+        if !self.database.is_named() && !own.exists() {
+            return Ok(None);
+        }
+        let (coordinator, client) = start_coordinator(database).await?;
+        let submitted = client.dry_run(study).await;
+        coordinator.shutdown().await;
+        Ok(Some(submitted?))
+    }
+}
+
+/// Lab desktops are shared, so the port is guarded although it is on loopback.
+async fn start_coordinator(database: Database) -> Outcome<(Coordinator, Client)> {
+    let token = Some(random_token().map_err(serve::failure)?);
+    let config = coppice_coordinator::Config::new(database, Arc::new(outputs::render));
+    let coordinator = Coordinator::start(coppice_coordinator::Config { token: token.clone(), ..config })
+        .await
+        .map_err(serve::failure)?;
+    let client = Client::new(&Connection::new(coordinator.url(), token))?;
+    Ok((coordinator, client))
+}
+
+impl Local {
+    pub async fn run(&self, input: Input) -> Outcome {
+        let out = self.storage.out(&input.file.name);
+        let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
+        let folder = Folder::claim(&out)?;
+        let prepared = input.prepare(&folder.scratch)?;
+        let (coordinator, client) = start_coordinator(database).await?;
+        let name = progress::submit(&client, prepared).await?;
+        client.control(&name, Action::Retry).await?;
+        if let Some(token) = coordinator.token() {
+            let file = folder.scratch.join("token");
+            serve::save_token(token, &file)?;
+            note(format_args!("watch it at {}/ with the token in {}", coordinator.url(), file.display()));
+        }
+        let outcome = async {
+            let study = self.train(&client, &name, &folder).await?;
+            download(&client, &name, &out, self.prepared).await?;
+            progress::verdict(&study)
+        };
+        let outcome = outcome.await;
+        coordinator.shutdown().await;
+        outcome
+    }
+
+    /// Trains until the study has finished, or until what is left is beyond this machine.
+    async fn train(&self, client: &Client, name: &str, folder: &Folder) -> Outcome<StudyStatus> {
+        let defaults = coppice_worker::Config::new(folder.scratch.join("splits"))?;
+        let config = coppice_worker::Config {
+            id: self.worker_id(&folder.scratch),
+            slots: self.slots.unwrap_or(defaults.slots),
+            memory: self.memory.unwrap_or(defaults.memory),
+            study: Some(name.to_owned()),
+            exit_when_idle: true,
+            ..defaults
+        };
+        let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());
+        let mut worker = std::pin::pin!(coppice_worker::run(config, client.clone(), stop.clone()));
+        let mut summary = None;
+        let idle = CancellationToken::new();
+        let work = async {
+            summary = Some(worker.as_mut().await?);
+            idle.cancel();
+            Ok(())
+        };
+        let ended = tokio::select! {
+            both = async { tokio::try_join!(work, progress::follow(client, name, &idle)) } => Some(both?.1),
+            () = signal => None,
+        };
+        if summary.is_none() {
+            stop.cancel();
+            summary = Some(worker.await?);
+        }
+        if let Some(Summary { runs: runs @ 1.., boosting_seconds, .. }) = summary {
+            note(format_args!(
+                "trained {} runs, with {boosting_seconds:.2} CPU seconds in LightGBM's boosting calls\n",
+                human_count(runs)
+            ));
+        }
+        ended.ok_or_else(|| {
+            Failure::other("interrupted; nothing recorded is lost, and the same command goes on from here")
+        })
+    }
+
+    /// The same for each start of this run, so that the coordinator frees the leases of the last one at once.
+    fn worker_id(&self, scratch: &Path) -> String {
+        if !self.storage.database.is_named() {
+            return "run".to_owned();
+        }
+        let mut hasher = DefaultHasher::new();
+        (rustix::system::uname().nodename(), scratch.canonicalize().ok()).hash(&mut hasher);
+        format!("run-{:016x}", hasher.finish())
+    }
+}
+
+/// An output folder that no other run is using.
+struct Folder {
+    scratch: PathBuf,
+    /// The system drops the lock when the process ends, however it ends.
+    _lock: File,
+}
+
+impl Folder {
+    fn claim(out: &Path) -> Outcome<Self> {
+        let unusable = || format!("cannot use {} as the output folder; name another with --out", out.display());
+        let lock = fs::create_dir_all(out)
+            .and_then(|()| File::create(out.join(".lock")))
+            .with_context(unusable)
+            .bad_input()?;
+        // A file system without locks gives another error, and is no reason to refuse.
+        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
+            return Err(Failure::other(format!(
+                "another run is using {}; wait for it, or name another --out",
+                out.display()
+            )));
+        }
+        let scratch = out.join(SCRATCH);
+        // A run that was killed leaves one behind.
+        let _ = fs::remove_dir_all(&scratch);
+        fs::create_dir_all(&scratch).with_context(unusable)?;
+        Ok(Self { scratch, _lock: lock })
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.scratch);
+    }
+}

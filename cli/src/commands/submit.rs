@@ -1,0 +1,46 @@
+//! `coppice submit`.
+
+use tokio_util::sync::CancellationToken;
+
+use crate::failure::Outcome;
+use crate::terminal::{note, print};
+use crate::{connect, input, outputs, progress};
+
+/// Prepare a study's datasets and hand it to a coordinator
+///
+/// Submitting the same study again resumes it. A changed study trains only what is not recorded yet.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  coppice submit study.toml\n  coppice submit study.toml --coordinator head:7420 --wait"
+)]
+pub struct Args {
+    /// Show progress until the study ends, and print its findings
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    connect: connect::Args,
+    #[command(flatten)]
+    input: input::Args,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let (input, client) = (args.input.read()?, args.connect.client()?);
+    // Preparing can take an hour, which would be lost on a coordinator that is not there.
+    client.status(None).await.map_err(connect::failure)?;
+    let name = progress::submit(&client, input.prepare(&std::env::temp_dir())?).await?;
+    if !args.wait {
+        note(format_args!("follow it with `coppice status --watch`, or at {}", client.url()));
+        return Ok(());
+    }
+    let study = progress::follow(&client, &name, &CancellationToken::new()).await?;
+    let files = client.export(&name).await.map_err(connect::failure)?;
+    if let Some((_, findings)) = files.iter().find(|(path, _)| path == outputs::FINDINGS) {
+        print(String::from_utf8_lossy(findings).trim_end())?;
+    }
+    note(format_args!(
+        "\nthe report is at {}{}; `coppice export` writes it with the tables",
+        client.url(),
+        study.report.as_deref().unwrap_or("")
+    ));
+    progress::verdict(&study)
+}

@@ -1,0 +1,99 @@
+//! From a study file, or from data files given in its place, to a study with its splits prepared.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use coppice_study::{Study, StudyFile};
+use tempfile::TempDir;
+
+use crate::dataset_flags::DatasetFlags;
+use crate::failure::{BadInput, Failure, Outcome};
+use crate::terminal::note;
+
+#[derive(clap::Args)]
+#[group(id = "input")]
+pub struct Args {
+    /// A study file, or data files to study on the thesis's grid
+    #[arg(value_name = "STUDY.toml|FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The study's name [default: the study file's `name`, or that of the first data file]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    dataset: DatasetFlags,
+}
+
+/// A checked study file, and the folder that its paths start from.
+pub struct Input {
+    pub file: StudyFile,
+    pub base: PathBuf,
+}
+
+pub struct Prepared {
+    pub study: Study,
+    /// Holds each split under its hash.
+    pub spool: TempDir,
+}
+
+impl Args {
+    pub fn read(&self) -> Outcome<Input> {
+        let is_study =
+            |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let mut input = match &self.files[..] {
+            [path] if is_study(path) && self.dataset == DatasetFlags::default() => Input::read(path)?,
+            [path] if is_study(path) => {
+                return Err(Failure::bad_input(format!(
+                    "flags such as --target are for data files; set them under [[datasets]] in {}",
+                    path.display()
+                )));
+            }
+            paths if paths.iter().any(is_study) => {
+                return Err(Failure::bad_input("give either one study file or data files, and nothing beside them"));
+            }
+            paths => {
+                let name = paths.first().map(|path| coppice_data::dataset_name(path)).unwrap_or_default();
+                let entries = paths.iter().map(|path| self.dataset.entry(path)).collect();
+                Input { file: StudyFile::new(name.chars().take(100).collect(), entries), base: PathBuf::new() }
+            }
+        };
+        input.file.name = self.name.clone().unwrap_or(input.file.name);
+        Study::check_name(&input.file.name).context("give another --name").bad_input()?;
+        Ok(input)
+    }
+}
+
+impl Input {
+    fn read(path: &Path) -> Outcome<Self> {
+        let unreadable =
+            || format!("cannot read {} as UTF-8 text (`coppice init` writes a study file)", path.display());
+        let text = std::fs::read_to_string(path).with_context(unreadable).bad_input()?;
+        let file =
+            StudyFile::parse(&text).map_err(|error| Failure::bad_input(format!("{}, {error}", path.display())))?;
+        for warning in &file.warnings {
+            note(format_args!("warning: {warning}"));
+        }
+        Ok(Self { file, base: path.parent().unwrap_or(Path::new("")).to_owned() })
+    }
+
+    /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.
+    pub fn prepare(&self, scratch: &Path) -> Outcome<Prepared> {
+        let spool = tempfile::tempdir_in(scratch).with_context(|| format!("cannot write in {}", scratch.display()))?;
+        let study = match coppice_data::prepare_study(&self.file, &self.base, spool.path(), &mut |line| note(line)) {
+            Err(error) if error.is_bad_input() => Err(error).bad_input(),
+            other => other.map_err(Failure::from),
+        }?;
+        for dataset in &study.datasets {
+            for notice in &dataset.notices {
+                match notice.strip_prefix("warning: ") {
+                    Some(warning) => note(format_args!("warning: {}: {warning}", dataset.name)),
+                    None => note(format_args!("{}: {notice}", dataset.name)),
+                }
+            }
+        }
+        for skipped in &study.skipped {
+            note(format_args!("warning: skipped {}: {}", skipped.name, skipped.reason));
+        }
+        study.check().bad_input()?;
+        Ok(Prepared { study, spool })
+    }
+}
