@@ -148,6 +148,8 @@ struct Votes {
 impl Votes {
     fn count(row: &Record, body: &[Record], entry: &DatasetEntry) -> Self {
         let is_present = |field: &&str| !words::is_missing(field, entry) && !words::is_placeholder(field, entry);
+        // Files that were joined end to end repeat their header.
+        let body: Vec<_> = body.iter().filter(|other| !other.has_fields_of(row)).collect();
         let mut votes = Self::default();
         for (index, field) in row.fields().enumerate().filter(|(_, field)| is_present(field)) {
             let below: Vec<&str> = body.iter().map(|row| row.get(index)).filter(is_present).collect();

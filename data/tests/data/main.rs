@@ -1,0 +1,11 @@
+mod arff;
+mod columns;
+mod delimited;
+mod formats;
+mod openml;
+mod properties;
+mod server;
+mod settings;
+mod splits;
+mod studies;
+mod support;
