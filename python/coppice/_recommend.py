@@ -48,7 +48,10 @@ def recommend(
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
-        if value is True:
+        if name == "header" and isinstance(value, bool):
+            # The one flag that takes true or false.
+            yield f"{flag}={str(value).lower()}"
+        elif value is True:
             yield flag
         elif value is not None and value is not False:
             yield from (f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value]))

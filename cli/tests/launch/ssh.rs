@@ -1,5 +1,5 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -14,7 +14,7 @@ fn lab_of(hosts: &[&str]) -> Lab {
 }
 
 fn state(lab: &Lab, host: &str) -> PathBuf {
-    fs::read_dir(lab.path(host).join(".local/share/coppice/hosts")).unwrap().next().unwrap().unwrap().path()
+    lab.path(host).join(".local/share/coppice/hosts").join(host)
 }
 
 fn pid(lab: &Lab, host: &str) -> i32 {
@@ -28,12 +28,15 @@ fn expect(ran: &Ran, status: i32, lines: &[&str]) {
 }
 
 #[test]
-fn workers_are_started_changed_and_stopped_around_a_dead_host() {
-    let lab = lab_of(&["lab1", "lab2"]);
+fn hosts_that_share_a_home_are_started_changed_and_stopped_around_a_dead_one() {
+    let lab = lab_of(&["lab1"]);
+    symlink("lab1", lab.path("lab2")).unwrap();
     fs::write(lab.path("hosts"), "dead\nlab1 slots=3\nlab2\n").unwrap();
     let ran = lab.launch("ssh", &["--hosts", "hosts", "--slots", "1"]);
     let dead = "dead: FAILED: ssh: connect to host dead port 22: Connection refused";
-    expect(&ran, 1, &[dead, "lab1: copied the binary, started", "lab2: copied the binary, started"]);
+    expect(&ran, 1, &[dead]);
+    assert!(ran.stdout.contains("copied the binary") && ran.stdout.matches(" started, ").count() == 2, "{ran:?}");
+    assert_eq!(fs::read_dir(lab.path("lab1/.local/share/coppice/bin")).unwrap().count(), 1);
     assert!(ran.stderr.contains("1 of 3 hosts failed: dead"), "{ran:?}");
     lab.wait_for_workers(&[1, 3]);
 
@@ -83,8 +86,17 @@ fn a_kept_worker_comes_back_through_its_crontab_line() {
     let table = lab.read("lab1/crontab");
     assert!(table.starts_with(own_table) && table.lines().count() == 4, "{table}");
     let line = table.lines().find_map(|line| line.strip_prefix("@reboot ")).unwrap();
-    let cron =
-        || assert!(lab.command("sh").env("HOME", lab.path("lab1")).args(["-c", line]).status().unwrap().success());
+    let cron = || {
+        assert!(
+            lab.command("sh")
+                .env("HOME", lab.path("lab1"))
+                .env("NODE", "lab1")
+                .args(["-c", line])
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
 
     let first = pid(&lab, "lab1");
     cron();
