@@ -54,13 +54,12 @@ class Study:
         if not csv.is_file():
             present = ", ".join(sorted(path.stem for path in self.folder.glob("*.csv")))
             raise InputError(f"{self.folder} has no table {name!r}; it has {present}")
-        return pd.read_csv(
-            csv,
-            dtype=dict.fromkeys(_NAME_COLUMNS, str),
-            keep_default_na=False,
-            na_values=["", "NaN"],
-            float_precision="round_trip",
-        )
+        # Older versions lose the last digit unless told otherwise, and newer ones warn when told.
+        is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+        exact: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
+        names = dict.fromkeys(_NAME_COLUMNS, str)
+        table: pd.DataFrame = pd.read_csv(csv, dtype=names, keep_default_na=False, na_values=["", "NaN"], **exact)
+        return table
 
     @property
     def results(self) -> pd.DataFrame:
