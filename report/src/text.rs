@@ -74,6 +74,11 @@ pub fn step_range(step: &Step) -> Option<String> {
     (step.low != step.high && step.label != step.short).then(|| format!("{}–{}", value(&step.low), value(&step.high)))
 }
 
+/// "8" or "3 psi", for a tick.
+pub fn short_step(step: &Step) -> String {
+    if step.low == step.high { value(&step.low) } else { step.short.clone() }
+}
+
 /// "8", or "3 psi (0.03–0.3)".
 pub fn step(step: &Step) -> String {
     step_range(step).map_or_else(|| step.label.clone(), |range| format!("{} ({range})", step.short))

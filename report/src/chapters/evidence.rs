@@ -46,7 +46,7 @@ pub fn effects(view: &View, sheet: &mut Sheet) -> Markup {
 }
 
 pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
-    use figures::tuning::{by_cluster, importance, ranges, shapley, tunability};
+    use figures::tuning::{by_cluster, importance, interaction, ranges, shapley, tunability};
     let mut content = |metric: usize| {
         let importance = importance(view, metric);
         let by_cluster_table = sheet.table(tables::tuning::worth(view, metric, true));
@@ -58,7 +58,7 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
                     " varies, with a result for every combination of all the parameters."
                 }
             }
-            @let rest = [tunability, shapley, ranges, by_cluster].map(|figure| figure(view, metric));
+            @let rest = [tunability, shapley, interaction, ranges, by_cluster].map(|figure| figure(view, metric));
             (sheet.figures(importance.into_iter().chain(rest.into_iter().flatten())))
             (sheet.folded(view.metric_id("worth-by-cluster", metric), "The table for each cluster", by_cluster_table))
         }

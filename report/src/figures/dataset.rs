@@ -6,7 +6,7 @@ use coppice_study::Rows;
 use super::cube::Cube;
 use super::{Figure, panel_width, panels, parameter_axis};
 use crate::chart::palette::{BLUE, INK, MUTED, ORANGE};
-use crate::chart::{Axis, Canvas, ColourScale, Key, Path, Pen, Plot, extent};
+use crate::chart::{Axis, Canvas, ColourScale, Key, Path, Pen, Plot, Shape, extent};
 use crate::text;
 use crate::view::View;
 
@@ -65,10 +65,7 @@ impl Subject<'_> {
             let (name, labels) = &cube.axes[0];
             let sample = self.own.axes[self.view.part.nodes[*node].parameters[0]].values.first();
             let (x, ordered) = parameter_axis(name, labels.iter(), sample);
-            let mut legend = vec![(Key::Line(TEST), "test")];
-            legend.extend(self.scores(*node, Rows::Train).next().map(|_| (Key::Line(TRAIN), "train")));
-            legend.extend(defaults.map(|_| (Key::Line(DEFAULTS), "defaults")));
-            let mut plot = Plot::new((panel_width(cubes.len()), 180.0), x, y.clone(), &legend);
+            let mut plot = Plot::new((panel_width(cubes.len()), 180.0), x, y.clone(), &[]);
             if let Some(defaults) = defaults {
                 plot.horizontal(defaults, DEFAULTS);
             }
@@ -77,21 +74,25 @@ impl Subject<'_> {
                 let points: Vec<_> = (0..labels.len()).map(point).collect();
                 if ordered {
                     plot.canvas.stroke(&Path::with_gaps(points.iter().copied()), pen);
+                    plot.canvas.stroke(&Path::dots(points.into_iter().flatten()), Pen::new(pen.colour, 4.0).round());
+                } else {
+                    let shape = if rows == Rows::Test { Shape::Circle } else { Shape::Square };
+                    points.into_iter().flatten().for_each(|point| plot.canvas.marker(point, shape, 4.5, pen.colour));
                 }
-                let dot = Pen::new(pen.colour, if ordered { 4.0 } else { 8.0 }).round();
-                plot.canvas.stroke(&Path::dots(points.into_iter().flatten()), dot);
             }
             if let Some(score) = self.own.grids[*node].at(cube.best, self.metric, Rows::Test) {
                 plot.canvas.ring(plot.at((cube.best[0] as f64, score)), INK);
             }
             plot.canvas
         };
-        let caption = format!(
-            "The other parameters keep their defaults. {} The ring marks the best test score, and the grey line the \
-             defaults' test score. A gap that widens between train and test is overfitting.",
-            self.view.direction(self.metric)
-        );
-        self.figure("curves", "one parameter at a time", caption, panels(cubes.iter().map(panel))?)
+        let curves = panels(cubes.iter().map(panel))?;
+        let train = cubes.iter().flat_map(|(node, _)| self.scores(*node, Rows::Train)).next();
+        let mut legend = vec![(Key::Line(TEST), "test")];
+        legend.extend(train.map(|_| (Key::Line(TRAIN), "train")));
+        legend.extend(defaults.map(|_| (Key::Line(DEFAULTS), "defaults on test")));
+        legend.push((Key::Ring(INK), "best"));
+        let caption = format!("The other parameters keep their defaults. {}", self.view.direction(self.metric));
+        self.figure("curves", "one parameter at a time", caption, curves.under_legend(&legend))
     }
 
     fn pairs(&self) -> Option<Figure> {

@@ -29,13 +29,13 @@ pub(super) fn level_axis(view: &View, scenario: &Scenario) -> (Axis, bool) {
 }
 
 pub(super) fn short_label(scenario: &Scenario, level: usize) -> String {
-    scenario.steps(level).map(|step| &*step.short).collect::<Vec<_>>().join(", ")
+    scenario.steps(level).map(text::short_step).collect::<Vec<_>>().join(", ")
 }
 
 /// A few steps go by their rules. Among many, a rule such as "step 11" says little, so they go by their values.
 fn ticks(steps: &[Step]) -> Vec<String> {
     let range = |step| text::step_range(step).filter(|_| steps.len() > MOST_RULES);
-    steps.iter().map(|step| range(step).unwrap_or_else(|| step.short.clone())).collect()
+    steps.iter().map(|step| range(step).unwrap_or_else(|| text::short_step(step))).collect()
 }
 
 /// Spells out the ends of each axis whose values differ between datasets.
@@ -141,7 +141,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
         }
         plot.canvas
     }))?;
-    let canvas = Canvas::flow(lines.width, [Canvas::legend(lines.width, &view.cluster_legend()), lines]);
+    let canvas = lines.under_legend(&view.cluster_legend());
     let title = format!("Each parameter's effect on {}, by cluster", view.metric(metric));
     let caption = format!("Mean change from the baseline. {}{}", view.direction(metric), rules_note(view, overall));
     Some(Figure::new(view.metric_id("effects-by-cluster", metric), title, caption, canvas))

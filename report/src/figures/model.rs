@@ -71,8 +71,12 @@ pub fn qq(view: &View, scenario: &Scenario) -> Option<Figure> {
     let x = Axis::linear("Normal quantile", [first, last]);
     let y = view.delta_axis("Residual", scenario.metric, qq.points.iter().chain(&fit).map(|point| point.1));
     let (pen, label) = (Pen::new(ORANGE, 1.3), format!("least squares, R² = {}", text::resolved(qq.r_squared, 0.1)));
-    let mut plot =
-        Plot::new((HALF, 270.0), x, y, &[(Key::Marker(Shape::Circle, BLUE), "residuals"), (Key::Line(pen), &label)]);
+    let mut plot = Plot::new(
+        (if scenario.conover.is_some() { HALF } else { WIDE }, 270.0),
+        x,
+        y,
+        &[(Key::Marker(Shape::Circle, BLUE), "residuals"), (Key::Line(pen), &label)],
+    );
     plot.canvas.stroke(&plot.line(fit), pen);
     plot.canvas.stroke(&plot.dots(qq.points.iter().copied()), Pen::new(BLUE, 4.2).round().faded(0.8));
     let caption = "Normal residuals would lie on the line.";

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use coppice_analysis::{Gain, Portfolios, Tunability, Worth};
+use coppice_analysis::{Evidence, Gain, Portfolios, Tunability, Worth};
 
 use super::{Figure, ZERO, panel_width, panels, quantiles};
 use crate::chart::palette::{BLUE, GREY, INK, MUTED, ORANGE};
@@ -29,7 +29,7 @@ fn rows<'a>(view: &View, values: impl Iterator<Item = (&'a [usize], usize, f64)>
     rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
     let (total, mut room) = (rows.len(), MOST_ROWS.saturating_sub(view.part.parameters.len()));
     rows.retain(|row| row.0.len() == 1 || room.checked_sub(1).map(|left| room = left).is_some());
-    let note = format!(" Of {total} sets, these are the single parameters and the largest of the rest.");
+    let note = format!(" The {} sets with the least mean are left out.", total - rows.len());
     let note = if rows.len() < total { note } else { String::new() };
     (rows, note)
 }
@@ -97,8 +97,10 @@ pub fn importance(view: &View, metric: usize) -> Option<Figure> {
 fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>) -> Option<(Canvas, String)> {
     let own =
         view.part.tunability.iter().filter(|own| own.metric == metric && !view.part.datasets[own.dataset].excluded);
-    let gains: Vec<_> =
-        own.filter_map(|own| Some((&own.parameters[..], own.dataset, pick(own)?.over(own.unit)))).collect();
+    let gains = own.filter_map(|own| Some((&own.parameters[..], own.dataset, pick(own)?.over(own.unit))));
+    // Among many parameters the large sets all gain alike, and their names do not fit.
+    let listed = |set: &[usize]| set.len() <= 2 || set.len() == view.part.parameters.len();
+    let gains: Vec<_> = gains.filter(|own| listed(own.0)).collect();
     let held_out = gains.iter().any(|own| own.2.held_out.is_some());
     let shown = |gain: Gain| if held_out { gain.held_out } else { Some(gain.value) };
     let (rows, note) = rows(view, gains.iter().filter_map(|&(set, dataset, gain)| Some((set, dataset, shown(gain)?))));
@@ -121,6 +123,13 @@ pub fn tunability(view: &View, metric: usize) -> Option<Figure> {
     Some(Figure::new(view.metric_id("tunability", metric), title, caption, canvas))
 }
 
+pub fn interaction(view: &View, metric: usize) -> Option<Figure> {
+    let (canvas, how) = gains(view, metric, |own| Some(Gain { value: own.interaction?, held_out: None }))?;
+    let caption = format!("The gain from tuning a set, less that of the best of its smaller subsets. {how}");
+    let title = format!("What tuning together adds to {}", view.metric(metric));
+    Some(Figure::new(view.metric_id("interaction", metric), title, caption, canvas))
+}
+
 pub fn shapley(view: &View, metric: usize) -> Option<Figure> {
     let (canvas, how) = gains(view, metric, |own| own.shapley)?;
     let caption = format!("Shapley values, which add up to the gain from tuning every parameter. {how}");
@@ -135,7 +144,12 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     let panel = |pick: &dyn Fn(&Worth) -> Option<f64>, axis: &dyn Fn(Vec<f64>) -> Axis| {
         let values = Some(worth().filter_map(pick).collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
         let y = Axis::names("", &view.part.parameters).reversed();
-        let mut plot = Plot::new((HALF, 40.0 * view.part.parameters.len() as f64), axis(values), y, &[]);
+        let mut plot = Plot::new(
+            (HALF, (8.0 * clusters).clamp(32.0, 64.0) * view.part.parameters.len() as f64),
+            axis(values),
+            y,
+            &[],
+        );
         plot.vertical(0.0, ZERO);
         for (own, value) in worth().filter_map(|own| Some((own, pick(own)?))) {
             let row = own.parameter as f64 + 0.8 * (own.group as f64 / clusters - 0.5);
@@ -149,7 +163,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     let gains = |values| view.delta_axis("Held-out Shapley gain", metric, values);
     let both = [panel(&|own| own.importance, &shares), panel(&|own| own.shapley?.held_out, &gains)];
     let both = panels(both.into_iter().flatten())?;
-    let canvas = Canvas::flow(both.width, [Canvas::legend(both.width, &view.cluster_legend()), both]);
+    let canvas = both.under_legend(&view.cluster_legend());
     let title = format!("Importance and gain in {}, by cluster", view.metric(metric));
     let caption = "The median share of each parameter's main effect, and the mean of its Shapley value.";
     Some(Figure::new(view.metric_id("worth-by-cluster", metric), title, caption, canvas))
@@ -188,7 +202,7 @@ pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
 
 pub fn regret(view: &View, portfolios: &Portfolios) -> Option<Figure> {
     let evidence = Some(&portfolios.evidence).filter(|evidence| !evidence.is_empty())?;
-    let column = |pick: fn(&coppice_analysis::Evidence) -> f64| evidence.iter().map(pick).collect::<Vec<_>>();
+    let column = |pick: fn(&Evidence) -> f64| evidence.iter().map(pick).collect::<Vec<_>>();
     let lines = [
         (Pen::new(BLUE, 2.0), "recommended", column(|own| own.regret)),
         (Pen::new(ORANGE, 1.6).dashed(), "random search", column(|own| own.random_regret)),
@@ -197,7 +211,7 @@ pub fn regret(view: &View, portfolios: &Portfolios) -> Option<Figure> {
     let x = Axis::steps("Configurations tried", evidence.iter().map(|own| own.fits.to_string()));
     let y =
         Axis::from_zero("Mean normalised regret", lines.iter().flat_map(|line| &line.2).fold(0.0, |a, &b| b.max(a)));
-    let mut plot = Plot::new((HALF, 190.0), x, y, &lines.each_ref().map(|line| (Key::Line(line.0), line.1)));
+    let mut plot = Plot::new((WIDE, 170.0), x, y, &lines.each_ref().map(|line| (Key::Line(line.0), line.1)));
     for (pen, _, values) in lines.iter().rev() {
         let points = || values.iter().enumerate().map(|(index, &regret)| (index as f64, regret));
         plot.canvas.stroke(&plot.line(points()), *pen);
