@@ -43,10 +43,17 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                         p.lede {
                             (text::counted(datasets, "dataset")) " · "
                             @if let Some(total) = unfinished {
-                                mark { "Partial: " (text::count(analysis.results_done)) " of " (text::count(total)) " results" }
+                                mark {
+                                    "Partial: " (text::count(analysis.results_done))
+                                    " of " (text::count(total)) " results"
+                                }
                             } @else { (text::counted(analysis.results_done as usize, "result")) }
                         }
-                        noscript { p.notice { "The pages of single scenarios and datasets need JavaScript. The rest does not." } }
+                        noscript {
+                            p.notice {
+                                "The pages of single scenarios and datasets need JavaScript. The rest does not."
+                            }
+                        }
                     }
                     @for chapter in chapters {
                         section id=(chapter.id) {
@@ -59,8 +66,8 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                 template #no-page {
                     h1 { "No such page" }
                     p.notice {
-                        "This report has no page at that address. A very large study has more scenarios and datasets than \
-                         one file has room for; their numbers are in scenarios.csv, effects.csv and results.csv."
+                        "This report has no page at that address. A very large study has more scenarios and datasets \
+                         than one file has room for; their numbers are in scenarios.csv, effects.csv and results.csv."
                     }
                 }
                 @for page in pages { script type="text/plain" id={ "page:" (page.id) } { (PreEscaped(&page.packed)) } }

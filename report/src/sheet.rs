@@ -44,8 +44,9 @@ impl Sheet {
         Self { files: Vec::new(), pages: Vec::new(), writes_files }
     }
 
-    /// Places figures side by side, as many to a row as fit.
-    pub fn figures(&mut self, figures: impl IntoIterator<Item = Figure>) -> Markup {
+    /// Places figures side by side, as many to a row as fit. One that has nothing to show is `None`.
+    pub fn figures(&mut self, figures: impl IntoIterator<Item = impl Into<Option<Figure>>>) -> Markup {
+        let figures = figures.into_iter().filter_map(Into::into);
         html! { div.figures { @for figure in figures { (self.figure(figure)) } } }
     }
 

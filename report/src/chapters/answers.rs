@@ -24,8 +24,8 @@ pub fn render(analysis: &Analysis, views: &[View], left_out: usize, sheet: &mut 
         }
         @if left_out > 0 {
             p.notice {
-                "To stay quick to open, this file has no page for " (text::count(left_out as u64)) " of the scenarios and \
-                 datasets. Their numbers are in the tables below, and in the CSV files beside it."
+                "To stay quick to open, this file has no page for " (text::count(left_out as u64)) " of the scenarios \
+                 and datasets. Their numbers are in the tables below, and in the CSV files beside it."
             }
         }
     }

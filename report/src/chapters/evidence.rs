@@ -40,7 +40,7 @@ pub fn effects(view: &View, sheet: &mut Sheet) -> Markup {
         (sheet.table(verdicts::consistency(view)))
         (size_caveat(view))
         (by_metric(view, |metric| {
-            sheet.figures([figures::effects::sizes(view, metric), figures::effects::by_cluster(view, metric)].into_iter().flatten())
+            sheet.figures([figures::effects::sizes(view, metric), figures::effects::by_cluster(view, metric)])
         }))
     }
 }
@@ -59,20 +59,21 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
                 }
             }
             @let rest = [tunability, shapley, interaction, ranges, by_cluster].map(|figure| figure(view, metric));
-            (sheet.figures(importance.into_iter().chain(rest.into_iter().flatten())))
+            (sheet.figures([importance].into_iter().chain(rest)))
             (sheet.folded(view.metric_id("worth-by-cluster", metric), "The table for each cluster", by_cluster_table))
         }
     };
     html! {
         p {
             b { "Importance" } " is the share of a metric's variance over the whole grid that a parameter explains, by \
-             exact functional ANOVA. It is large wherever a poor value does harm. " b { "Tunability" } " is what tuning \
-             gains over LightGBM's defaults, which can be small for an important parameter whose default is good."
+             exact functional ANOVA. It is large wherever a poor value does harm. " b { "Tunability" } " is what \
+             tuning gains over LightGBM's defaults, which can be small for an important parameter whose default is \
+             good."
         }
         p {
-            "The best of thousands of scores flatters itself, so trust the " b { "held-out" } " gains: they choose on one \
-             half of the test rows and score on the other, and can be negative. The " b { "optimistic" } " gains choose \
-             and score on the same rows."
+            "The best of thousands of scores flatters itself, so trust the " b { "held-out" } " gains: they choose on \
+             one half of the test rows and score on the other, and can be negative. The " b { "optimistic" } " gains \
+             choose and score on the same rows."
         }
         (by_metric(view, &mut content))
         (size_caveat(view))
@@ -85,7 +86,9 @@ pub fn portfolio(view: &View, sheet: &mut Sheet) -> Markup {
         Some(own) => html! {
             (sheet.table(tables::tuning::portfolio(view, own)))
             @if own.evidence.is_empty() {
-                p.notice { "This list is untested: judging it takes two unrelated datasets on which the metric varies." }
+                p.notice {
+                    "This list is untested: judging it takes two unrelated datasets on which the metric varies."
+                }
             }
             (sheet.table(tables::tuning::evidence(view, own)))
             (sheet.figures(figures::tuning::regret(view, own)))
@@ -93,8 +96,8 @@ pub fn portfolio(view: &View, sheet: &mut Sheet) -> Markup {
     };
     html! {
         p {
-            "A short list of configurations that between them do well on most datasets. To judge it, each dataset and its \
-             family are held out in turn, and the list is built again without them. "
+            "A short list of configurations that between them do well on most datasets. To judge it, each dataset and \
+             its family are held out in turn, and the list is built again without them. "
             code { "coppice recommend FILE --from DIR" } " gives the values for a dataset of your own."
         }
         (by_metric(view, content))
@@ -111,10 +114,13 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
         (sheet.table(tables::collection::datasets(view)))
         (sheet.figures(collection::profile(view)))
         h3 { "The search space" }
-        (sheet.figures([collection::tree(view), collection::space(view)].into_iter().flatten()))
+        (sheet.figures([collection::tree(view), collection::space(view)]))
         h3 { "Clusters" }
         @match &view.part.clustering {
-            None => p.notice { "There are no clusters, because the datasets' characteristics are not known. They come from datasets.csv." },
+            None => p.notice {
+                "There are no clusters, because the datasets' characteristics are not known. They come from \
+                 datasets.csv."
+            },
             Some(clustering) => {
                 p {
                     (method) " on the z-scores of " (text::counted(clustering.characteristics.len(), "characteristic"))
@@ -122,11 +128,14 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                     @if !view.has_clusters() { " It is the same as all the datasets, so the report shows them once." }
                 }
                 (sheet.table(tables::collection::clusters(view, clustering)))
-                (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)].into_iter().flatten()))
+                (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)]))
                 @let ridgelines = clusters::ridgelines(view, clustering);
                 @if !ridgelines.is_empty() {
                     h3 { "Characteristics by cluster" }
-                    p { "Each ridge is one cluster's distribution, and each tick a dataset. A characteristic that never varies is left out." }
+                    p {
+                        "Each ridge is one cluster's distribution, and each tick a dataset. A characteristic that \
+                         never varies is left out."
+                    }
                     (sheet.figures(ridgelines))
                 }
             }
@@ -148,8 +157,9 @@ pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
              difference between the levels, both at 5% on clipped deltas."
         }
         p {
-            "That rule treats repeated measures of one dataset as independent, so it can find effects on which datasets do \
-             not agree. And a real effect widens the spread, which trips Levene's test, so it can miss the strongest."
+            "That rule treats repeated measures of one dataset as independent, so it can find effects on which \
+             datasets do not agree. And a real effect widens the spread, which trips Levene's test, so it can miss \
+             the strongest."
         }
         (sheet.table(verdicts::significance(view)))
         (sheet.folded(view.id("disagreements"), &summary, disagreements))

@@ -9,36 +9,39 @@ use crate::{tables, text};
 
 pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
     let settings = &analysis.settings;
+    let mut axes = analysis.parts.iter().flat_map(|part| &part.datasets).flat_map(|own| &own.axes);
     let share = |share: f64| format!("{}%", text::number(100.0 * share));
     html! {
         dl.terms {
             dt { "Level" }
             dd {
-                "One configuration of a scenario's parameters. "
+                "One configuration of a scenario's parameters. Datasets share a level when each parameter has the same "
                 @match settings.levels {
-                    Levels::Position => "Datasets share a level when each parameter has the same position in their sorted values.",
-                    Levels::Value => "Datasets share a level when each parameter has the same value.",
+                    Levels::Position => "position in their sorted values.",
+                    Levels::Value => "value.",
                 }
             }
-            @if analysis.parts.iter().flat_map(|part| &part.datasets).flat_map(|own| &own.axes).any(|axis| !axis.rules.is_empty()) {
+            @if axes.any(|axis| !axis.rules.is_empty()) {
                 dt { "psi, step" }
                 dd {
                     "The thesis's values depend on a dataset's rows. Its learning rates are multiples of psi, which is \
-                     rows / 100,000 kept between 0.01 and 0.1. Its tree counts are 20 even steps up to between 400 and 1,700."
+                     rows / 100,000 kept between 0.01 and 0.1. Its tree counts are 20 even steps up to between 400 \
+                     and 1,700."
                 }
             }
             dt { "Baseline" }
             dd { "The level nearest to LightGBM's defaults, with 5 for the depth." }
             dt { "Change, delta" }
             dd {
-                "A level's test score less the baseline's, on the same dataset. For a metric in the target's units, such \
-                 as RMSE, it is a percentage of the baseline."
+                "A level's test score less the baseline's, on the same dataset. For a metric in the target's units, \
+                 such as RMSE, it is a percentage of the baseline."
             }
             dt { "Clipping" }
             dd {
                 @if settings.clip > 0.0 {
                     "The thesis's tests see a scenario's deltas clipped to their " (share(settings.clip)) " and "
-                    (share(1.0 - settings.clip)) " quantiles. The permutation test and the effect sizes see them as they are."
+                    (share(1.0 - settings.clip)) " quantiles. The permutation test and the effect sizes see them as \
+                     they are."
                 } @else { "None." }
             }
             dt { "Permutation test" }
@@ -64,8 +67,8 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
             }
             dt { "Sources" }
             dd {
-                "J. G. de Oliveira, " cite { "A Study on Gradient Boosting Classifiers" } ", IME-USP, 2019, is “the thesis”. \
-                 Tunability is after Probst, Bischl and Boulesteix, 2019."
+                "J. G. de Oliveira, " cite { "A Study on Gradient Boosting Classifiers" } ", IME-USP, 2019, is “the \
+                 thesis”. Tunability is after Probst, Bischl and Boulesteix, 2019."
             }
         }
         @if let Some(record) = &input.record { (sheet.table(tables::collection::problems(record))) }

@@ -22,7 +22,9 @@ pub fn page(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Ma
         p.lede {
             "Test " (view.metric(metric))
             @if let Some(repeats) = repeats { ", averaged over " (repeats) " splits" }
-            @if let Some(record) = record { " · predicts " code { (record.target) } " · from " code { (record.source) } }
+            @if let Some(record) = record {
+                " · predicts " code { (record.target) } " · from " code { (record.source) }
+            }
         }
         div.switches { (switch("Metric", metric, metrics)) }
         (cards([

@@ -24,7 +24,9 @@ pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
         }
         div.switches { (switch("Metric", metric, metrics)) (switch("Group", group, groups)) }
         @if scenario.levels.is_empty() {
-            p.notice { "No dataset of this group has the results that this scenario needs, so there is nothing to draw." }
+            p.notice {
+                "No dataset of this group has the results that this scenario needs, so there is nothing to draw."
+            }
             (notes(scenario))
         } @else {
             (headline(view, scenario))
@@ -102,17 +104,19 @@ fn thesis(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
     let part = view.part;
     html! {
         p {
-            @if let Some((low, high)) = scenario.clip { "Here the deltas are clipped to between " (delta(low)) " and " (delta(high)) ". " }
+            @if let Some((low, high)) = scenario.clip {
+                "Here the deltas are clipped to between " (delta(low)) " and " (delta(high)) ". "
+            }
             @if scenario.levels.len() > MOST_CONOVER_LEVELS {
                 "Conover's pairwise test is drawn for up to " (MOST_CONOVER_LEVELS) " levels. For these, "
                 code {
-                    "coppice analyze DIR --conover " (part.groups[scenario.group].name) ":" (part.nodes[scenario.node].name)
-                    ":" (part.metrics[scenario.metric].name)
+                    "coppice analyze DIR --conover " (part.groups[scenario.group].name)
+                    ":" (part.nodes[scenario.node].name) ":" (part.metrics[scenario.metric].name)
                 }
                 " writes it as a table."
             }
         }
-        (sheet.figures([model::single_factor(view, scenario), model::qq(view, scenario), model::conover(view, scenario)].into_iter().flatten()))
+        (sheet.figures([model::single_factor, model::qq, model::conover].map(|figure| figure(view, scenario))))
         (sheet.table(tables::tests(scenario)))
     }
 }

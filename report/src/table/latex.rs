@@ -36,7 +36,18 @@ impl Table {
             Tone::Warning => format!(r"\textit{{{}}}", escape(&cell.text)),
             Tone::Plain | Tone::Faint => escape(&cell.text),
         };
-        let body: String = self.rows.iter().map(|row| line(row.iter().map(cell).collect())).collect();
+        let run = |rows: &[Vec<Cell>]| {
+            // A node's name is spread down its rows, or wrapping it would push them apart.
+            let mut parts: Vec<_> = rows[0][0].text.split_inclusive(" + ").collect();
+            let rest = parts.split_off(parts.len().min(rows.len() - 1)).concat();
+            let firsts = parts.into_iter().chain([&*rest]).chain(std::iter::repeat(""));
+            let cells = |(row, first): (&Vec<Cell>, &str)| {
+                [escape(first)].into_iter().chain(row[1..].iter().map(cell)).collect()
+            };
+            rows.iter().zip(firsts).map(cells).map(line).collect::<String>()
+        };
+        let runs: Vec<_> = self.runs().map(run).collect();
+        let body = runs.join(if runs.len() < self.rows.len() { "\\addlinespace\n" } else { "" });
         let caption = escape(format!("{}. {}", self.title, self.caption).trim_end());
         let caption = format!(r"\caption[{{{}}}]{{{caption}}}\label{{tab:{name}}}", escape(&self.title));
         let spacing = r"\setlength{\tabcolsep}{3pt}";
@@ -49,7 +60,7 @@ impl Table {
         } else {
             let at_most_a_line = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}";
             format!(
-                "\\begin{{table}}[htbp]\n\\centering\\footnotesize{spacing}\n{caption}\n{at_most_a_line}{{%\n\
+                "\\begin{{table}}[htbp]\n\\centering\\footnotesize{spacing}\n{caption}\\medskip\n{at_most_a_line}{{%\n\
                  \\begin{{tabular}}{{{specification}}}\n{head}{body}\\bottomrule\n\\end{{tabular}}}}\n\\end{{table}}\n"
             )
         };

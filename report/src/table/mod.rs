@@ -87,6 +87,11 @@ impl Table {
         Self { rows: rows.into_iter().collect(), ..self }
     }
 
+    /// The rows, in runs that share their first cell.
+    fn runs(&self) -> impl Iterator<Item = &[Vec<Cell>]> {
+        self.rows.chunk_by(|_, next| next[0].text.is_empty())
+    }
+
     pub fn html(&self) -> Markup {
         let align = |align: Align| match align {
             Align::Left => Some("left"),
@@ -109,9 +114,10 @@ impl Table {
                 div.scroll.long[self.rows.len() > LONG] tabindex="0" {
                     table aria-label=(self.title) {
                         thead { tr { @for column in &self.columns { th class=[align(column.1)] { (column.0) } } } }
-                        @for run in self.rows.chunk_by(|_, next| next[0].text.is_empty()) {
+                        @for run in self.runs() {
                             tbody { @for (index, row) in run.iter().enumerate() { tr {
-                                @for (place, (cell, column)) in row.iter().zip(&self.columns).enumerate().skip(index.min(1)) {
+                                @let cells = row.iter().zip(&self.columns).enumerate();
+                                @for (place, (cell, column)) in cells.skip(index.min(1)) {
                                     td class=[align(column.1)] data-tone=[tone(cell.tone)] title=[&cell.tip]
                                         rowspan=[(place == 0 && run.len() > 1).then_some(run.len())] {
                                         @match &cell.link {

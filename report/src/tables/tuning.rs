@@ -119,8 +119,8 @@ pub fn evidence(view: &View, portfolios: &Portfolios) -> Table {
         let tallies = [tally(own.against_defaults), on_halves, tally(own.against_random)];
         [Cell::new(own.fits.to_string())].into_iter().chain(regrets).chain(tallies).collect()
     };
-    let caption = "Mean normalised regret, then wins / ties / losses over datasets. On halves, the best fit is chosen on \
-                   one half of the test rows and scored on the other, which removes the luck of choosing.";
+    let caption = "Mean normalised regret, then wins / ties / losses over datasets. On halves, the best fit is chosen \
+                   on one half of the test rows and scored on the other, which removes the luck of choosing.";
     let headings = ["Regret", "Random search", "Defaults", "Against defaults", "The same, on halves", "Against random"];
     Table::new(
         format!("How the recommendation for {} did on held-out datasets", view.metric(portfolios.metric)),

@@ -74,8 +74,8 @@ pub fn thesis_verdict(scenario: &Scenario) -> (&'static str, &'static str, Tone)
 }
 
 pub fn significance(view: &View) -> Table {
-    let caption = "✓ Significant. × Kruskal-Wallis finds no difference. ≠ It finds one, but Levene's test rejects equal \
-                   variances, so the rule does not count it. – A test could not be computed.";
+    let caption = "✓ Significant. × Kruskal-Wallis finds no difference. ≠ It finds one, but Levene's test rejects \
+                   equal variances, so the rule does not count it. – A test could not be computed.";
     let table = Table::new("Verdicts by the thesis's rule (its table 6.1)", caption);
     grid(view, table.named(view.id("thesis-verdicts")), |scenario| {
         let (sign, words, tone) = thesis_verdict(scenario);

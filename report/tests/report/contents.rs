@@ -22,7 +22,8 @@ fn every_figure_and_table_of_the_thesis_has_its_file() {
                    dataset-dataset_000-auc-curves dataset-dataset_000-auc-pairs dataset-dataset_000-auc-together \
                    scenario-all-max_depth-auc-deltas scenario-all-max_depth-auc-model scenario-all-max_depth-auc-qq \
                    scenario-all-max_depth-auc-conover effects-auc effects-by-cluster-auc effect-sizes-auc \
-                   importance-auc tunability-auc shapley-auc interaction-auc tuning-ranges-auc worth-by-cluster-auc regret-auc";
+                   importance-auc tunability-auc shapley-auc interaction-auc tuning-ranges-auc worth-by-cluster-auc \
+                   regret-auc";
     let tables = "clusters datasets scenario-all-max_depth-auc thesis-verdicts thesis-by-size thesis-by-cluster \
                   thesis-by-metric p-values-all p-values-2 verdicts worth-auc portfolio-auc evidence-auc";
     let figures = figures.split(' ').map(|name| format!("figures/{name}.svg"));
