@@ -1,5 +1,6 @@
 //! One slot's work on one job: fetch the split, train, and decide who is to blame for a failure.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,8 +14,8 @@ use crate::delivery::Outbox;
 use crate::trainer::{Supervisor, TrainerFailure};
 use crate::worker::Context;
 
-/// A file can be damaged once, and the next evicted by another worker before it is read.
-const MOST_READS: u32 = 3;
+/// The file that was there, and the one that replaces it.
+const CACHED_READS: u32 = 2;
 const DOWNLOAD_STALLED_AFTER: Duration = Duration::from_secs(120);
 
 #[derive(Debug, thiserror::Error)]
@@ -84,23 +85,34 @@ impl Slot {
     }
 
     async fn train(&mut self, context: &Context, job: &Assignment, outbox: &Outbox) -> Result<(), Fault> {
-        let entry = context.cache.entry(&job.split);
-        let (mut reads, mut damaged) = (0, None);
-        loop {
+        let (entry, mut damaged) = (context.cache.entry(&job.split), None);
+        for _ in 0..CACHED_READS {
             let copy = match self.trainer.split() {
                 Some(held) if *held == job.split => None,
                 _ => Some(provide(context, &entry, damaged).await?),
             };
-            reads += 1;
-            let (split, runs) = ((&job.split, entry.path.as_path()), (job.runs.as_slice(), job.cost));
-            match self.trainer.train(&context.config, split, runs, |results| outbox.send(results)).await {
-                Err(TrainerFailure::UnreadableSplit(cause)) if reads < MOST_READS => {
+            match self.train_from(&entry.path, context, job, outbox).await {
+                Err(Fault::Trainer(TrainerFailure::UnreadableSplit(cause))) => {
                     tracing::warn!("fetching {} again: {cause}", entry.path.display());
                     damaged = copy;
                 }
-                outcome => return Ok(outcome?),
+                outcome => return outcome,
             }
         }
+        // Other workers on an overfull cache can evict every copy before it is read, but not one without its name yet.
+        let Partial { path, .. } = download(context, &job.split).await?;
+        self.train_from(&path, context, job, outbox).await
+    }
+
+    async fn train_from(
+        &mut self,
+        path: &Path,
+        context: &Context,
+        job: &Assignment,
+        outbox: &Outbox,
+    ) -> Result<(), Fault> {
+        let finished = |results| outbox.send(results);
+        Ok(self.trainer.train(&context.config, (&job.split, path), (&job.runs, job.cost), finished).await?)
     }
 
     /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
@@ -127,15 +139,18 @@ impl Slot {
 async fn provide(context: &Context, entry: &Entry, damaged: Option<u32>) -> Result<u32, Fault> {
     let mut downloads = entry.downloads.lock().await;
     if damaged == Some(*downloads) || !context.cache.touch(entry).await {
-        let partial = context.link.persist(|| download(context, &entry.hash)).await.map_err(Fault::Fetch)??;
-        context.cache.keep(partial, entry).await?;
+        context.cache.keep(download(context, &entry.hash).await?, entry).await?;
         *downloads += 1;
     }
     Ok(*downloads)
 }
 
+async fn download(context: &Context, hash: &SplitHash) -> Result<Partial, Fault> {
+    Ok(context.link.persist(|| try_download(context, hash)).await.map_err(Fault::Fetch)??)
+}
+
 /// The outer error is the coordinator's, and the inner one this machine's.
-async fn download(context: &Context, hash: &SplitHash) -> Result<Result<Partial, CacheError>, ClientError> {
+async fn try_download(context: &Context, hash: &SplitHash) -> Result<Result<Partial, CacheError>, ClientError> {
     let mut partial = match context.cache.create().await {
         Ok(partial) => partial,
         unusable => return Ok(unusable),
