@@ -1,0 +1,197 @@
+//! A seeded soak: random, overlapping faults hit a busy lab, and every study must still end with the undisturbed
+//! results. It takes minutes, so it is not among the tests.
+//!
+//!     cargo build --release --workspace --bin coppice --example soak && target/release/examples/soak [SEED] [FAULTS]
+
+#[allow(dead_code, unused_imports, reason = "the fault tests use the rest")]
+#[path = "../tests/faults/lab/mod.rs"]
+mod lab;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+use coppice_study::Random;
+use coppice_testkit::postgres::Postgres;
+use rustix::process::Signal;
+
+use self::lab::{Lab, Process, Study, wait_for};
+
+const WORKERS: usize = 3;
+const LEASE_SECONDS: f64 = 3.0;
+
+#[derive(Parser)]
+struct Args {
+    /// It fixes the kinds of fault, their victims and their lengths, but not what each interrupts
+    #[arg(default_value_t = 1)]
+    seed: u64,
+    #[arg(default_value_t = 100)]
+    faults: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fault {
+    KillWorker,
+    StopWorker,
+    FreezeWorker,
+    KillTrainers,
+    FreezeTrainers,
+    KillCoordinator,
+    FreezeCoordinator,
+    CrashPostgres,
+    CutLink,
+    ResetLink,
+    DamageCache,
+}
+
+impl Fault {
+    const ALL: [Self; 11] = [
+        Self::KillWorker,
+        Self::StopWorker,
+        Self::FreezeWorker,
+        Self::KillTrainers,
+        Self::FreezeTrainers,
+        Self::KillCoordinator,
+        Self::FreezeCoordinator,
+        Self::CrashPostgres,
+        Self::CutLink,
+        Self::ResetLink,
+        Self::DamageCache,
+    ];
+}
+
+struct Soak {
+    workers: Vec<Process>,
+    lab: Lab,
+    postgres: Postgres,
+    /// The most results that the current study has shown.
+    acknowledged: u64,
+    studies: u32,
+    setbacks: BTreeMap<String, u32>,
+}
+
+impl Soak {
+    fn new() -> Self {
+        let binary = std::env::current_exe().unwrap().parent().unwrap().with_file_name("coppice");
+        let (study, postgres) = (Arc::new(Study::new(&binary, 40, 3000)), Postgres::new());
+        // Faults this dense can hit one healthy job more often than any real lab would.
+        let flags = [&format!("--lease={LEASE_SECONDS}"), "--backoff=0.05", "--attempts=100", "--losses=100"];
+        let lab = Lab::new(study, postgres.fresh_database(), &flags);
+        lab.submit();
+        let workers = (0..WORKERS).map(|index| start_worker(&lab, index)).collect();
+        Self { workers, lab, postgres, acknowledged: 0, studies: 0, setbacks: BTreeMap::new() }
+    }
+
+    /// Waits until jobs are running, so that no fault hits an idle lab. A study that has ended is checked and begun anew.
+    fn wait_until_busy(&mut self) {
+        wait_for("running jobs", || {
+            assert!(self.workers.iter_mut().all(Process::is_running), "a worker ended by itself");
+            let recorded = self.lab.query::<(i64,)>("SELECT count(*) FROM results")[0].0 as u64;
+            assert!(recorded >= self.acknowledged, "acknowledged results were lost");
+            self.acknowledged = recorded;
+            let jobs = self.lab.progress()?.jobs;
+            if jobs.queued + jobs.running == 0 {
+                self.check_study();
+                self.lab.coppice(&["delete", Study::NAME]);
+                self.lab.submit();
+                self.acknowledged = 0;
+            }
+            (jobs.running > 0).then_some(())
+        });
+    }
+
+    fn check_study(&mut self) {
+        self.lab.assert_undisturbed();
+        self.studies += 1;
+        for setback in self.lab.setbacks() {
+            *self.setbacks.entry(setback.outcome).or_default() += 1;
+        }
+    }
+
+    /// Says whether there was anything to hit. What a fault leaves behind, such as a dead link, overlaps the next.
+    fn inject(&mut self, fault: Fault, victim: usize, length: Duration) -> bool {
+        let worker = &mut self.workers[victim];
+        match fault {
+            Fault::KillWorker | Fault::StopWorker => {
+                // Until then it may not be listening for signals.
+                worker.logged("starts for");
+                let trainers = worker.trainers();
+                if fault == Fault::KillWorker {
+                    worker.signal(Signal::KILL);
+                } else {
+                    worker.signal_group(Signal::TERM);
+                }
+                assert_eq!(worker.wait().success(), fault == Fault::StopWorker);
+                trainers.into_iter().for_each(|trainer| trainer.wait_until_gone());
+                sleep(length);
+                *worker = start_worker(&self.lab, victim);
+            }
+            Fault::FreezeWorker => freeze(worker, length),
+            Fault::FreezeCoordinator => freeze(self.lab.coordinator(), length),
+            Fault::KillTrainers | Fault::FreezeTrainers => {
+                let signal = if fault == Fault::KillTrainers { Signal::KILL } else { Signal::STOP };
+                let running = self.lab.status().into_iter().flat_map(|status| status.workers);
+                let names: Vec<_> = running.filter(|own| !own.running.is_empty()).map(|own| own.id).collect();
+                let busy = (victim..victim + WORKERS).map(|index| index % WORKERS).find(|&i| names.contains(&name(i)));
+                let trainers = busy.map(|index| self.workers[index].trainers()).unwrap_or_default();
+                return trainers.into_iter().filter(|trainer| trainer.signal(signal)).count() > 0;
+            }
+            Fault::KillCoordinator => {
+                self.lab.kill_coordinator();
+                sleep(length);
+                self.lab.start_coordinator();
+            }
+            Fault::CrashPostgres => {
+                self.postgres.stop();
+                sleep(length);
+                self.postgres.start();
+            }
+            Fault::CutLink => self.lab.proxy.cut_silently(),
+            Fault::ResetLink => self.lab.proxy.reset(),
+            Fault::DamageCache => {
+                let files = std::fs::read_dir(self.lab.path("cache")).unwrap().flatten().map(|file| file.path());
+                let splits = files.filter(|path| path.extension().is_some_and(|end| end == "split"));
+                return splits.filter(|path| std::fs::write(path, "damaged").is_ok()).count() > 0;
+            }
+        }
+        true
+    }
+}
+
+fn name(index: usize) -> String {
+    format!("worker{index}")
+}
+
+/// The workers share one cache.
+fn start_worker(lab: &Lab, index: usize) -> Process {
+    lab.spawn_worker(&name(index), &["--slots=2", "--hung-after=4"])
+}
+
+fn freeze(process: &Process, length: Duration) {
+    process.signal_group(Signal::STOP);
+    sleep(length);
+    process.signal_group(Signal::CONT);
+}
+
+fn main() {
+    let (Args { seed, faults }, start) = (Args::parse(), Instant::now());
+    let (mut random, mut soak) = (Random::new(seed, "soak"), Soak::new());
+    let mut counts: BTreeMap<Fault, u32> = BTreeMap::new();
+    for number in 1..=faults {
+        let (fault, victim) = (Fault::ALL[random.below(Fault::ALL.len())], random.below(WORKERS));
+        // Half of the outages outlast a lease.
+        let length = Duration::from_secs_f64(2.0 * LEASE_SECONDS * random.unit());
+        sleep(Duration::from_secs_f64(random.unit()));
+        wait_for("something to hit", || {
+            soak.wait_until_busy();
+            soak.inject(fault, victim, length).then_some(())
+        });
+        eprintln!("{number:3} {fault:?}, with {} results recorded", soak.acknowledged);
+        *counts.entry(fault).or_default() += 1;
+    }
+    soak.check_study();
+    println!("seed {seed}: {faults} faults in {} s: {counts:?}", start.elapsed().as_secs());
+    println!("{} studies ended with the undisturbed results; leases cut short: {:?}", soak.studies, soak.setbacks);
+}
