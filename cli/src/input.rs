@@ -27,6 +27,8 @@ pub struct Args {
 pub struct Input {
     pub file: StudyFile,
     pub base: PathBuf,
+    /// Leave the datasets' notices to `study.json` and the report.
+    pub quiet: bool,
 }
 
 pub struct Prepared {
@@ -53,7 +55,11 @@ impl Args {
             paths => {
                 let name = paths.first().map(|path| coppice_data::dataset_name(path)).unwrap_or_default();
                 let entries = paths.iter().map(|path| self.dataset.entry(path)).collect();
-                Input { file: StudyFile::new(name.chars().take(100).collect(), entries), base: PathBuf::new() }
+                Input {
+                    file: StudyFile::new(name.chars().take(100).collect(), entries),
+                    base: PathBuf::new(),
+                    quiet: false,
+                }
             }
         };
         input.file.name = self.name.clone().unwrap_or(input.file.name);
@@ -72,7 +78,7 @@ impl Input {
         for warning in &file.warnings {
             note(format_args!("warning: {warning}"));
         }
-        Ok(Self { file, base: path.parent().unwrap_or(Path::new("")).to_owned() })
+        Ok(Self { file, base: path.parent().unwrap_or(Path::new("")).to_owned(), quiet: false })
     }
 
     /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.
@@ -82,7 +88,7 @@ impl Input {
             Err(error) if error.is_bad_input() => Err(error).bad_input(),
             other => other.map_err(Failure::from),
         }?;
-        for dataset in &study.datasets {
+        for dataset in study.datasets.iter().filter(|_| !self.quiet) {
             for notice in &dataset.notices {
                 match notice.strip_prefix("warning: ") {
                     Some(warning) => note(format_args!("warning: {}: {warning}", dataset.name)),

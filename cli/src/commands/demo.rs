@@ -54,5 +54,5 @@ pub async fn run(args: Args) -> Outcome {
         "the data are from the UCI Machine Learning Repository; {} credits their authors",
         credit.display()
     ));
-    args.local.run(Input { file, base }).await
+    args.local.run(Input { file, base, quiet: true }).await
 }

@@ -24,6 +24,7 @@ use crate::{outputs, progress};
 
 /// Inside the output folder: what a run needs only while it runs.
 const SCRATCH: &str = ".scratch";
+const LOCK: &str = ".lock";
 
 /// Run a study on this machine, through to the report
 ///
@@ -151,7 +152,7 @@ impl Local {
         }
         if let Some(Summary { runs: runs @ 1.., boosting_seconds, .. }) = summary {
             note(format_args!(
-                "trained {} runs, with {boosting_seconds:.2} CPU seconds in LightGBM's boosting calls\n",
+                "trained {} runs, with {boosting_seconds:.2} CPU seconds in LightGBM's boosting calls",
                 human_count(runs)
             ));
         }
@@ -173,6 +174,7 @@ impl Local {
 
 /// An output folder that no other run is using.
 struct Folder {
+    out: PathBuf,
     scratch: PathBuf,
     /// The system drops the lock when the process ends, however it ends.
     _lock: File,
@@ -181,10 +183,8 @@ struct Folder {
 impl Folder {
     fn claim(out: &Path) -> Outcome<Self> {
         let unusable = || format!("cannot use {} as the output folder; name another with --out", out.display());
-        let lock = fs::create_dir_all(out)
-            .and_then(|()| File::create(out.join(".lock")))
-            .with_context(unusable)
-            .bad_input()?;
+        let lock =
+            fs::create_dir_all(out).and_then(|()| File::create(out.join(LOCK))).with_context(unusable).bad_input()?;
         // A file system without locks gives another error, and is no reason to refuse.
         if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
             return Err(Failure::other(format!(
@@ -196,12 +196,16 @@ impl Folder {
         // A run that was killed leaves one behind.
         let _ = fs::remove_dir_all(&scratch);
         fs::create_dir_all(&scratch).with_context(unusable)?;
-        Ok(Self { scratch, _lock: lock })
+        Ok(Self { out: out.to_owned(), scratch, _lock: lock })
     }
 }
 
 impl Drop for Folder {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.scratch);
+        // A run that was refused leaves no empty folder behind.
+        if self.out.read_dir().is_ok_and(|entries| entries.count() == 1) {
+            let _ = fs::remove_file(self.out.join(LOCK)).and_then(|()| fs::remove_dir(&self.out));
+        }
     }
 }
