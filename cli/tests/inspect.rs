@@ -45,7 +45,40 @@ fn folder_with(name: &str) -> TempDir {
 fn inspect_shows_the_columns_and_every_guess() {
     let (status, stdout, _) = coppice(folder_with("sales.csv").path(), &["inspect", "sales.csv"]);
     assert_eq!(status, 0);
-    insta::assert_snapshot!(stdout, @r#"SNAP"#);
+    insta::assert_snapshot!(stdout, @r#"
+    rows      90 (30 with a missing value)
+    features  2
+    target    "sold", binary: "yes" against "no"
+    split     63 rows to train, 27 to test
+
+    column  kind         missing  distinct  min  median    max  skewness
+    price   numeric            0        90  0.5      50  100.5    0.0034
+    region  categorical       30         2
+
+    num_rows                               90
+    num_features                            2
+    mean_skewness                      0.0034
+    mean_variance                      0.6667
+    num_categorical                         1
+    sum_cardinality_over_categorical        1
+    categorical_ratio                     0.5
+    numeric_ratio                         0.5
+    boolean_ratio                           0
+    constant_ratio                          0
+    class_entropy                      0.9481
+    minority_share                     0.3667
+    dimensionality                     0.0222
+    mean_kurtosis                     -1.1989
+    missing_share                      0.1667
+
+    Guesses and notices (a `key` in the study file, or its --flag, overrides each):
+      values are separated by ";" (`delimiter`)
+      1 row above line 2 skipped as a title (`skip_rows`)
+      a comma is the decimal mark in "price" (`decimal`)
+      the target is the last column, "sold" (`target`)
+      dropped "id": a row number (`keep`)
+      the positive class is "yes", the rarer one (`positive`)
+    "#);
 }
 
 #[test]
