@@ -1,13 +1,12 @@
 //! The coordinator under load from simulated workers, on loopback and on a Postgres that syncs to disk.
 //!
 //! ```text
-//! load_benchmark [job] [stored] [crowd] [--seconds N] [--database-url URL]
+//! load_benchmark [empty] [stored] [crowd] [--seconds N] [--database-url URL]
 //! ```
 //!
-//! `job` is the cost of a job that trains nothing; `stored` compares 1,000,000 stored jobs with 10,000; `crowd` runs 500
-//! workers for five minutes, or `--seconds`. With none named, it runs all three. It starts a private Postgres, but `job`
-//! can use an empty database of yours, so that a peer can be timed on the same server. Each part prints one line of
-//! JSON to stdout.
+//! `empty` is the cost of a job that trains nothing; `stored` compares 1,000,000 stored jobs with 10,000; `crowd` runs 500
+//! workers for five minutes, or `--seconds`. With none named, it runs all three. It starts a private Postgres, but `empty`
+//! can use an empty database of yours, so that a peer can be timed on the same server.
 
 #[path = "../tests/coordinator/fixture.rs"]
 mod fixture;
@@ -22,7 +21,6 @@ use coppice_proto::{Action, Assignment, Claimed, Client, Connection, Lease, Sess
 use coppice_study::{Random, Rows, RunResults, Task};
 use coppice_testkit::postgres::Postgres;
 use futures_util::future::{join_all, try_join_all};
-use serde_json::{Value, json};
 use sqlx::{AnyConnection, Connection as _};
 use tokio::sync::Mutex;
 
@@ -40,14 +38,14 @@ async fn main() -> Result<()> {
         match &*arg {
             "--seconds" => seconds = args.next().unwrap_or_default().parse::<u64>()?.clamp(10, 3600),
             "--database-url" => own_database = args.next(),
-            "job" | "stored" | "crowd" => parts.push(arg),
-            _ => return Err("usage: load_benchmark [job] [stored] [crowd] [--seconds N] [--database-url URL]".into()),
+            "empty" | "stored" | "crowd" => parts.push(arg),
+            _ => return Err("usage: load_benchmark [empty] [stored] [crowd] [--seconds N] [--database-url URL]".into()),
         }
     }
     let postgres = std::cell::LazyCell::new(Postgres::durable);
     let wanted = |part: &str| parts.is_empty() || parts.iter().any(|own| own == part);
-    if wanted("job") {
-        println!("{}", job(own_database.unwrap_or_else(|| postgres.fresh_database())).await?);
+    if wanted("empty") {
+        println!("{}", empty(own_database.unwrap_or_else(|| postgres.fresh_database())).await?);
     }
     if wanted("stored") {
         println!("{}", stored(&postgres).await?);
@@ -150,7 +148,7 @@ async fn flat_out(bench: &Bench, each: usize, results: fn(&Assignment) -> RunRes
     Ok((16 * each) as f64 / start.elapsed().as_secs_f64())
 }
 
-async fn job(database_url: String) -> Result<Value> {
+async fn empty(database_url: String) -> Result<String> {
     let empty = |job: &Assignment| fixture::results(&job.runs[0]);
     let bench = Bench::start(database_url.clone(), 10_000, &[100]).await?;
     let worker = bench.worker(0, 1).await?;
@@ -163,14 +161,14 @@ async fn job(database_url: String) -> Result<Value> {
     let full_per_second = flat_out(&bench, 100, full_results).await?;
     let bytes = bench.sql("SELECT pg_total_relation_size('results') / count(*) FROM results").await?;
     bench.stop().await?;
-    Ok(json!({
-        "part": "job",
-        "empty_job_ms_mean": times.iter().sum::<f64>() / times.len() as f64,
-        "empty_job_ms_median": quantile(&mut times, 0.5),
-        "empty_jobs_per_second_16_workers": empty_per_second,
-        "jobs_of_20_results_per_second_16_workers": full_per_second,
-        "bytes_per_result": bytes,
-    }))
+    Ok(format!(
+        "An empty job, claimed and durably reported: {:.3} ms (the mean of 2,000; the median is {:.3})\n\
+         16 workers flat out: {empty_per_second:.0} empty jobs a second, or {full_per_second:.0} with 20 results each\n\
+         A stored result: {} bytes",
+        times.iter().sum::<f64>() / times.len() as f64,
+        quantile(&mut times, 0.5),
+        bytes.unwrap_or_default(),
+    ))
 }
 
 /// Half of the jobs are done, with their results, and the database is vacuumed as autovacuum would have left it.
@@ -188,7 +186,7 @@ async fn half_done(postgres: &Postgres, jobs: u32) -> Result<(Bench, Session)> {
     Ok((bench, worker))
 }
 
-async fn stored(postgres: &Postgres) -> Result<Value> {
+async fn stored(postgres: &Postgres) -> Result<String> {
     let sizes = [half_done(postgres, 10_000).await?, half_done(postgres, 1_000_000).await?];
     let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
     let (mut claims, mut statuses, mut last) = ([vec![], vec![]], [vec![], vec![]], [None, None]);
@@ -208,14 +206,10 @@ async fn stored(postgres: &Postgres) -> Result<Value> {
     for (bench, _) in sizes {
         bench.coordinator.shutdown().await;
     }
-    Ok(json!({
-        "part": "stored",
-        "jobs": [10_000, 1_000_000],
-        "claim_ms_median": claim,
-        "claim_ratio": claim[1] / claim[0],
-        "status_ms_median": status,
-        "status_ratio": status[1] / status[0],
-    }))
+    let line = |what, [few, many]: [f64; 2]| {
+        format!("{what}: {few:.3} ms with 10,000 jobs stored and {many:.3} ms with 1,000,000; {:.2} times", many / few)
+    };
+    Ok(format!("{}\n{}", line("The median claim", claim), line("The median /status", status)))
 }
 
 #[derive(Default)]
@@ -265,13 +259,13 @@ async fn simulate(worker: Session, number: u64, until: Instant, tally: Arc<Tally
 }
 
 /// Of this process, which holds the coordinator and all the workers.
-fn resident_megabytes() -> Result<f64> {
+fn resident_megabytes() -> Result<u64> {
     let output =
         std::process::Command::new("ps").args(["-o", "rss=", "-p", &std::process::id().to_string()]).output()?;
-    Ok((String::from_utf8(output.stdout)?.trim().parse::<f64>()? * 1024.0 / 1e6).round())
+    Ok(String::from_utf8(output.stdout)?.trim().parse::<u64>()? * 1024 / 1_000_000)
 }
 
-async fn crowd(database_url: String, seconds: u64) -> Result<Value> {
+async fn crowd(database_url: String, seconds: u64) -> Result<String> {
     let bench = Bench::start(database_url, 6000 + 200 * seconds as u32, &[100]).await?;
     let (tally, mut workers) = (Arc::new(Tally::default()), Vec::new());
     for number in 0..CROWD {
@@ -289,17 +283,15 @@ async fn crowd(database_url: String, seconds: u64) -> Result<Value> {
     }
     try_join_all(tasks).await?;
     let mut heartbeats = tally.heartbeat_ms.lock().await;
-    Ok(json!({
-        "part": "crowd",
-        "workers": CROWD,
-        "slots_each": CROWD_SLOTS,
-        "seconds": seconds,
-        "jobs_acknowledged": tally.jobs.load(Relaxed),
-        "results_stored": bench.sql("SELECT count(*) FROM results").await?,
-        "leases_lost": bench.sql("SELECT count(*) FROM attempts WHERE outcome <> 'done'").await?,
-        "errors": tally.errors.load(Relaxed),
-        "heartbeat_ms_median": quantile(&mut heartbeats, 0.5),
-        "heartbeat_ms_slowest": quantile(&mut heartbeats, 1.0),
-        "resident_mb_each_tenth": memory,
-    }))
+    Ok(format!(
+        "{CROWD} workers of {CROWD_SLOTS} slots for {seconds} s: {} jobs acknowledged, {} stored, {} leases lost, {} errors\n\
+         Heartbeats: a median of {:.1} ms, and {:.0} ms at worst\n\
+         Resident MB after each tenth of the time: {memory:?}",
+        tally.jobs.load(Relaxed),
+        bench.sql("SELECT count(*) FROM results").await?.unwrap_or(-1),
+        bench.sql("SELECT count(*) FROM attempts WHERE outcome <> 'done'").await?.unwrap_or(-1),
+        tally.errors.load(Relaxed),
+        quantile(&mut heartbeats, 0.5),
+        quantile(&mut heartbeats, 1.0),
+    ))
 }

@@ -26,7 +26,9 @@ impl App {
                     Err(error) if error.code() != tonic::Code::Unavailable => Err(error.to_string()),
                     rendered => Ok(rendered?),
                 },
-                Some(_) => Err(format!("it was cut short {MOST_ANALYSES} times; the coordinator may lack memory")),
+                Some(_) => Err(format!(
+                    "it was cut short {MOST_ANALYSES} times; the coordinator may lack memory or disk space"
+                )),
             };
             let outputs = outputs.map_err(|cause| clipped(&cause, 2000));
             if let (true, Err(cause)) = (self.store.finish(&study, &outputs).await?, outputs) {

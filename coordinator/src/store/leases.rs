@@ -2,17 +2,21 @@
 //!
 //! `lenient` waives the deadline. It is set from an outage of the coordinator's own until every lease has been extended.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 use coppice_proto::Lease;
 use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash};
 
 use super::Store;
 use super::results::{PendingRun, run_key, scores_to_json, to_json};
 use super::sql::{Sql, row, sql};
+use crate::app::lock;
 use crate::error::{Error, Result};
 use crate::policy::{Policy, Setback, Strikes};
 
 /// One process of one worker.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Holder {
     pub id: String,
     pub incarnation: String,
@@ -44,6 +48,28 @@ row! {
 
 pub(super) const JOB_COLUMNS: &str =
     "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, runs";
+
+/// Jobs as this coordinator last left them, which saves a report from reading its job first. The guard of
+/// [`Store::settle`] catches one that is out of date.
+#[derive(Default)]
+pub(super) struct RecentJobs(Mutex<HashMap<(Holder, Lease), Job>>);
+
+impl RecentJobs {
+    /// Leases that end some other way leave their jobs here, so it starts afresh at this size.
+    const MOST: usize = 4096;
+
+    pub fn keep(&self, holder: &Holder, job: Job) {
+        let mut jobs = lock(&self.0);
+        if jobs.len() >= Self::MOST {
+            jobs.clear();
+        }
+        jobs.insert((holder.clone(), Lease { job: job.id, attempt: job.attempt }), job);
+    }
+
+    fn take(&self, holder: &Holder, lease: Lease) -> Option<Job> {
+        lock(&self.0).remove(&(holder.clone(), lease))
+    }
+}
 
 /// Which running jobs to take back.
 pub enum Leased<'a> {
@@ -112,12 +138,19 @@ impl Store {
         let find = sql(format!(
             "SELECT {JOB_COLUMNS} FROM jobs
              WHERE id = :job AND attempt = :attempt AND worker = :worker AND incarnation = :incarnation
-                 AND (state = 'done' OR {RUNNING} AND {IN_TIME})"
+                 AND (state = 'done' OR {RUNNING} AND {IN_TIME})
+                 AND (SELECT lightgbm FROM studies WHERE studies.id = study_id) = :lightgbm"
         ));
         let find = holder.bind(find).bind("job", lease.job).bind("attempt", lease.attempt);
-        let find = find.bind("lenient", u32::from(lenient));
+        // A lease can outlast an upgrade of the coordinator, and its results must not be filed under the new LightGBM.
+        let find = find.bind("lenient", u32::from(lenient)).bind("lightgbm", LIGHTGBM_VERSION);
         // It goes round again when another report on the same lease gets in between.
-        while let Some(mut job) = self.read.row::<Job>(find.clone()).await? {
+        loop {
+            let found = match self.recent.take(holder, lease) {
+                None => self.read.row::<Job>(find.clone()).await?,
+                recent => recent,
+            };
+            let Some(mut job) = found else { return Ok(Reported::Stale) };
             let (mut settled, mut fresh, mut resent) = (Vec::new(), Vec::new(), Vec::new());
             for run in runs {
                 match job.runs.iter().position(|pending| pending.params == run.params) {
@@ -133,11 +166,15 @@ impl Store {
             if settled.is_empty() {
                 return Ok(Reported::Recorded);
             }
-            if self.settle(&job, &settled, &fresh, policy, lenient).await? {
-                return Ok(if job.runs.is_empty() { Reported::JobDone(job.study_id) } else { Reported::Recorded });
+            match self.settle(&job, &settled, &fresh, policy, lenient).await? {
+                true if job.runs.is_empty() => return Ok(Reported::JobDone(job.study_id)),
+                true => {
+                    self.recent.keep(holder, job);
+                    return Ok(Reported::Recorded);
+                }
+                false => {}
             }
         }
-        Ok(Reported::Stale)
     }
 
     /// Acknowledging a run that is neither asked for nor recorded would lose it.

@@ -24,15 +24,16 @@ pub use self::workers::Registration;
 use crate::error::{Error, Result};
 
 pub struct Store {
-    /// Claims and reports.
+    /// Claims and reports. Both wait for the disk: a claim that a crash undid would have its job trained twice.
     write: Lane,
-    /// Heartbeats and sweeps.
+    /// Heartbeats and sweeps. On Postgres they do not wait for the disk, since leases are extended after any outage.
     pulse: Lane,
     /// Status, and the reads of claims and reports.
     read: Lane,
     /// Submissions, uploads, deletes and outputs.
     bulk_write: Lane,
     bulk_read: Lane,
+    recent: leases::RecentJobs,
 }
 
 row! {

@@ -48,20 +48,21 @@ impl Store {
         }
         connection.close().await.map_err(|error| database.unusable(error))?;
         let (options, dialect) = (database.options()?, dialect(database));
-        let lane = |size, quick| lane(&options, dialect, size, quick);
+        let (lane, recent) = (|size, work| lane(&options, dialect, size, work), Default::default());
         Ok(match dialect {
             Dialect::Postgres => Self {
-                write: lane(12, true),
-                pulse: lane(4, true),
-                read: lane(6, true),
-                bulk_write: lane(3, false),
-                bulk_read: lane(3, false),
+                write: lane(12, Work::Quick),
+                pulse: lane(4, Work::Fleeting),
+                read: lane(6, Work::Quick),
+                bulk_write: lane(3, Work::Any),
+                bulk_read: lane(3, Work::Any),
+                recent,
             },
             // SQLite has one writer at a time. Queueing for one connection is faster and fairer than its busy loop.
             Dialect::Sqlite => {
-                let write = lane(1, false);
-                let (read, bulk_read) = (lane(2, false), lane(2, false));
-                Self { pulse: write.clone(), bulk_write: write.clone(), write, read, bulk_read }
+                let write = lane(1, Work::Any);
+                let (read, bulk_read) = (lane(2, Work::Any), lane(2, Work::Any));
+                Self { pulse: write.clone(), bulk_write: write.clone(), write, read, bulk_read, recent }
             }
         })
     }
@@ -71,7 +72,16 @@ fn dialect(database: &Database) -> Dialect {
     if database.file().is_some() { Dialect::Sqlite } else { Dialect::Postgres }
 }
 
-fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, quick: bool) -> Lane {
+#[derive(Clone, Copy, PartialEq)]
+enum Work {
+    Any,
+    Quick,
+    /// Quick, and not worth waiting for the disk.
+    Fleeting,
+}
+
+fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work) -> Lane {
+    let quick = work != Work::Any;
     let setup = if dialect == Dialect::Sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
     let pool = AnyPoolOptions::new()
         .max_connections(size)
@@ -86,7 +96,14 @@ fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, quick: bool) -
                 Ok(true)
             })
         })
-        .after_connect(move |connection, _| Box::pin(async move { connection.execute(setup).await.map(drop) }));
+        .after_connect(move |connection, _| {
+            Box::pin(async move {
+                if work == Work::Fleeting {
+                    connection.execute("SET synchronous_commit = off").await?;
+                }
+                connection.execute(setup).await.map(drop)
+            })
+        });
     Lane { pool: pool.connect_lazy_with(options.clone()), dialect, quick }
 }
 

@@ -23,17 +23,19 @@ const TAKEABLE: &str = "state = 'queued' AND study_id = :study AND memory <= :fr
         SELECT 1 FROM jobs AS held WHERE held.state = 'running' AND held.worker = :worker AND held.losses >= 2))";
 
 row! {
-    struct Names {
+    struct Extra {
         study_name: String,
         dataset_name: String,
+        /// Its runs whose first tree count is recorded. Nearly always none.
+        touched: i64,
     }
 }
 
-struct ClaimedJob(Job, Names);
+struct ClaimedJob(Job, Extra);
 
 impl FromRow for ClaimedJob {
     fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
-        Ok(Self(Job::from_row(row)?, Names::from_row(row)?))
+        Ok(Self(Job::from_row(row)?, Extra::from_row(row)?))
     }
 }
 
@@ -66,31 +68,41 @@ impl Store {
                  (SELECT id FROM jobs AS queued WHERE {TAKEABLE} ORDER BY turn LIMIT 1 :skip_locked)) END
              RETURNING {JOB_COLUMNS}, (SELECT name FROM studies WHERE studies.id = :study) AS study_name,
                  (SELECT name FROM datasets WHERE datasets.study_id = :study AND datasets.dataset = jobs.dataset)
-                     AS dataset_name"
+                     AS dataset_name,
+                 (SELECT count(*) FROM :each(jobs.runs) AS pending WHERE pending.value ->> 'key' IS NULL OR (
+                      SELECT 1 FROM results WHERE results.split = jobs.split AND results.lightgbm = :lightgbm
+                          AND run = pending.value ->> 'key' AND trees = CAST(pending.value -> 'trees' ->> 0 AS BIGINT)
+                  ) = 1) AS touched"
         ));
         let claim =
             holder.bind(claim).bind("study", study).bind("free", free_memory).bind("lightgbm", LIGHTGBM_VERSION);
         let claim = claim.bind("lease", policy.lease).bind("patience", policy.patience());
         let claim = claim.table("cached", held.iter().map(|split| [split]));
-        while let Some(ClaimedJob(mut job, names)) = self.write.row(claim.clone()).await? {
+        while let Some(ClaimedJob(mut job, extra)) = self.write.row(claim.clone()).await? {
             // Another dataset or study with the same split may have recorded some of its runs since it was planned.
-            let recorded = self.counts_of_runs(&job.split, job.runs.iter().map(|run| &*run.params).collect()).await?;
-            let (had, wanted): (Vec<_>, _) = job.runs.drain(..).partition(|run| recorded.has(&run.params, &run.trees));
-            job.runs = wanted;
-            let held = had.is_empty() || self.settle(&job, &had, &[], policy, true).await?;
-            if held && !job.runs.is_empty() {
-                return Ok(Some(Assignment {
-                    lease: Lease { job: job.id, attempt: job.attempt },
-                    study: names.study_name,
-                    dataset: names.dataset_name,
-                    repeat: job.repeat,
-                    split: job.split,
-                    cost: job.run_cost * job.runs.len() as f64,
-                    memory: job.memory,
-                    runs: job.runs.into_iter().map(|run| Run { params: run.params, trees: run.trees }).collect(),
-                }));
+            if extra.touched > 0 && !self.skip_recorded(&mut job, policy).await? {
+                continue;
             }
+            let assignment = Assignment {
+                lease: Lease { job: job.id, attempt: job.attempt },
+                study: extra.study_name,
+                dataset: extra.dataset_name,
+                repeat: job.repeat,
+                split: job.split.clone(),
+                cost: job.run_cost * job.runs.len() as f64,
+                memory: job.memory,
+                runs: job.runs.iter().map(|run| Run { params: run.params.clone(), trees: run.trees.clone() }).collect(),
+            };
+            self.recent.keep(holder, job);
+            return Ok(Some(assignment));
         }
         Ok(None)
+    }
+
+    /// Settles the runs that are recorded already. Returns whether the job is still leased, with runs left.
+    async fn skip_recorded(&self, job: &mut Job, policy: &Policy) -> Result<bool> {
+        let recorded = self.counts_of_runs(&job.split, job.runs.iter().map(|run| &*run.params).collect()).await?;
+        let had: Vec<_> = job.runs.extract_if(.., |run| recorded.has(&run.params, &run.trees)).collect();
+        Ok((had.is_empty() || self.settle(job, &had, &[], policy, true).await?) && !job.runs.is_empty())
     }
 }

@@ -15,6 +15,9 @@ use crate::error::{Error, Result};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct PendingRun {
     pub params: String,
+    /// Its [`run_key`], for the claim's statement. A job without one is always looked at more closely.
+    #[serde(default)]
+    pub key: Option<String>,
     pub trees: Vec<u32>,
     /// The rows of the results table that it fills.
     pub rows: u64,

@@ -1,8 +1,10 @@
 //! Statements with named parameters, and all that differs between Postgres and SQLite when one runs.
 //!
 //! In a statement, `:name` is a bound value, `:now` is the database's clock and `:skip_locked` ends a subquery that
-//! picks rows to update. A name bound with [`Sql::table`] stands for a table whose column `value` holds JSON arrays.
+//! picks rows to update. A name bound with [`Sql::table`] stands for a table whose column `value` holds JSON arrays,
+//! and `:each(column)` does the same for a column that holds a JSON array.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -96,6 +98,7 @@ impl Sql {
         for piece in pieces {
             let (name, rest) =
                 piece.split_at(piece.find(|c: char| !c.is_ascii_lowercase() && c != '_').unwrap_or(piece.len()));
+            let mut rest = Cow::Borrowed(rest);
             let bound = self.values.iter().zip(1..).find(|((own, _), _)| *own == name);
             let _ = match (name, bound) {
                 (_, Some(((_, Value::Table(_)), n))) if postgres => write!(text, "jsonb_array_elements(${n}::jsonb)"),
@@ -103,11 +106,16 @@ impl Sql {
                 (_, Some((_, n))) => write!(text, "${n}"),
                 ("now", _) if postgres => write!(text, "(date_part('epoch', statement_timestamp()) * 1000)::bigint"),
                 ("now", _) => write!(text, "CAST(unixepoch('subsec') * 1000 AS INTEGER)"),
+                ("each", _) if postgres => {
+                    rest = rest.replacen(')', "::jsonb)", 1).into();
+                    text.write_str("jsonb_array_elements")
+                }
+                ("each", _) => text.write_str("json_each"),
                 ("skip_locked", _) => text.write_str(if postgres { "FOR UPDATE SKIP LOCKED" } else { "" }),
                 // SQLite would take a parameter that was never bound for NULL.
                 _ => write!(text, "unbound_parameter({name})"),
             };
-            text.push_str(rest);
+            text.push_str(&rest);
         }
         self.values.into_iter().fold(sqlx::query(AssertSqlSafe(text)), |query, (_, value)| value.bind_to(query))
     }

@@ -8,7 +8,7 @@ use coppice_proto::{Change, DatasetPlan, Submitted};
 use coppice_study::plan::{needed_runs, plan};
 use coppice_study::{Job, LIGHTGBM_VERSION, SplitHash, Study};
 
-use super::results::{PendingRun, RecordedCounts, to_json};
+use super::results::{PendingRun, RecordedCounts, run_key, to_json};
 use super::sql::{Dialect, Transaction, sql};
 use super::{Store, StudyRow, control, splits};
 use crate::error::{Error, Result, clipped};
@@ -39,6 +39,7 @@ fn plan_jobs(study: &Study, recorded: &HashMap<SplitHash, RecordedCounts>) -> Pl
             let pending = job.runs.iter().map(|run| PendingRun {
                 rows: run.trees.iter().map(|trees| u64::from(needed[&run.params].rows[trees])).sum(),
                 params: run.params.clone(),
+                key: Some(run_key(&run.params)),
                 trees: run.trees.clone(),
             });
             *stored = to_json(&Vec::from_iter(pending));

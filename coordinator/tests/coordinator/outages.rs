@@ -9,7 +9,11 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 use crate::fixture;
 use crate::lab::{Lab, claim, complete, drain, eventually};
 
-on_both_databases!(a_restarted_coordinator_waits_one_lease, a_silent_worker_loses_its_job_by_the_clock);
+on_both_databases!(
+    a_restarted_coordinator_waits_one_lease,
+    a_lease_from_before_an_upgrade_of_lightgbm_records_nothing,
+    a_silent_worker_loses_its_job_by_the_clock
+);
 
 async fn a_restarted_coordinator_waits_one_lease(mut lab: Lab) {
     lab.queue(2).await;
@@ -22,6 +26,15 @@ async fn a_restarted_coordinator_waits_one_lease(mut lab: Lab) {
     let worker = lab.worker("w").await;
     assert_eq!(worker.heartbeat(&[job.lease], None).await.unwrap(), []);
     assert!(complete(&worker, &job).await);
+}
+
+async fn a_lease_from_before_an_upgrade_of_lightgbm_records_nothing(mut lab: Lab) {
+    lab.queue(1).await;
+    let job = claim(&lab.worker("w").await).await;
+    lab.sql("UPDATE studies SET lightgbm = '4.6.0'").await;
+    lab.restart(|_| ()).await;
+    assert!(!complete(&lab.worker("w").await, &job).await);
+    assert_eq!(lab.count("results").await, 0);
 }
 
 async fn a_silent_worker_loses_its_job_by_the_clock(mut lab: Lab) {
