@@ -1,4 +1,4 @@
-"""Replays recorded OpenML responses on loopback, and runs a one-model study of each recorded dataset.
+"""Replays recorded OpenML responses on loopback, and runs a small study of each recorded dataset.
 
 Usage: openml_recorded.py COPPICE FOLDER, where FOLDER holds index.csv and the recordings that it lists.
 """
@@ -16,10 +16,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 # The target's settings, and the rows and features that the study must find, or else the words of its refusal.
-# Several recordings were cut to a few rows, which leaves too few of a class to split.
+# Several recordings were cut to a few rows, which leaves only one class.
 EXPECTED: dict[int, tuple[str, tuple[int, int] | str]] = {
-    1: ('task = "multiclass"', "leaves it out"),
-    2: ('task = "multiclass"', "leaves it out"),
+    1: ('task = "multiclass"', "1 distinct value"),
+    2: ('task = "multiclass"', "1 distinct value"),
     3: ("filter = true", (3196, 36)),
     61: ('task = "multiclass"', (150, 4)),
     62: ('task = "multiclass"', (101, 16)),
@@ -34,6 +34,8 @@ EXPECTED: dict[int, tuple[str, tuple[int, int] | str]] = {
     42074: ("", "names no target"),
     42585: ('task = "multiclass"', (344, 6)),
 }
+# Leaves small enough for ten rows.
+MODELS = "[space]\nmax_depth = [3]\n[fixed]\nmin_data_in_leaf = 1\n"
 
 
 def serve(folder: Path) -> ThreadingHTTPServer:
@@ -69,7 +71,7 @@ def serve(folder: Path) -> ThreadingHTTPServer:
 def outcome(coppice: str, url: str, dataset_id: int, keys: str) -> tuple[int, int] | str:
     with tempfile.TemporaryDirectory() as scratch:
         study = Path(scratch, "study.toml")
-        study.write_text(f'name = "s"\n[[datasets]]\nopenml = {dataset_id}\n{keys}\n[space]\nmax_depth = [3]\n')
+        study.write_text(f'name = "s"\n[[datasets]]\nopenml = {dataset_id}\n{keys}\n{MODELS}')
         environment = os.environ | {"COPPICE_OPENML_URL": url, "COPPICE_OPENML_CACHE": f"{scratch}/cache"}
         command = [coppice, "run", str(study), "--out", f"{scratch}/out", "--slots", "1"]
         result = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)

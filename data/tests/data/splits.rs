@@ -11,7 +11,13 @@ use crate::support::*;
 /// 1,000 rows, a fifth of them positive; customers of ten rows; days of four rows, latest first.
 fn dataset(keys: &str) -> LoadedDataset {
     let row = |row: usize| {
-        format!("{row},c{},{},{},{}", row % 100, (999 - row) / 4, row % 3, u8::from(row % 7 == 0 || row % 17 == 1))
+        format!(
+            "{row},c{},{},{},{}",
+            row % 100,
+            (999 - row) / 4,
+            row % 3,
+            u8::from(row.is_multiple_of(7) || row % 17 == 1)
+        )
     };
     load(csv("row,customer,day,w,y", 1000, row), &format!("keep = ['row']\n{keys}"))
 }
