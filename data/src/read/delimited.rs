@@ -5,9 +5,10 @@ use std::ops::ControlFlow;
 use coppice_study::file::{DatasetEntry, Delimiter};
 
 use super::Input;
-use super::layout::{self, usual_width};
+use super::layout::{self, Layout, usual_width};
 use super::untyped::{self, Rows, Visit};
 use crate::error::Result;
+use crate::limits;
 use crate::table::Table;
 use crate::text::fields::{Record, read_record};
 
@@ -76,6 +77,15 @@ impl Rows for Delimited<'_> {
             }
         }
         Ok(lines.notice())
+    }
+
+    fn check_size(&self, layout: &Layout) -> Result<()> {
+        let (mut lines, mut rows) = (self.input.lines(self.entry)?, 0);
+        while lines.advance()? {
+            rows += usize::from(lines.number() > layout.data_after && !lines.line().is_empty());
+            limits::check_shape(rows, layout.names.len())?;
+        }
+        Ok(())
     }
 
     fn delimiter(&self) -> Option<u8> {

@@ -23,6 +23,11 @@ pub trait Rows {
     /// Visits each row that is not blank, from the top, and gives a notice about how they were read.
     fn scan(&self, visit: Visit) -> Result<Option<String>>;
 
+    /// Refuses a file past the limits on size, where that can be told far faster than by a scan.
+    fn check_size(&self, _layout: &Layout) -> Result<()> {
+        Ok(())
+    }
+
     /// `None` for a sheet.
     fn delimiter(&self) -> Option<u8>;
 }
@@ -35,6 +40,7 @@ enum Builder {
 
 pub fn read(file: &dyn Rows, entry: &DatasetEntry) -> Result<Table> {
     let layout = Layout::guess(file, entry)?;
+    file.check_size(&layout)?;
     let mut surveys: Vec<Survey> = layout.names.iter().map(|_| Survey::default()).collect();
     let mut table = Table::default();
     table.notices = scan_data(file, &layout, entry, |row| {
