@@ -20,7 +20,7 @@ const LEASE_TIME: std::time::Duration = std::time::Duration::from_secs(4);
 /// Each dataset is one job.
 const JOBS: usize = 5;
 
-static STUDY: LazyLock<Arc<Study>> = LazyLock::new(|| Arc::new(Study::new(BINARY.as_ref(), JOBS, 400)));
+static STUDY: LazyLock<Arc<Study>> = LazyLock::new(|| Arc::new(Study::new(BINARY.as_ref(), JOBS, 800)));
 
 /// A coordinator with these flags, on a database of its own in the shared Postgres.
 fn lab(flags: &[&str]) -> Lab {

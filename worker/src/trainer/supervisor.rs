@@ -145,7 +145,7 @@ impl Process {
             match timeout(watchdog.check_every(), self.replies.recv()).await {
                 Ok(Some(reply)) => return reply,
                 Ok(None) => return Err(self.cause_of_death().await),
-                Err(_) => watchdog.check(self.child.id().and_then(watchdog::cpu_seconds))?,
+                Err(_) => watchdog.check(self.child.id().and_then(watchdog::activity))?,
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
 /// Idleness is counted in checks, not read off a clock, so that a worker that was suspended with its trainers does not
 /// find them hung when it wakes.
@@ -40,12 +40,13 @@ impl Watchdog {
         self.patience / IDLE_CHECKS
     }
 
-    /// A trainer whose CPU time cannot be read is taken to be using all of a core.
-    pub fn check(&mut self, cpu_seconds: Option<f64>) -> Result<(), Hang> {
-        let now = cpu_seconds.unwrap_or(self.cpu.map_or(0.0, |(_, last)| last) + self.check_every().as_secs_f64());
+    /// A trainer that cannot be looked up is taken to be using all of a core.
+    pub fn check(&mut self, activity: Option<Activity>) -> Result<(), Hang> {
+        let assumed = self.cpu.map_or(0.0, |(_, last)| last) + self.check_every().as_secs_f64();
+        let (now, wants_cpu) = activity.map_or((assumed, true), |own| (own.cpu_seconds, own.wants_cpu));
         let (first, last) = self.cpu.unwrap_or((now, f64::NEG_INFINITY));
         self.cpu = Some((first, now));
-        self.idle_checks = if now > last { 0 } else { self.idle_checks + 1 };
+        self.idle_checks = if wants_cpu || now > last { 0 } else { self.idle_checks + 1 };
         if self.idle_checks >= IDLE_CHECKS {
             Err(Hang::Idle(self.patience))
         } else if now - first > self.longest_step_seconds {
@@ -56,9 +57,18 @@ impl Watchdog {
     }
 }
 
-pub fn cpu_seconds(pid: u32) -> Option<f64> {
+pub struct Activity {
+    cpu_seconds: f64,
+    /// It is running, or waiting for a core.
+    wants_cpu: bool,
+}
+
+pub fn activity(pid: u32) -> Option<Activity> {
     let (pid, mut system) = (Pid::from_u32(pid), System::new().ok()?);
     let cpu = ProcessRefreshKind::nothing().without_tasks().with_cpu();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, cpu);
-    Some(system.process(pid)?.accumulated_cpu_time() as f64 / 1000.0)
+    let process = system.process(pid)?;
+    // Other systems can call a process running while its threads sleep.
+    let wants_cpu = cfg!(target_os = "linux") && process.status() == ProcessStatus::Run;
+    Some(Activity { cpu_seconds: process.accumulated_cpu_time() as f64 / 1000.0, wants_cpu })
 }

@@ -53,6 +53,6 @@ async fn a_trainer_that_sleeps_is_hung() {
 
 #[tokio::test]
 async fn a_silent_trainer_that_computes_gets_ten_times_as_long() {
-    let cause = complaint(shell("while :; do :; done"), Duration::from_millis(400)).await;
-    assert!(cause.ends_with("it spent over 4 s of CPU on one step"), "{cause}");
+    let cause = complaint(shell("while :; do :; done"), Duration::from_millis(100)).await;
+    assert!(cause.ends_with("it spent over 1 s of CPU on one step"), "{cause}");
 }

@@ -155,7 +155,7 @@ impl Lab {
     pub fn hold_after(&self, name: &str, trainer: Trainer, results: u64) {
         wait_for("more results", || {
             trainer.signal(Signal::CONT);
-            sleep(Duration::from_millis(10));
+            sleep(Duration::from_millis(2));
             trainer.signal(Signal::STOP);
             (self.progress()?.results_done > results).then_some(())
         });
