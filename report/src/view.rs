@@ -71,6 +71,10 @@ impl<'a> View<'a> {
         0..if self.has_clusters() { self.part.groups.len() } else { 1 }
     }
 
+    pub fn scenarios(&self) -> impl Iterator<Item = &'a Scenario> {
+        self.part.scenarios.iter().filter(|scenario| self.groups().contains(&scenario.group))
+    }
+
     pub fn metric(&self, metric: usize) -> &'a str {
         &self.part.metrics[metric].title
     }

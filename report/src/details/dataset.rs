@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::{cards, switch};
+use super::{cards, notes, switch};
 use crate::sheet::Sheet;
 use crate::view::View;
 use crate::{figures, tables, text};
@@ -33,9 +33,7 @@ pub fn page(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Ma
             ("Cluster", cluster, if own.excluded { "left out of the tests" } else { "" }.to_owned()),
             ("Results", text::count(own.results_done), total.unwrap_or_default()),
         ]))
-        @if let Some(record) = record.filter(|record| !record.notices.is_empty()) {
-            ul.notice { @for notice in &record.notices { li { (notice) } } }
-        }
+        @if let Some(record) = record { (notes(&record.notices)) }
         @if figures.is_empty() { p.notice { "This dataset has no results to draw for this metric." } }
         (sheet.figures(figures))
         (sheet.table(tables::tuning::best(view, dataset)))

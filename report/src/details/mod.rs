@@ -61,9 +61,8 @@ impl Task<'_> {
 pub fn render(views: &[View], sheet: &mut Sheet) -> usize {
     let mut tasks = Vec::new();
     for view in views {
-        let scenarios = view.part.scenarios.iter().filter(|own| view.groups().contains(&own.group));
         let metrics = |dataset| (0..view.part.metrics.len()).map(move |metric| Subject::Dataset { dataset, metric });
-        let subjects = scenarios.map(Subject::Scenario).chain((0..view.part.datasets.len()).flat_map(metrics));
+        let subjects = view.scenarios().map(Subject::Scenario).chain((0..view.part.datasets.len()).flat_map(metrics));
         tasks.extend(subjects.map(|subject| Task { view, subject }));
     }
     tasks.sort_by_key(Task::rank);
@@ -120,4 +119,20 @@ fn switch<'a>(label: &str, current: usize, choices: impl Iterator<Item = (usize,
 /// A row of headline figures: each has a name, a value and a remark.
 fn cards<'a>(cards: impl IntoIterator<Item = (&'a str, String, String)>) -> Markup {
     html! { dl.cards { @for (name, value, remark) in cards { div { dt { (name) } dd { b { (value) } (remark) } } } } }
+}
+
+/// Phrases that were written for a terminal, where backticks mark the name of a setting.
+fn notes(notes: &[String]) -> Markup {
+    html! {
+        @if !notes.is_empty() {
+            ul.notice { @for note in notes { li {
+                "Note: "
+                @let paired = note.matches('`').count().is_multiple_of(2);
+                @for (index, piece) in note.split(|letter| paired && letter == '`').enumerate() {
+                    @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+                }
+                "."
+            } } }
+        }
+    }
 }

@@ -1,9 +1,9 @@
 //! The page of one scenario.
 
-use coppice_analysis::{MOST_CONOVER_LEVELS, Scenario, Verdict};
+use coppice_analysis::{ALPHA, MOST_CONOVER_LEVELS, Scenario, Verdict};
 use maud::{Markup, html};
 
-use super::{cards, switch};
+use super::{cards, notes, switch};
 use crate::figures::{deltas, effects, model};
 use crate::sheet::Sheet;
 use crate::tables::{scenario as tables, verdicts};
@@ -27,11 +27,11 @@ pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
             p.notice {
                 "No dataset of this group has the results that this scenario needs, so there is nothing to draw."
             }
-            (notes(scenario))
+            (notes(&scenario.notes))
         } @else {
             (headline(view, scenario))
             p { (meaning(scenario)) " " (extremes(view, scenario)) }
-            (notes(scenario))
+            (notes(&scenario.notes))
             (sheet.figures(effects::mean(view, scenario).into_iter().chain([deltas::plot(view, scenario)])))
             h2 { "By the thesis's method" }
             (thesis(view, scenario, sheet))
@@ -57,21 +57,21 @@ fn headline(view: &View, scenario: &Scenario) -> Markup {
 }
 
 fn meaning(scenario: &Scenario) -> String {
-    let (datasets, least_p) = scenario.permutation.map_or((0, 1.0), |own| (own.datasets, own.least_p));
+    let (datasets, p) = scenario.permutation.map_or((0, 1.0), |own| (own.datasets, own.p));
+    let datasets = text::counted(datasets, "dataset");
     match scenario.verdict {
-        Verdict::Consistent => {
-            format!("The {datasets} datasets agree on the shape of this effect more than chance allows.")
-        }
+        Verdict::Consistent => format!("The {datasets} agree on the shape of this effect more than chance allows."),
+        Verdict::NotConsistent if p < ALPHA => format!(
+            "The agreement of the {datasets} would pass as a test on its own, but not after the correction for all \
+             the scenarios of this group."
+        ),
         Verdict::NotConsistent => format!(
-            "The {datasets} datasets were not shown to agree on the shape of this effect. It may still matter on each, \
-             in different directions."
+            "The {datasets} were not shown to agree on the shape of this effect. It may still matter on each, in \
+             different directions."
         ),
-        Verdict::TooFewDatasets => format!(
-            "With {} the least possible p is {}, which cannot pass Holm's correction. That is too little evidence, and \
-             not evidence of no effect.",
-            text::counted(datasets, "dataset"),
-            text::p_value(least_p)
-        ),
+        Verdict::TooFewDatasets => {
+            format!("With {datasets} even perfect agreement could not pass, so this is no evidence against an effect.")
+        }
         Verdict::Flat => "The metric is the same at every level, on every dataset.".to_owned(),
         Verdict::Untested => "The permutation test needs two levels, and a dataset that has them all.".to_owned(),
     }
@@ -87,14 +87,6 @@ fn extremes(view: &View, scenario: &Scenario) -> Markup {
     html! {
         @if let Some(own) = scenario.unclipped_extremes.filter(|own| mean(own.best) != mean(own.worst)) {
             "On average the best level is " (level(own.best)) " from the baseline. The worst is " (level(own.worst)) "."
-        }
-    }
-}
-
-fn notes(scenario: &Scenario) -> Markup {
-    html! {
-        @if !scenario.notes.is_empty() {
-            ul.notice { @for note in &scenario.notes { li { "Note: " (note) "." } } }
         }
     }
 }

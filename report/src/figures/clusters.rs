@@ -51,7 +51,10 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
             taken.push(area);
         }
     }
-    centres.into_iter().for_each(|centre| plot.canvas.ring(centre, INK));
+    // The centroid of a cluster of one would hide its dataset.
+    for (centre, _) in centres.into_iter().zip(&clustering.clusters).filter(|(_, cluster)| cluster.size > 1) {
+        plot.canvas.ring(centre, INK);
+    }
     let caption = "A t-SNE map of their characteristics. Neighbours are alike; long distances and the axes mean \
                    nothing. Point at a mark for its name.";
     Some(Figure::new(view.id("map"), "The datasets and their clusters", caption, plot.canvas))

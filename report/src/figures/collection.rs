@@ -43,17 +43,12 @@ pub fn profile(view: &View) -> Vec<Figure> {
     const REST: f64 = f64::INFINITY;
     let columns = || view.records.iter().flatten().flat_map(|dataset| &dataset.profile.columns);
     let of_kind = |kind: ColumnKind| columns().filter(move |column: &&ColumnProfile| column.kind == kind);
-    let sizes = [
-        ("< 300", 3e2),
-        ("300–1k", 1e3),
-        ("1k–3k", 3e3),
-        ("3k–10k", 1e4),
-        ("10k–30k", 3e4),
-        ("30k–100k", 1e5),
-        ("100k–300k", 3e5),
-        ("300k–1M", 1e6),
-        ("≥ 1M", REST),
-    ];
+    let bounds: Vec<f64> = (2..8).flat_map(|power| [1.0, 2.0, 5.0].map(|factor| factor * 10f64.powi(power))).collect();
+    let short = |rows: f64| text::tick(rows, rows);
+    let mut labels = vec![format!("< {}", short(bounds[0]))];
+    labels.extend(bounds.windows(2).map(|pair| format!("{}–{}", short(pair[0]), short(pair[1]))));
+    labels.extend(bounds.last().map(|&most| format!("≥ {}", short(most))));
+    let sizes: Vec<_> = labels.iter().map(String::as_str).zip(bounds.into_iter().chain([REST])).collect();
     let sizes = histogram(&sizes, (0..view.part.datasets.len()).filter_map(|dataset| rows(view, dataset)));
     let kinds = [
         ("numeric", ColumnKind::Numeric),

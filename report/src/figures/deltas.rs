@@ -4,8 +4,8 @@ use coppice_analysis::{Level, Scenario};
 
 use super::effects::{MOST_NAMED_LEVELS, level_axis};
 use super::{Figure, ZERO, quantiles};
-use crate::chart::palette::BLUE;
-use crate::chart::{Canvas, Key, Path, Pen, Plot, WIDE};
+use crate::chart::palette::{BLUE, SERIES};
+use crate::chart::{Canvas, Key, Path, Pen, Plot, Shape, WIDE};
 use crate::view::{View, style};
 
 /// Beyond these, single deltas give way to bands.
@@ -24,21 +24,29 @@ pub fn plot(view: &View, scenario: &Scenario) -> Figure {
 }
 
 fn as_dots(view: &View, scenario: &Scenario) -> (Canvas, String) {
-    let named = scenario.series.len() <= MOST_NAMED_DATASETS;
+    // Where levels are too close for shapes, only the colours tell datasets apart.
+    let roomy = scenario.levels.len() <= MOST_NAMED_LEVELS;
+    let named = scenario.series.len() <= if roomy { MOST_NAMED_DATASETS } else { SERIES.len() };
+    let marked = named && roomy;
     let name = |dataset: usize| &*view.part.datasets[dataset].name;
     let style_of =
         |index: usize| if named { style(index + 1) } else { view.dataset_style(scenario.series[index].dataset) };
     let key = |index: usize| (Key::Marker(style_of(index).0, style_of(index).1), name(scenario.series[index].dataset));
-    let legend = match (named, scenario.group) {
+    let mut legend: Vec<_> = match (named, scenario.group) {
         (true, _) => (0..scenario.series.len()).map(key).collect(),
         (false, 0) => view.cluster_legend(),
         (false, _) => Vec::new(),
     };
+    for (key, _) in legend.iter_mut().filter(|_| !marked) {
+        if let Key::Marker(shape, _) = key {
+            *shape = Shape::Circle;
+        }
+    }
     let values = scenario.series.iter().flat_map(|series| &series.deltas).map(|delta| delta.1);
     let (x, ordered) = level_axis(view, scenario);
     let mut plot = Plot::new((WIDE, 260.0), x, view.delta_axis("Change", scenario.metric, values), &legend);
     plot.horizontal(0.0, ZERO);
-    let marked = named && scenario.levels.len() <= MOST_NAMED_LEVELS;
+
     for (index, series) in scenario.series.iter().enumerate() {
         let points: Vec<_> = series.deltas.iter().map(|&(level, delta)| plot.at((level as f64, delta))).collect();
         let (shape, colour) = style_of(index);

@@ -73,7 +73,7 @@ pub fn best(view: &View, dataset: usize) -> Table {
             .zip(&best.values)
             .map(|(name, value)| format!("{name} {}", coppice_analysis::text::value(value)));
         let settings = settings.collect::<Vec<_>>().join(", ");
-        let write = |score: f64| text::resolved(score, 0.05 * best.score.abs());
+        let write = |score: f64| text::resolved(score, (0.05 * best.score.abs()).max(best.score.abs().min(0.01)));
         vec![
             Cell::new(view.metric(best.metric)),
             Cell::new(if settings.is_empty() { "defaults" } else { &settings }),

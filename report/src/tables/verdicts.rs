@@ -124,13 +124,9 @@ fn holm(scenario: &Scenario) -> Cell {
     cell.tone_if(scenario.verdict == Verdict::Consistent, Tone::Strong)
 }
 
-/// The scenarios on which both methods have a verdict, and not the same one.
+/// The scenarios that pass one method and not the other.
 pub fn disagreements(view: &View) -> Table {
-    let disagree = |own: &&Scenario| match own.verdict {
-        Verdict::Consistent => !own.significant,
-        Verdict::NotConsistent => own.significant,
-        _ => false,
-    };
+    let disagree = |own: &&Scenario| own.significant != (own.verdict == Verdict::Consistent);
     let row = |own: &Scenario| {
         vec![
             Cell::new(view.group(own.group)),
@@ -141,12 +137,9 @@ pub fn disagreements(view: &View) -> Table {
             holm(own),
         ]
     };
-    let table = Table::new(
-        "Where the two methods disagree",
-        "Scenarios with too few datasets for the permutation test are not listed.",
-    );
+    let table = Table::new("Where the two methods disagree", "Each of these passes one and not the other.");
     let table = node_and_metric(table.named(view.id("disagreements")).columns(Align::Left, ["Group"]));
-    let scenarios = view.part.scenarios.iter().filter(|own| view.groups().contains(&own.group));
+    let scenarios = view.scenarios();
     let table = table.columns(Align::Left, ["Thesis's rule", "Permutation test"]).columns(Align::Right, ["Holm's p"]);
     table.rows(scenarios.filter(disagree).map(row))
 }

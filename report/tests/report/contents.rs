@@ -43,6 +43,8 @@ fn the_report_opens_with_the_findings_and_its_grids_show_each_verdict() {
     let part = &report.analysis.parts[0];
     assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::Consistent));
     assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::TooFewDatasets));
+    let disagreements = part.scenarios.iter().filter(|own| own.significant != (own.verdict == Verdict::Consistent));
+    assert!(report.front.contains(&format!("The two methods disagree on {} scenarios", disagreements.count())));
     for own in &part.scenarios {
         let (group, node) = (&part.groups[own.group].name, part.nodes[own.node].name.replace('+', "-"));
         let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[own.metric].name);

@@ -23,7 +23,7 @@ fn one_dataset() {
     assert_says(&report.front, "too few datasets");
     assert_says(&report.front, "This list is untested");
     let page = &report.pages["scenario-all-max_depth-auc"];
-    assert_says(page, "With 1 dataset the least possible p is 1.000");
+    assert_says(page, "With 1 dataset even perfect agreement could not pass");
     assert_says(page, "Not computable");
     assert!(report.files.contains_key("figures/dataset-dataset_000-auc-together.svg"));
 }
