@@ -148,7 +148,8 @@ pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
         return nothing_varied();
     }
     let disagreements = verdicts::disagreements(view);
-    let summary = format!("The two methods disagree on {}", text::counted(disagreements.rows.len(), "scenario"));
+    let scenarios = text::counted(disagreements.rows.len(), "scenario");
+    let summary = format!("The two methods disagree on {scenarios} of this grid");
     let disagreements = sheet.table(disagreements);
     html! {
         p {

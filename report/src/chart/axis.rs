@@ -76,7 +76,7 @@ impl Axis {
     /// One band for each label, centred on 0, 1, 2 and so on.
     pub fn steps(title: impl Into<String>, labels: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let tick = |(index, label): (usize, String)| (index as f64, label);
-        let ticks: Vec<_> = labels.into_iter().map(|label| shorten(label.as_ref(), 48)).enumerate().map(tick).collect();
+        let ticks: Vec<_> = labels.into_iter().map(|label| shorten(label.as_ref(), 60)).enumerate().map(tick).collect();
         Self { title: title.into(), to: ticks.len().max(1) as f64 - 0.5, ticks, kind: Kind::Steps, from: -0.5 }
     }
 

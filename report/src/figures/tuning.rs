@@ -29,7 +29,7 @@ fn rows<'a>(view: &View, values: impl Iterator<Item = (&'a [usize], usize, f64)>
     rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
     let (total, mut room) = (rows.len(), MOST_ROWS.saturating_sub(view.part.parameters.len()));
     rows.retain(|row| row.0.len() == 1 || room.checked_sub(1).map(|left| room = left).is_some());
-    let note = format!(" The {} sets with the least mean are left out.", total - rows.len());
+    let note = format!(" Of the combinations, the {} with the least mean are left out.", total - rows.len());
     let note = if rows.len() < total { note } else { String::new() };
     (rows, note)
 }
@@ -113,7 +113,9 @@ fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>)
     let what = if held_out { "Held-out gain" } else { "Optimistic gain" };
     let x = view.delta_axis(what, metric, values(&rows).chain(optimistic.iter().flatten().copied()));
     let canvas = spread(view, &rows, x, held_out.then_some(("optimistic mean", &optimistic)));
-    Some((canvas, format!("Each mark is a dataset, and the bar is their median.{note}")))
+    let unlisted = view.part.parameters.len() > 3 && rows.iter().any(|row| row.0.len() > 1);
+    let sets = if unlisted { " Sets between a pair and all the parameters are not drawn." } else { "" };
+    Some((canvas, format!("Each mark is a dataset, and the bar is their median.{sets}{note}")))
 }
 
 pub fn tunability(view: &View, metric: usize) -> Option<Figure> {
