@@ -104,7 +104,8 @@ fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work) ->
                 connection.execute(setup).await.map(drop)
             })
         });
-    Lane { pool: pool.connect_lazy_with(options.clone()), dialect, quick }
+    let turns = quick.then(|| tokio::sync::Semaphore::new(size as usize).into());
+    Lane { pool: pool.connect_lazy_with(options.clone()), dialect, turns }
 }
 
 /// A connection that has written nothing, and the version of the schema: 0 if there is none.

@@ -6,12 +6,14 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Row};
+use tokio::sync::Semaphore;
 
 use crate::error::{Error, Result};
 
@@ -181,16 +183,17 @@ async fn fetch<T: FromRow>(connection: &mut AnyConnection, dialect: Dialect, sql
 pub struct Lane {
     pub pool: AnyPool,
     pub dialect: Dialect,
-    /// Its statements are all short.
-    pub quick: bool,
+    /// For a lane whose statements are all short. They queue here and not in the pool, whose short timeout then means
+    /// that the database is away, and never that it is busy.
+    pub turns: Option<Arc<Semaphore>>,
 }
 
 impl Lane {
     pub async fn rows<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
+        let Some(turns) = &self.turns else { return fetch(&mut *self.pool.acquire().await?, self.dialect, sql).await };
+        let _turn =
+            tokio::time::timeout(QUICK_TIMEOUT, turns.acquire()).await.map_err(|_| sqlx::Error::PoolTimedOut)?;
         let mut connection = self.pool.acquire().await?;
-        if !self.quick {
-            return fetch(&mut connection, self.dialect, sql).await;
-        }
         let fetched = tokio::time::timeout(QUICK_TIMEOUT, fetch(&mut connection, self.dialect, sql)).await;
         fetched.unwrap_or_else(|_| {
             drop(connection.detach());

@@ -49,6 +49,17 @@ async fn a_silent_worker_loses_its_job_by_the_clock(mut lab: Lab) {
 }
 
 #[tokio::test]
+async fn a_busy_postgres_makes_calls_wait_and_not_fail() {
+    let lab = Lab::postgres().await;
+    let worker = lab.worker("w").await;
+    // Each heartbeat takes a second, so the last of these waits seven for one of four connections.
+    lab.sql("CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'")
+        .await;
+    lab.sql("CREATE TRIGGER slow BEFORE UPDATE ON workers EXECUTE FUNCTION slow()").await;
+    futures_util::future::try_join_all((0..32).map(|_| worker.heartbeat(&[], None))).await.unwrap();
+}
+
+#[tokio::test]
 async fn a_lease_outlives_a_crash_of_postgres_that_is_longer_than_it() {
     let postgres = Postgres::new();
     let mut lab = Lab::on(postgres.fresh_database(), tempfile::tempdir().unwrap()).await;
