@@ -72,6 +72,10 @@ impl<'a, R: Copy> Table<'a, R> {
         self.with("metric", |part, row| part.metrics[index(row)].name.clone())
     }
 
+    fn subset(self, of: impl Fn(R) -> &'a Vec<usize>) -> Self {
+        self.with("parameters", |part, row| tree::node_name(of(row).iter().map(|&own| &*part.parameters[own])))
+    }
+
     fn scenario(self, of: impl Fn(R) -> &'a Scenario) -> Self {
         self.cluster(|row| of(row).group).node(|row| of(row).node).metric(|row| of(row).metric)
     }
@@ -223,7 +227,7 @@ impl Analysis {
         Table::new(self, |part| &part.importance)
             .dataset(|row| row.dataset)
             .metric(|row| row.metric)
-            .with("parameters", |part, row| part.nodes[row.node].name.clone())
+            .subset(|row| &row.parameters)
             .maybe("value", |_, row| row.share)
             .finish()
     }
@@ -232,7 +236,7 @@ impl Analysis {
         Table::new(self, |part| &part.tunability)
             .dataset(|row| row.dataset)
             .metric(|row| row.metric)
-            .with("parameters", |part, row| tree::node_name(row.parameters.iter().map(|&own| &*part.parameters[own])))
+            .subset(|row| &row.parameters)
             .gain(["value", "held_out"], |row| Some(row.gain))
             .maybe("interaction", |_, row| row.interaction)
             .gain(["shapley", "shapley_held_out"], |row| row.shapley)

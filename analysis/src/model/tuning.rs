@@ -15,13 +15,13 @@ pub struct Best {
     pub defaults_score: Option<f64>,
 }
 
-/// The functional ANOVA of one dataset's loss: the share of its variance that a node's parameters explain together.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The functional ANOVA of one dataset's loss: the share of its variance that some parameters explain together.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Importance {
     pub dataset: usize,
     pub metric: usize,
-    /// One parameter for a main effect, more for an interaction.
-    pub node: usize,
+    /// One parameter for a main effect, more for an interaction. Every subset is there, the smaller first.
+    pub parameters: Vec<usize>,
     /// The shares of a dataset and metric add up to 1. `None` where the loss is flat.
     pub share: Option<f64>,
 }

@@ -4,10 +4,9 @@
 //! term for each subset: the parameters along which "what is left" was taken. The terms are orthogonal, so their mean
 //! squares add up to the variance (Hoeffding, 1948; Hutter, Hoos and Leyton-Brown, 2014).
 
-use std::collections::HashMap;
-
 use coppice_study::Rows;
 
+use super::MOST_FOR_SUBSETS;
 use crate::stats::{centre, is_flat};
 use crate::{Importance, Part, text};
 
@@ -20,6 +19,10 @@ pub fn all(part: &Part, notes: &mut Vec<String>) -> Vec<Importance> {
         }
         return Vec::new();
     };
+    if part.parameters.len() > MOST_FOR_SUBSETS {
+        notes.push(format!("There is no importance for more than {MOST_FOR_SUBSETS} parameters."));
+        return Vec::new();
+    }
     let (mut importance, mut incomplete) = (Vec::new(), Vec::new());
     for (dataset, results) in part.datasets.iter().enumerate() {
         let shape: Vec<_> = results.axes.iter().map(|axis| axis.values.len()).collect();
@@ -31,15 +34,15 @@ pub fn all(part: &Part, notes: &mut Vec<String>) -> Vec<Importance> {
                 incomplete.push(&results.name);
                 continue;
             }
-            let (flat, mut terms) = (is_flat(&scores), HashMap::new());
+            let (flat, mut terms) = (is_flat(&scores), Vec::new());
             let mean = centre(&scores);
             let centred: Vec<_> = scores.iter().map(|score| score - mean).collect();
             let variance = mean_square(&centred);
             split(centred, &shape, 0, Vec::new(), &mut terms);
-            for (node, own) in part.nodes.iter().enumerate().skip(1) {
-                let term = terms.get(&own.parameters).copied().unwrap_or(0.0);
+            terms.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
+            for (parameters, term) in terms.into_iter().skip(1) {
                 let share = (!flat && variance.is_normal()).then(|| term / variance);
-                importance.push(Importance { dataset, metric, node, share });
+                importance.push(Importance { dataset, metric, parameters, share });
             }
         }
     }
@@ -56,9 +59,9 @@ fn mean_square(values: &[f64]) -> f64 {
 }
 
 /// `values` is row-major over the parameters of `subset` and those from `next` on.
-fn split(mut values: Vec<f64>, shape: &[usize], next: usize, subset: Vec<usize>, terms: &mut HashMap<Vec<usize>, f64>) {
+fn split(mut values: Vec<f64>, shape: &[usize], next: usize, subset: Vec<usize>, terms: &mut Vec<(Vec<usize>, f64)>) {
     let Some(&length) = shape.get(next) else {
-        terms.insert(subset, mean_square(&values));
+        terms.push((subset, mean_square(&values)));
         return;
     };
     let stride: usize = shape[next + 1..].iter().product();
@@ -66,8 +69,6 @@ fn split(mut values: Vec<f64>, shape: &[usize], next: usize, subset: Vec<usize>,
     let mean_of = |index: usize| index / (stride * length) * stride + index % stride;
     values.iter().enumerate().for_each(|(index, value)| means[mean_of(index)] += value / length as f64);
     values.iter_mut().enumerate().for_each(|(index, value)| *value -= means[mean_of(index)]);
-    if length > 1 {
-        split(values, shape, next + 1, [&subset[..], &[next]].concat(), terms);
-    }
+    split(values, shape, next + 1, [&subset[..], &[next]].concat(), terms);
     split(means, shape, next + 1, subset, terms);
 }

@@ -10,6 +10,9 @@ use crate::ingest::axis::order;
 use crate::stats::{least, mean, median, quantile};
 use crate::{Best, DatasetResults, Gain, Part, TuningRange, Worth, text};
 
+/// Importance and Shapley values visit every subset of the parameters.
+const MOST_FOR_SUBSETS: usize = 16;
+
 /// Node, cell and test score.
 type Scored = (usize, usize, f64);
 
@@ -44,7 +47,7 @@ pub fn worth(part: &Part) -> Vec<Worth> {
     for (metric, parameter) in (0..part.metrics.len()).flat_map(|m| (0..part.parameters.len()).map(move |p| (m, p))) {
         let winners: Vec<_> = part.datasets.iter().map(|own| best_position(part, own, metric, parameter)).collect();
         let shares = part.importance.iter().filter(|own| own.metric == metric);
-        let shares: Vec<_> = shares.filter(|own| part.nodes[own.node].parameters == [parameter]).collect();
+        let shares: Vec<_> = shares.filter(|own| own.parameters == [parameter]).collect();
         let gains: Vec<_> =
             part.tunability.iter().filter(|own| own.metric == metric && own.parameters == [parameter]).collect();
         for (group, members) in part.groups.iter().enumerate() {

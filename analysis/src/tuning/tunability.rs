@@ -3,11 +3,9 @@
 
 use coppice_study::Rows;
 
+use super::MOST_FOR_SUBSETS;
 use crate::stats::least;
 use crate::{DatasetResults, Gain, Part, Tunability, text};
-
-/// Shapley values visit every subset of the parameters.
-const MOST_FOR_SHAPLEY: usize = 16;
 
 /// A set of parameters, one bit each.
 type Set = u128;
@@ -18,8 +16,8 @@ pub fn all(part: &Part, notes: &mut Vec<String>) -> Vec<Tunability> {
         notes.push(format!("There is no tunability for more than {} parameters.", Set::BITS));
         return Vec::new();
     }
-    if count > MOST_FOR_SHAPLEY {
-        notes.push(format!("There are no Shapley values for more than {MOST_FOR_SHAPLEY} parameters."));
+    if count > MOST_FOR_SUBSETS {
+        notes.push(format!("There are no Shapley values for more than {MOST_FOR_SUBSETS} parameters."));
     }
     let mut sets: Vec<_> = part.nodes[1..].iter().map(|node| node.parameters.clone()).collect();
     if part.full_node().is_none() && count > 0 {
@@ -32,7 +30,7 @@ pub fn all(part: &Part, notes: &mut Vec<String>) -> Vec<Tunability> {
                 lacking.push(&results.name);
                 continue;
             };
-            let shapley = if count <= MOST_FOR_SHAPLEY { game.shapley(count) } else { Vec::new() };
+            let shapley = if count <= MOST_FOR_SUBSETS { game.shapley(count) } else { Vec::new() };
             let unit = Some(game.defaults).filter(|&loss| part.metrics[metric].relative && loss > 1e-50).unwrap_or(1.0);
             for parameters in &sets {
                 let gain = game.gain(set(parameters));

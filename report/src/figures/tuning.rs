@@ -81,8 +81,7 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
 
 pub fn importance(view: &View, metric: usize) -> Option<Figure> {
     let own = view.part.importance.iter().filter(|own| own.metric == metric);
-    let (rows, note) =
-        rows(view, own.filter_map(|own| Some((&view.part.nodes[own.node].parameters[..], own.dataset, own.share?))));
+    let (rows, note) = rows(view, own.filter_map(|own| Some((&own.parameters[..], own.dataset, own.share?))));
     rows.first()?;
     let x = Axis::linear(format!("Share of the variance of {}", view.metric(metric)), values(&rows).chain([0.0]));
     let caption = format!(

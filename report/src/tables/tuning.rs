@@ -56,7 +56,7 @@ pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Table {
     let gains = gain_cells(view, metric, sets.iter().map(|own| own.gain.over(own.unit)));
     let rows = listed.map(|(_, own)| {
         let single = own.parameters.len() == 1;
-        let share = shares.iter().find(|share| single && part.nodes[share.node].parameters == own.parameters);
+        let share = shares.iter().find(|share| single && share.parameters == own.parameters);
         let name = if single { view.set(&own.parameters) } else { "all together".to_owned() };
         let gains = gains([Some(own.gain), own.shapley].map(|gain| gain.map(|gain| gain.over(own.unit))));
         [Cell::new(name), optional(share.and_then(|own| own.share), text::percent)].into_iter().chain(gains).collect()
