@@ -50,9 +50,9 @@ SCENARIOS: list[Json] = [
     {"name": "drawn signs", "datasets": 19, "axes": RATES, "effect": 900},
     {"name": "regression", "datasets": 6, "axes": RATES, "effect": 5000, "metric": "rmse"},
     {"name": "tiny p", "datasets": 72, "axes": DEPTHS, "effect": 15_000, "noise": 5000},
-    {"name": "tiny ANOVA p", "datasets": 70, "axes": DEPTHS, "effect": 1780},
+    {"name": "tiny ANOVA p", "datasets": 70, "axes": DEPTHS, "effect": 1740},
     {"name": "2,000 levels", "datasets": 70, "axes": THESIS, "node_sizes": [3]},
-    {"name": "2,000 levels, tiny p", "datasets": 70, "axes": THESIS, "effect": 178, "node_sizes": [3]},
+    {"name": "2,000 levels, tiny p", "datasets": 70, "axes": THESIS, "effect": 171, "node_sizes": [3]},
 ]
 TUNING: list[Json] = [
     {"name": "whole tree", "datasets": 6, "axes": SMALL, "effect": 1500, "repeats": 2, "node_sizes": [0, 1, 2, 3]},

@@ -27,7 +27,8 @@ pub fn clusters(part: &Part) -> Vec<String> {
         let caution = " The values tried differ between datasets, as the thesis's do with their size, and size also \
                        shapes the clusters: a difference between clusters may come from the grid.";
         let (title, caution) = (&metric.title, if part.grid_varies() { caution } else { "" });
-        texts.push(format!("{title} moves most in cluster {} and least in cluster {}.{caution}", first.0, last.0));
+        let (most, least) = (first.0, last.0);
+        texts.push(format!("Tuning moves {title} most in cluster {most} and least in cluster {least}.{caution}"));
     }
     for &(group, reach) in ranked.iter().take(MOST_CLUSTERS) {
         let (datasets, cluster) =

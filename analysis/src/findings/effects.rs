@@ -42,7 +42,10 @@ fn effect(part: &Part, node: usize) -> String {
     let mut text = format!("On the median dataset, {name} moves {}.", list(moves));
     for verdict in [Verdict::Consistent, Verdict::NotConsistent, Verdict::TooFewDatasets] {
         let same = || tested.iter().filter(|(own, _)| own.verdict == verdict);
-        let titles = list(same().map(|(own, _)| &part.metrics[own.metric].title));
+        let titles = match same().count() {
+            all if all > 1 && all == part.metrics.len() => "each of these".to_owned(),
+            _ => list(same().map(|(own, _)| &part.metrics[own.metric].title)),
+        };
         let Some((_, weakest)) = least(same(), |(_, test)| -test.p_holm) else { continue };
         text += &match verdict {
             Verdict::Consistent => {
@@ -161,5 +164,17 @@ pub fn tuning(part: &Part) -> Vec<String> {
     if !ranges.is_empty() {
         texts.push(format!("The best values for {} mostly lie at {}.", metric.title, list(ranges)));
     }
+    texts.extend(first_try(part));
     texts
+}
+
+fn first_try(part: &Part) -> Option<String> {
+    let portfolios = part.portfolios.iter().find(|own| own.metric == 0)?;
+    let (first, evidence) = (portfolios.overall.first()?, portfolios.evidence.last()?);
+    let [own, defaults, random] = [evidence.regret, evidence.defaults_regret, evidence.random_regret].map(number);
+    Some(format!(
+        "The configuration to try first for {} is {}. On held-out datasets, {} recommended fits leave a regret of {own} \
+         (0 is a dataset's best and 1 its worst), against {defaults} for the defaults and {random} for random search.",
+        part.metrics[0].title, first.label, evidence.fits
+    ))
 }
