@@ -93,7 +93,7 @@ def main() -> int:
     parser.add_argument("coppice", help="the binary")
     parser.add_argument("--datasets", type=int, default=70)
     args = parser.parse_args()
-    warnings.filterwarnings("ignore", message=".*N > 5000.*")
+    warnings.filterwarnings("ignore", message=".*(N > 5000|float_precision).*")
     with tempfile.TemporaryDirectory() as scratch:
         small, large = Path(scratch, "small"), Path(scratch, "large")
         write_study(small, args.datasets)

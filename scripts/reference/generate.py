@@ -84,7 +84,8 @@ def results(case: Json) -> pd.DataFrame:
 
 
 def scenario_case(case: Json) -> Json:
-    table, found = results(case), {}
+    table = results(case)
+    found: Json = {}
     for node in table["node"].unique():
         deltas = scenarios.deltas(table, node, case["metric"], case["by_value"])
         levels = scenarios.clipped_levels(deltas, case["clip"])
