@@ -29,7 +29,9 @@ static OUTPUT: LazyLock<Files> = LazyLock::new(|| {
               [fixed]\nnum_estimators = 20\n[analysis]\nclusters = 2\nexclude = ['gone']\n";
     place.write("study.toml", study);
     place.succeed(&["run", "study.toml", "--out", "out", "--slots", "1", "--database-url", "sqlite://study.db"]);
-    place.files("out")
+    let mut files = place.files("out");
+    files.remove(Path::new(".lock"));
+    files
 });
 
 fn rows(count: usize) -> String {
