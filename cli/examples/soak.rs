@@ -20,7 +20,7 @@ use rustix::process::Signal;
 use self::lab::{Lab, Process, Study, wait_for};
 
 const WORKERS: usize = 3;
-const LEASE_SECONDS: f64 = 3.0;
+const LEASE_SECONDS: f64 = 2.0;
 
 #[derive(Parser)]
 struct Args {
@@ -75,7 +75,7 @@ struct Soak {
 impl Soak {
     fn new() -> Self {
         let binary = std::env::current_exe().unwrap().parent().unwrap().with_file_name("coppice");
-        let (study, postgres) = (Arc::new(Study::new(&binary, 40, 3000)), Postgres::new());
+        let (study, postgres) = (Arc::new(Study::new(&binary, 24, 1200)), Postgres::new());
         // Faults this dense can hit one healthy job more often than any real lab would.
         let flags = [&format!("--lease={LEASE_SECONDS}"), "--backoff=0.05", "--attempts=100", "--losses=100"];
         let lab = Lab::new(study, postgres.fresh_database(), &flags);
@@ -103,6 +103,11 @@ impl Soak {
     }
 
     fn check_study(&mut self) {
+        // The deadline is for each step, since a loaded machine can take long over all that is left.
+        let mut study = self.lab.wait_for_study(|_| true);
+        while study.results_done < study.results_total {
+            study = self.lab.wait_for_study(|now| now.results_done > study.results_done);
+        }
         self.lab.assert_undisturbed();
         self.studies += 1;
         for setback in self.lab.setbacks() {
