@@ -1,9 +1,8 @@
 """Measures Coppice against its peers, checks that their numbers agree, and prints ratios. Run scripts/benchmark."""
 
 import argparse
-import math
+import json
 import os
-import re
 import subprocess
 import tempfile
 import time
@@ -18,9 +17,13 @@ from ours import Measured, Study, peak_bytes
 from postgres import private_postgres
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "data"
-ONE_RATE = 'max_depth = "thesis"\nnum_estimators = "thesis"'
-SOME_DEPTHS = 'max_depth = [3, 6, 9, 12, 15, 18, 21]\nnum_estimators = "thesis"'
-LARGER = {"semeion": "", "bank-marketing": ONE_RATE, "skin-segmentation": SOME_DEPTHS}
+SOME_DEPTHS = "max_depth = [3, 6, 9, 12, 15, 18, 21]\nnum_estimators = "
+# Parts of the thesis's grid, at the rate 0.1, which is psi on these two.
+LARGER = {
+    "semeion": "",
+    "bank-marketing": SOME_DEPTHS + '"thesis"',
+    "skin-segmentation": SOME_DEPTHS + "{ from = 50, to = 400, count = 20 }",
+}
 PARTS = ["examples", "larger", "memory", "slots", "queue"]
 
 
@@ -90,9 +93,10 @@ def slots(options: argparse.Namespace) -> None:
 
 
 def queue(options: argparse.Namespace, trial: float) -> None:
-    command = [options.binary.parent / "examples" / "load_benchmark", "empty"]
-    found = re.search(r"([\d.]+) ms", subprocess.run(command, capture_output=True, text=True, check=True).stdout)
-    job = float(found[1]) / 1000 if found else math.nan
+    command = [options.binary.parent / "examples" / "load_benchmark", "job"]
+    figures = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    job = json.loads(figures)["empty_job_ms_mean"] / 1000
+    print(figures)
     print(f"\nAn empty job: {job * 1000:.2f} ms; an empty Optuna trial: {trial * 1000:.1f} ms; 1/{trial / job:.0f}")
 
 

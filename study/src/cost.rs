@@ -4,7 +4,7 @@
 use crate::params::Params;
 use crate::{Dataset, SplitInfo, Task};
 
-const SECONDS_PER_ROW_VISIT: f64 = 6e-9;
+const SECONDS_PER_ROW_VISIT: f64 = 4e-9;
 const SECONDS_PER_VALUE: f64 = 0.45e-9;
 const SECONDS_PER_BIN: f64 = 2.5e-9;
 const SECONDS_PER_FEATURE_SCAN: f64 = 60e-9;
@@ -46,7 +46,7 @@ impl Sizes {
         // Trees seldom fill their limits: small leaves and exhausted gains stop most branches early.
         let leaves = most.min(f64::from(params.limits().depth.min(40)).powf(2.2)).min(self.train_rows / 30.0).max(2.0);
         let levels = leaves.log2();
-        let visits = (self.train_rows + self.test_rows) * (2.0 + levels) * SECONDS_PER_ROW_VISIT / 3.0;
+        let visits = (self.train_rows + self.test_rows) * (2.0 + levels) * SECONDS_PER_ROW_VISIT;
         let histograms = self.train_rows * features * (1.0 + levels / 3.0) * SECONDS_PER_VALUE;
         let scans =
             2.0 * leaves * (self.bins(params) * SECONDS_PER_BIN / 2.0 + features * SECONDS_PER_FEATURE_SCAN / 2.0);

@@ -27,7 +27,7 @@ fn interrupt_often_then_finish(flags: &str) {
     let recorded = last.number_after("of which ");
     assert!((seen..3 * RUNS).contains(&recorded), "{}", last.stderr);
     assert_eq!(last.number_after("trained "), RUNS - recorded / 3, "a recorded run was trained again");
-    assert!(!last.stderr.contains("lease"), "it waited for an old lease: {}", last.stderr);
+    assert!(!last.stderr.contains("stopped answering"), "it waited for an old lease: {}", last.stderr);
     desk.assert_equal_to_a_fresh_run();
 }
 

@@ -105,7 +105,8 @@ impl Family<'_> {
             }
             (round, block) = (end, (2 * block).min(LONGEST_BLOCK));
             self.record(&booster, &mut branch.members, if finished { u32::MAX } else { round })?;
-            if self.savings.shared_trees && may_part(&branch.members) {
+            // LightGBM cannot hand over raw scores where no feature is usable, and then it never splits.
+            if self.savings.shared_trees && may_part(&branch.members) && (round > 1 || booster.splits()? > 0) {
                 (branch.round, branch.scores) = (round, self.binned.raw_scores(&mut booster, &params)?);
             }
         }

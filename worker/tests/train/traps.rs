@@ -149,3 +149,11 @@ fn a_first_round_without_a_split_is_not_the_end() {
     assert_eq!(with_booster(&split, params, |booster| steps(booster, 2)), [true, false]);
     assert_exact(&split, &[run(params, &[1, 2, 10])]);
 }
+
+#[test]
+fn rows_too_few_for_any_split_give_a_constant_model() {
+    for task in Task::ALL {
+        let (_, work) = assert_exact(&noisy(task, 10, 1), &depths("", [2, 5], &[1, 2, 50]));
+        assert_eq!(work.rounds, 2);
+    }
+}
