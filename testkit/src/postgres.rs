@@ -156,7 +156,8 @@ fn unprivileged(program: PathBuf) -> Command {
     command
 }
 
-fn find_programs() -> PathBuf {
+/// The folder that holds `initdb`, `psql` and the rest.
+pub fn find_programs() -> PathBuf {
     if let Some(folder) = std::env::var_os("COPPICE_TEST_POSTGRES_BIN").filter(|folder| !folder.is_empty()) {
         return std::path::absolute(folder).expect("COPPICE_TEST_POSTGRES_BIN names a folder");
     }
