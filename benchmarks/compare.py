@@ -1,8 +1,8 @@
 """Measures Coppice against its peers, checks that their numbers agree, and prints ratios. Run scripts/benchmark."""
 
 import argparse
-import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -92,12 +92,12 @@ def slots(options: argparse.Namespace) -> None:
     print(f"\nTwo slots against one: {one / two:.2f} times; two independent processes: {apart:.2f} times")
 
 
-def queue(options: argparse.Namespace, trial: float) -> None:
-    command = [options.binary.parent / "examples" / "load_benchmark", "job"]
+def queue(options: argparse.Namespace, server: str, trial: float) -> None:
+    program = options.binary.parent / "examples" / "load_benchmark"
+    command = [program, "empty", "--database-url", f"postgres://{server}/coppice"]
     figures = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    job = json.loads(figures)["empty_job_ms_mean"] / 1000
-    print(figures)
-    print(f"\nAn empty job: {job * 1000:.2f} ms; an empty Optuna trial: {trial * 1000:.1f} ms; 1/{trial / job:.0f}")
+    job = float(re.findall(r"reported: ([\d.]+) ms", figures)[0]) / 1000
+    print(f"{figures}An empty Optuna trial: {trial * 1000:.1f} ms, or {trial / job:.0f} empty jobs", flush=True)
 
 
 def main() -> None:
@@ -115,11 +115,11 @@ def main() -> None:
     def chosen(files: list[Path]) -> list[Path]:
         return [file for file in files if not options.only or file.name.split(".")[0] in options.only]
 
-    with tempfile.TemporaryDirectory() as scratch, private_postgres() as storage:
-        options.scratch = Path(scratch)
+    with tempfile.TemporaryDirectory() as scratch, private_postgres("coppice", "optuna") as server:
+        options.scratch, storage = Path(scratch), f"postgresql+psycopg2://{server}/optuna"
         trial = peers.empty_optuna_trial(storage, 300)
         if "queue" in options.parts:
-            queue(options, trial)
+            queue(options, server, trial)
         if "examples" in options.parts and (files := chosen(sorted(EXAMPLES.glob("*.gz")))):
             rows = table(options, storage, trial, files)
             means = [

@@ -1,4 +1,4 @@
-"""A private Postgres for Optuna, with its default, durable settings."""
+"""A private Postgres, with its default, durable settings."""
 
 import os
 import shutil
@@ -11,8 +11,8 @@ from pathlib import Path
 
 
 @contextmanager
-def private_postgres() -> Iterator[str]:
-    """Yields its URL. The programs are those in COPPICE_TEST_POSTGRES_BIN."""
+def private_postgres(*databases: str) -> Iterator[str]:
+    """Yields USER@HOST:PORT. The programs are those in COPPICE_TEST_POSTGRES_BIN."""
     programs = Path(os.environ["COPPICE_TEST_POSTGRES_BIN"])
     user = "nobody" if os.geteuid() == 0 else None  # Postgres refuses to run as root.
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -28,6 +28,10 @@ def private_postgres() -> Iterator[str]:
         call("initdb", "--auth=trust", "--username=benchmark", "--encoding=UTF8", "--no-sync")
         call("pg_ctl", "-w", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "start")
         try:
-            yield f"postgresql+psycopg2://benchmark@127.0.0.1:{port}/postgres"
+            server = f"benchmark@127.0.0.1:{port}"
+            for name in databases:
+                create = [str(programs / "createdb"), f"--maintenance-db=postgres://{server}/postgres", name]
+                subprocess.run(create, check=True)
+            yield server
         finally:
             call("pg_ctl", "-w", "-m", "fast", "stop")

@@ -1,6 +1,7 @@
 //! Numbers and lists as they read in a sentence.
 
 use coppice_study::Value;
+pub use coppice_study::text::human_count as whole;
 
 /// Three significant digits, and whole numbers in full.
 pub fn number(value: f64) -> String {
@@ -17,18 +18,13 @@ pub fn number(value: f64) -> String {
     }
 }
 
-/// With commas between the thousands.
-pub fn whole(value: u64) -> String {
-    if value < 1000 { value.to_string() } else { format!("{},{:03}", whole(value / 1000), value % 1000) }
-}
-
 pub fn percent(share: f64) -> String {
     format!("{}%", number(share * 100.0))
 }
 
 /// "1 dataset", "12 datasets".
 pub fn count(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", whole(count as u64), if count == 1 { "" } else { "s" })
+    coppice_study::text::counted(count as u64, noun)
 }
 
 /// A parameter's value, to six significant digits.

@@ -53,3 +53,8 @@ impl<T, E: Into<anyhow::Error>> BadInput<T> for Result<T, E> {
         self.map_err(|error| Failure::BadInput(error.into()))
     }
 }
+
+/// Exit status 2 where the files or the settings are at fault.
+pub fn data_failure(error: coppice_data::DataError) -> Failure {
+    if error.is_bad_input() { Failure::BadInput(error.into()) } else { Failure::Other(error.into()) }
+}

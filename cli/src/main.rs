@@ -7,7 +7,9 @@ mod download;
 mod failure;
 mod input;
 mod outputs;
+mod prepared;
 mod progress;
+mod table;
 mod terminal;
 
 use std::io::IsTerminal;

@@ -72,6 +72,14 @@ pub fn write(dir: &Path, files: &[(String, Vec<u8>)]) -> anyhow::Result<()> {
     replace(&dir.join(WRITTEN), (written.join("\n") + "\n").as_bytes())
 }
 
+/// The name itself, where that is a plain file name everywhere.
+pub fn folder_name(name: &str) -> String {
+    let plain = |c: char| if c.is_control() || r#"/\:*?"<>|"#.contains(c) { '_' } else { c };
+    let name: String = name.chars().map(plain).collect();
+    let name = &name[..name.floor_char_boundary(160)];
+    if name.is_empty() || name.starts_with('.') { format!("_{name}") } else { name.to_owned() }
+}
+
 /// The path is relative, never goes up, and passes through no link to a folder elsewhere.
 fn stays_inside(dir: &Path, path: &str) -> bool {
     let mut parts = Path::new(path).components().peekable();

@@ -100,5 +100,5 @@ pub(crate) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> Strin
 
 /// "1 row" or "2 rows".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    coppice_study::text::counted(count as u64, noun)
 }

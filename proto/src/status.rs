@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+pub use coppice_study::text::human_count;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -232,9 +233,4 @@ pub fn human_seconds(seconds: f64) -> String {
 pub fn human_bytes(bytes: u64) -> String {
     let bytes = bytes as f64;
     if bytes < 1e9 { format!("{:.0} MB", bytes / 1e6) } else { format!("{:.1} GB", bytes / 1e9) }
-}
-
-/// A count for people: `31,752`.
-pub fn human_count(count: u64) -> String {
-    if count < 1000 { count.to_string() } else { format!("{},{:03}", human_count(count / 1000), count % 1000) }
 }

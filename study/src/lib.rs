@@ -15,6 +15,7 @@ mod split;
 mod study;
 pub mod suggest;
 mod task;
+pub mod text;
 pub mod tree;
 
 pub use self::file::StudyFile;

@@ -8,6 +8,7 @@ const STEPS: usize = 500;
 /// For this many steps attraction is exaggerated, so that clusters form before they spread.
 const EARLY_STEPS: usize = 125;
 const EXAGGERATION: f64 = 4.0;
+const FEWEST_TO_EXAGGERATE: usize = 10;
 
 pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
     let count = points.len();
@@ -17,6 +18,8 @@ pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
         return places;
     }
     let perplexity = ((count - 1) as f64 / 3.0).clamp(1.5, 30.0);
+    // Where everyone is everyone's neighbour, an exaggerated attraction pulls all the points into one.
+    let early_steps = if count < FEWEST_TO_EXAGGERATE { 0 } else { EARLY_STEPS };
     let near: Vec<_> = (0..count).map(|own| neighbour_odds(points, own, perplexity)).collect();
     let both_ways = |a: usize| (0..a).map(|b| (near[a][b] + near[b][a]) / (2 * count) as f64).collect();
     let wanted: Vec<Vec<f64>> = (0..count).map(both_ways).collect();
@@ -24,7 +27,7 @@ pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
     let rate = count as f64 / EXAGGERATION;
     let mut speeds = vec![[0.0; 2]; count];
     for step in 0..STEPS {
-        let (exaggeration, momentum) = if step < EARLY_STEPS { (EXAGGERATION, 0.5) } else { (1.0, 0.8) };
+        let (exaggeration, momentum) = if step < early_steps { (EXAGGERATION, 0.5) } else { (1.0, 0.8) };
         let (mut pull, mut push, mut total) = (vec![[0.0; 2]; count], vec![[0.0; 2]; count], 0.0);
         for (a, row) in wanted.iter().enumerate() {
             for (b, wanted) in row.iter().enumerate() {
@@ -64,4 +67,19 @@ fn neighbour_odds(points: &[Vec<f64>], own: usize, perplexity: f64) -> Vec<f64> 
         if entropy > perplexity.ln() { low = log_precision } else { high = log_precision }
     }
     odds
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_points_stay_apart_and_the_nearest_stay_nearest() {
+        for count in 3..=12 {
+            let points: Vec<_> = (0..count).map(|own| vec![f64::from(own * own)]).collect();
+            let places = map(&points, 42);
+            let apart = |other: usize| squared_distance(&places[0], &places[other]).sqrt();
+            assert!(apart(points.len() - 1) > apart(1).max(0.5), "{places:?}");
+        }
+    }
 }

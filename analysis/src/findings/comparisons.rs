@@ -91,10 +91,12 @@ pub fn thesis(part: &Part) -> Vec<String> {
         if part.groups.len() > 1 { " in the clusters" } else { "" },
         list((0..part.metrics.len()).map(of_metric)),
     )];
-    let number = |keep: &dyn Fn(&Scenario) -> bool| part.share(keep).scenarios;
+    // A lone cluster repeats the group of all datasets.
+    let distinct = |own: &Scenario| own.group == 0 || part.groups.len() > 2;
+    let number = |keep: &dyn Fn(&Scenario) -> bool| part.share(|own| distinct(own) && keep(own)).scenarios;
     let only_ours = |own: &Scenario| own.verdict == Verdict::Consistent && !own.significant;
     let only_theirs = |own: &Scenario| own.verdict != Verdict::Consistent && own.significant;
-    let (ours, theirs, all) = (number(&only_ours), number(&only_theirs), count(part.scenarios.len(), "scenario"));
+    let (ours, theirs, all) = (number(&only_ours), number(&only_theirs), count(number(&|_| true), "scenario"));
     if ours + theirs == 0 {
         texts.push(format!("It never disagrees with the permutation test, over {all} in all groups."));
         return texts;

@@ -115,9 +115,13 @@ pub fn values(part: &Part) -> Vec<String> {
             let sign = if level.unclipped_mean > 0.0 { "+" } else { "" };
             let change = format!("{sign}{}{}", metric.amount(level.unclipped_mean), interval.unwrap_or_default());
             let is_baseline = scenario.series.iter().all(|series| series.baseline == index);
-            format!("{} ({})", scenario.label(index), if is_baseline { "the baseline" } else { &change })
+            let names = part.nodes[node].parameters.iter().map(|&own| &part.parameters[own]);
+            let settings = names.zip(scenario.steps(index)).map(|(name, step)| format!("{name} {}", step.short));
+            let label = if scenario.axes.len() > 1 { list(settings) } else { scenario.label(index) };
+            format!("{label} ({})", if is_baseline { "the baseline" } else { &change })
         };
-        let (name, best, worst) = (&part.nodes[node].name, level(extremes.best), level(extremes.worst));
+        let name = if scenario.axes.len() > 1 { "the combination" } else { &part.nodes[node].name };
+        let (best, worst) = (level(extremes.best), level(extremes.worst));
         let doubt =
             if scenario.verdict == Verdict::Consistent { "" } else { " The datasets are not shown to agree on it." };
         Some(format!(

@@ -69,8 +69,16 @@ impl<'a> Pool<'a> {
         let ranks: Vec<_> = members.iter().map(|&member| &self.members[member].ranks).collect();
         let sums = |best: &[f32]| {
             let mut sums = vec![0.0f32; self.candidates.len()];
-            for (own, &best) in ranks.iter().zip(best) {
-                sums.iter_mut().zip(*own).for_each(|(sum, &rank)| *sum += if rank < best { rank } else { best });
+            let lower = |rank: f32, best: f32| if rank < best { rank } else { best };
+            // Four members a pass saves three in four loads and stores of the sums.
+            let ((fours, rest), (best_fours, best_rest)) = (ranks.as_chunks::<4>(), best.as_chunks::<4>());
+            for (&[a, b, c, d], best) in fours.iter().zip(best_fours) {
+                for ((((sum, &a), &b), &c), &d) in sums.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+                    *sum += (lower(a, best[0]) + lower(b, best[1])) + (lower(c, best[2]) + lower(d, best[3]));
+                }
+            }
+            for (own, &best) in rest.iter().zip(best_rest) {
+                sums.iter_mut().zip(*own).for_each(|(sum, &rank)| *sum += lower(rank, best));
             }
             sums
         };

@@ -1,7 +1,7 @@
 //! `coppice pause`, `resume`, `cancel`, `retry` and `delete`.
 
-use coppice_proto::status::human_count;
 use coppice_proto::{Action, ControlReply};
+use coppice_study::text::counted;
 
 use crate::connect;
 use crate::failure::Outcome;
@@ -54,8 +54,4 @@ pub async fn run(command: Command) -> Outcome {
         Action::Resume | Action::Unspecified => "resumed".to_owned(),
     };
     print(format_args!("{}: {outcome}", args.study))
-}
-
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", human_count(count), if count == 1 { "" } else { "s" })
 }

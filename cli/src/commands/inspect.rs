@@ -9,7 +9,8 @@ use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERIS
 use serde::Serialize;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Outcome, data_failure};
+use crate::table::aligned;
 use crate::terminal::print;
 
 /// Show how a data file is read: its columns, its characteristics and every guess
@@ -76,11 +77,6 @@ pub fn run(args: Args) -> Outcome {
     print(if args.json { serde_json::to_string_pretty(&inspection)? } else { inspection.text() })
 }
 
-/// Exit status 2 where the files or the settings are at fault.
-pub fn data_failure(error: coppice_data::DataError) -> Failure {
-    if error.is_bad_input() { Failure::BadInput(error.into()) } else { Failure::Other(error.into()) }
-}
-
 impl Inspection<'_> {
     fn text(&self) -> String {
         let classes = match self.classes {
@@ -103,11 +99,7 @@ impl Inspection<'_> {
         let columns = [heading.map(str::to_owned).to_vec()].into_iter().chain(self.columns.iter().map(column_row));
         let characteristics = CHARACTERISTICS.iter().chain(&MORE_CHARACTERISTICS);
         let characteristics = characteristics.map(|&name| vec![name.to_owned(), short(self.characteristics[name])]);
-        let mut sections = vec![
-            aligned(&summary, 2),
-            aligned(&Vec::from_iter(columns), 2),
-            aligned(&Vec::from_iter(characteristics), 1),
-        ];
+        let mut sections = vec![aligned(&summary, 2), aligned(columns, 2), aligned(characteristics, 1)];
         if !self.notices.is_empty() {
             let notices = self.notices.iter().map(|notice| format!("\n  {notice}")).collect::<String>();
             sections.push(format!(
@@ -140,18 +132,4 @@ fn short(number: f64) -> String {
         0.0 | 0.001..1e12 => format!("{number:.4}").trim_end_matches('0').trim_end_matches('.').to_owned(),
         _ => format!("{number:.3e}"),
     }
-}
-
-/// Rows of equal length as a table. The first `text_columns` are aligned left, and the rest right.
-pub fn aligned(rows: &[Vec<String>], text_columns: usize) -> String {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(60);
-    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().map(|(column, (cell, &width))| match column < text_columns {
-            true => format!("{cell:<width$}"),
-            false => format!("{cell:>width$}"),
-        });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -4,9 +4,9 @@ use coppice_data::openml::{Client, DEFAULT_URL, Listed, Prefer, Settings};
 use coppice_study::Task;
 use coppice_study::file::Filter;
 
-use super::inspect::{aligned, data_failure};
 use crate::dataset_flags::keyword;
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, Outcome, data_failure};
+use crate::table::aligned;
 use crate::terminal::{note, print};
 
 /// List the OpenML datasets that a filter matches (by default the thesis's), or those of a suite
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Outcome {
         return print(serde_json::to_string_pretty(shown)?);
     }
     let heading = ["id", "name", "rows", "features", "classes", "rows with missing"].map(str::to_owned).to_vec();
-    print(aligned(&Vec::from_iter([heading].into_iter().chain(shown.iter().map(row))), 2))?;
+    print(aligned([heading].into_iter().chain(shown.iter().map(row)), 2))?;
     note(format_args!(
         "{} of {} datasets; to study some, put openml = [ID, ...] under [[datasets]]",
         shown.len(),

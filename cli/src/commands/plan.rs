@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use crate::commands::run::Storage;
 use crate::failure::{Failure, Outcome};
+use crate::table::aligned;
 use crate::terminal::{note, print};
 use crate::{connect, input};
 
@@ -165,22 +166,20 @@ fn on_each_core<T: Send>(count: usize, work: impl Fn(usize) -> Outcome<T> + Sync
 }
 
 fn table(Forecast { slots, all, datasets, .. }: &Forecast) -> String {
-    let width = datasets.iter().map(|dataset| dataset.name.chars().count()).fold("dataset".len(), usize::max);
-    let line =
-        |name: &str, cells: [String; 8]| format!("{name:width$}{}\n", cells.map(|cell| format!("{cell:>12}")).concat());
     let row = |name: &str, rows: String, features: String, own: &Amounts| {
         let [total, new, runs] = [own.results_total, own.results_new, own.runs].map(human_count);
         let [cpu, time] = [own.cpu_seconds, own.seconds].map(human_seconds);
-        line(name, [rows, features, total, new, runs, cpu, time, human_bytes(own.memory_bytes)])
+        [name.to_owned(), rows, features, total, new, runs, cpu, time, human_bytes(own.memory_bytes)]
     };
-    let mut text =
-        line("dataset", ["rows", "features", "results", "new", "runs", "CPU time", "time", "memory"].map(String::from));
-    for dataset in datasets {
-        text += &row(&dataset.name, human_count(dataset.rows), dataset.features.to_string(), &dataset.amounts);
-    }
-    text += &row("all", String::new(), String::new(), all);
-    text + &format!(
-        "\n{} of {} results are new: about {} with --slots {slots}, and up to {} of memory a slot",
+    let headings = ["dataset", "rows", "features", "results", "new", "runs", "CPU time", "time", "memory"];
+    let mut rows = vec![headings.map(String::from)];
+    rows.extend(
+        datasets.iter().map(|own| row(&own.name, human_count(own.rows), own.features.to_string(), &own.amounts)),
+    );
+    rows.push(row("all", String::new(), String::new(), all));
+    format!(
+        "{}\n\n{} of {} results are new: about {} with --slots {slots}, and up to {} of memory a slot",
+        aligned(rows, 1),
         human_count(all.results_new),
         human_count(all.results_total),
         human_seconds(all.seconds),

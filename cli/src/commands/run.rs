@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::commands::serve::{self, DEFAULT_DATABASE, DatabaseArgs};
 use crate::commands::worker::parse_memory;
-use crate::download::{download, folder_name};
+use crate::download::download;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::input::{self, Input};
 use crate::terminal::note;
@@ -70,7 +70,7 @@ pub async fn run(args: Args) -> Outcome {
 
 impl Storage {
     pub fn out(&self, study: &str) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| format!("coppice-{}", folder_name(study)).into())
+        self.out.clone().unwrap_or_else(|| format!("coppice-{}", outputs::folder_name(study)).into())
     }
 
     /// What a run would find recorded; `None` if it would start a new database.

@@ -7,6 +7,7 @@ use coppice_proto::status::{Status, StudyState, StudyStatus, human_bytes, human_
 
 use crate::connect;
 use crate::failure::Outcome;
+use crate::table::indented;
 use crate::terminal::{note, print};
 
 /// Show the progress of the studies, what the workers are doing, and why anything is stuck
@@ -71,7 +72,7 @@ fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
                 [own.name.clone(), results, own.jobs.to_string()]
             });
             lines.push(String::new());
-            lines.extend(table(["dataset", "results", "jobs"], rows));
+            lines.push(indented(["dataset", "results", "jobs"], rows));
         }
         lines.push(String::new());
     }
@@ -84,7 +85,7 @@ fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
             let seen = format!("{} ago", human_seconds(own.last_seen_seconds));
             [own.id.clone(), own.state.name().to_owned(), own.size(), seen, own.activity()]
         });
-        lines.extend(table(["worker", "state", "size", "last seen", "running"], rows));
+        lines.push(indented(["worker", "state", "size", "last seen", "running"], rows));
     }
     lines.join("\n")
 }
@@ -108,11 +109,4 @@ fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
     lines.extend(study.analysis_error.iter().map(|cause| format!("  the analysis failed: {cause}")));
     lines.extend(study.report.iter().map(|path| format!("  report: {url}{path}")));
     lines
-}
-
-fn table<const N: usize>(headings: [&str; N], rows: impl Iterator<Item = [String; N]>) -> Vec<String> {
-    let rows: Vec<_> = [headings.map(str::to_owned)].into_iter().chain(rows).collect();
-    let widths: [_; N] = std::array::from_fn(|i| rows.iter().map(|row| row[i].chars().count()).fold(0, usize::max));
-    let line = |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect();
-    rows.iter().map(line).map(|line: String| line.trim_end().to_owned()).collect()
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use coppice_coordinator::{Copied, backup, restore};
+use coppice_study::text::counted;
 
-use super::control::counted;
 use super::serve::{DEFAULT_DATABASE, DatabaseArgs, failure};
 use crate::failure::Outcome;
 use crate::terminal::print;

@@ -6,6 +6,7 @@ use coppice_data::LoadedDataset;
 use coppice_study::{Params, Value};
 
 use super::fit::Fitted;
+use crate::table::indented;
 
 /// `first` is the configuration to paste: the first pick, or the one that `--fit` found best.
 pub fn advice(
@@ -69,13 +70,13 @@ fn placement(advice: &Advice) -> Vec<String> {
 fn tuning(advice: &Advice) -> String {
     let is_held_out = advice.tuning.iter().any(|own| own.gain.is_some_and(|gain| gain.held_out.is_some()));
     let rows = if is_held_out { "on held-out rows" } else { "on the rows that chose it, so optimistic" };
-    let mut table = vec![["parameter", "worth tuning", "gain", "range"].map(str::to_owned)];
-    table.extend(advice.tuning.iter().map(|own| {
+    let parameters = advice.tuning.iter().map(|own| {
         let gain =
             own.gain.map_or("unknown".to_owned(), |gain| advice.metric.amount(gain.held_out.unwrap_or(gain.value)));
         [own.parameter.clone(), if own.worth_tuning { "yes" } else { "no" }.to_owned(), gain, own.range.clone()]
-    }));
-    format!("What to tune (mean gain in {} over the defaults, {rows}):\n{}", advice.metric.title, aligned(&table))
+    });
+    let table = indented(["parameter", "worth tuning", "gain", "range"], parameters);
+    format!("What to tune (mean gain in {} over the defaults, {rows}):\n{table}", advice.metric.title)
 }
 
 fn evidence(advice: &Advice) -> String {
@@ -83,16 +84,14 @@ fn evidence(advice: &Advice) -> String {
         return "There is no evidence: that needs two unrelated datasets on which the metric moves.".to_owned();
     };
     let tally = |own: Tally| format!("{}-{}-{}", own.wins, own.ties, own.losses);
-    let mut table =
-        vec![["fits", "regret", "defaults", "won-tied-lost", "random search", "won-tied-lost"].map(str::to_owned)];
-    table.extend(advice.evidence.iter().map(|own| {
+    let rows = advice.evidence.iter().map(|own| {
         let [regret, defaults, random] =
             [own.regret, own.defaults_regret, own.random_regret].map(|x| format!("{x:.3}"));
         [own.fits.to_string(), regret, defaults, tally(own.against_defaults), random, tally(own.against_random)]
-    }));
+    });
     let datasets = count(last.datasets, "held-out dataset");
     let mut text = format!("Evidence from {datasets} (regret: 0 is a dataset's best configuration, 1 its worst):\n");
-    text += &aligned(&table);
+    text += &indented(["fits", "regret", "defaults", "won-tied-lost", "random search", "won-tied-lost"], rows);
     if let Some(halves) = last.against_defaults_on_halves {
         let how = "chosen on half of the test rows and scored on the other half";
         let outcome =
@@ -121,13 +120,6 @@ fn fit(advice: &Advice, fitted: &Fitted) -> String {
     };
     let text = format!("By {} on {rows}, {outcome}. The winner's score is a little optimistic.", advice.metric.title);
     format!("{}\n  model, fitted on all rows: {}\n  its encoding: {}", wrap(&text, ""), fitted.model, fitted.encoding)
-}
-
-fn aligned<const N: usize>(table: &[[String; N]]) -> String {
-    let widths: [_; N] = std::array::from_fn(|column| table.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line =
-        |row: &[String; N]| row.iter().zip(widths).map(|(cell, width)| format!("  {cell:width$}")).collect::<String>();
-    table.iter().map(|row| line(row).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
 /// A dict literal. Checked text values are plain words and numbers, which need no escapes.
