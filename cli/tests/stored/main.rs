@@ -1,0 +1,122 @@
+//! What users stored with a release opens, whole, in every later one. `releases/` holds an archive for each release, which
+//! `scripts/store-fixtures` wrote and nothing may change.
+//!
+//! Each database holds the study `done`, which has finished, and `grown`, which has only the results that it shares
+//! with `done`.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use coppice_testkit::postgres::{Postgres, find_programs};
+use tempfile::TempDir;
+
+fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(output.status.success(), "{command:?}: {errors}");
+    errors
+}
+
+/// An unpacked release.
+struct Stored(TempDir);
+
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+impl Stored {
+    fn each() -> Vec<Self> {
+        let unpack = |archive: PathBuf| {
+            let folder = TempDir::new().unwrap();
+            succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(&folder));
+            Self(folder)
+        };
+        let releases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/releases").read_dir().unwrap();
+        let all: Vec<_> = releases.map(|entry| unpack(entry.unwrap().path())).collect();
+        assert!(!all.is_empty());
+        all
+    }
+
+    fn coppice(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_coppice"));
+        command.args(line.split(' ')).current_dir(&self.0).env_clear();
+        command
+    }
+
+    fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(path)).unwrap()
+    }
+
+    /// A later release may add columns, and must keep those that there were.
+    fn assert_keeps(&self, new: &str, old: &str) {
+        let [new, old] = [new, old].map(|path| coppice_analysis::csv::read(self.read(path).as_bytes()).unwrap());
+        assert!(old.rows() > 0);
+        for (name, cells) in &old.columns {
+            assert_eq!(new.column(name), Some(cells), "{name}");
+        }
+    }
+
+    fn export_and_resume(&self, database: &str) {
+        let mut serve = self.coppice(&format!("serve --listen 127.0.0.1:0 --database-url {database}"));
+        let mut server = Server(serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let announcement = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let url = announcement.strip_prefix("listening on ").unwrap();
+        let call = |line: &str| succeed(&mut self.coppice(&format!("{line} --coordinator {url}")));
+
+        call("export done --out exported --prepared");
+        self.assert_keeps("exported/results.csv", "done/results.csv");
+        assert_eq!(self.read("exported/report.html"), self.read("done/report.html"));
+
+        // From the database alone, and then with the study file, which must still lead to the same splits.
+        assert!(call("worker --exit-when-idle --cache-dir cache").contains("runs: 2,"));
+        assert!(call("submit grown.toml --wait").contains("and 0 are to train"));
+        call("export grown --out resumed");
+        self.assert_keeps("resumed/results.csv", "grown-results.csv");
+    }
+}
+
+#[test]
+fn a_stored_sqlite_database_exports_and_resumes() {
+    Stored::each().iter().for_each(|stored| stored.export_and_resume("sqlite:coppice.db"));
+}
+
+#[test]
+fn a_postgres_dump_exports_and_resumes() {
+    for stored in Stored::each() {
+        let database = Postgres::shared().fresh_database();
+        let mut psql = Command::new(find_programs().join("psql"));
+        succeed(
+            psql.args(["--no-psqlrc", "--set=ON_ERROR_STOP=1", "--file=postgres.sql", &database])
+                .current_dir(&stored.0),
+        );
+        stored.export_and_resume(&database);
+    }
+}
+
+#[test]
+fn a_backup_restores_exports_and_resumes() {
+    for stored in Stored::each() {
+        succeed(&mut stored.coppice("restore coppice.backup --database-url sqlite:restored.db"));
+        stored.export_and_resume("sqlite:restored.db");
+    }
+}
+
+#[test]
+fn a_stored_output_folder_and_summary_are_analysed_and_recommended_from() {
+    for stored in Stored::each() {
+        let tables = ["scenarios.csv", "best.csv", "clusters.csv", "importance.csv", "tunability.csv"];
+        for table in tables {
+            std::fs::rename(stored.0.path().join("done").join(table), stored.0.path().join(table)).unwrap();
+        }
+        succeed(&mut stored.coppice("analyze done"));
+        tables.iter().for_each(|table| stored.assert_keeps(&format!("done/{table}"), table));
+        for from in ["done", "summary.json"] {
+            succeed(&mut stored.coppice(&format!("recommend car.csv --from {from}")));
+        }
+    }
+}
