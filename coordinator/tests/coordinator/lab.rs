@@ -25,9 +25,11 @@ pub struct Lab {
 
 /// `Debug` prints a float so that it reads back to the same bits.
 pub fn analyzer(export: &Export) -> Result<Vec<(String, Vec<u8>)>, String> {
+    // Like a real report, it names an icon, so that a browser does not ask for one.
+    let report = "<!doctype html><link rel=icon href=data:,><title>The report</title><h1>Findings</h1>";
     Ok(vec![
         ("empty".to_owned(), Vec::new()),
-        ("report.html".to_owned(), b"<!doctype html><title>The report</title><h1>Findings</h1>".to_vec()),
+        ("report.html".to_owned(), report.into()),
         ("results.txt".to_owned(), format!("{:?}", export.results).into_bytes()),
         ("study.json".to_owned(), serde_json::to_vec(&export.record).unwrap()),
     ])
