@@ -83,7 +83,11 @@ impl Summary {
     pub fn advise(&self, task: Task, profile: &Profile, metric: Option<&str>) -> Result<Advice, RecommendError> {
         let guide = self.tasks.iter().find(|guide| guide.task == task).ok_or_else(|| {
             let tasks = text::list(self.tasks.iter().map(|guide| guide.task));
-            let others = if tasks.is_empty() { tasks } else { format!(", only for {tasks}; check --task") };
+            let others = if tasks.is_empty() {
+                tasks
+            } else {
+                format!(", only for {tasks}; check --task, or give --from with a study of that task")
+            };
             RecommendError::NoTask { task, others }
         })?;
         let is_wanted = |own: &Measure| metric.is_none_or(|name| name == own.name);

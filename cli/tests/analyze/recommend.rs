@@ -32,6 +32,24 @@ fn a_folder_and_its_summary_give_the_same_advice_in_the_new_datasets_own_values(
 }
 
 #[test]
+fn the_built_in_study_serves_without_from_and_limits_the_memory_of_deep_trees() {
+    let place = place();
+    let mut deep = 0;
+    for metric in ["auc", "brier", "logloss"] {
+        let advice = recommend(&place, &["--metric", metric]);
+        let datasets = include_str!("../../../findings/study.toml").matches("[[datasets]]").count();
+        assert_eq!((&advice["study"], &advice["datasets"]), (&json!("public-binary"), &json!(datasets)));
+        for own in advice["configurations"].as_array().unwrap() {
+            let is_deep = own["params"]["num_leaves"].as_u64() > Some(1024);
+            assert_eq!(own["params"]["histogram_pool_size"].as_f64(), is_deep.then_some(512.0), "{own}");
+            deep += usize::from(is_deep);
+        }
+    }
+    assert!(deep > 0);
+    place.refuse(&["recommend", "new.csv", "--task", "regression", "--target", "a"], "give --from");
+}
+
+#[test]
 fn fit_saves_the_best_model_with_its_encoding() {
     let place = place();
     let advice = recommend(&place, &["--from", "out", "--fit"]);

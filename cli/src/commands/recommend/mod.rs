@@ -1,4 +1,4 @@
-//! `coppice recommend`: what to try first on a new dataset, from a finished study.
+//! `coppice recommend`: what to try first on a new dataset, from a finished study or the built-in one.
 
 mod fit;
 mod show;
@@ -8,16 +8,21 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use coppice_analysis::{Summary, analyze};
 use coppice_data::{LoadedDataset, dataset_name};
-use coppice_study::Params;
+use coppice_study::{Params, Value};
 use serde_json::json;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::failure::{BadInput, Failure, Outcome};
+use crate::failure::{BadInput, Outcome};
 use crate::outputs;
 use crate::terminal::{note, print};
 
-/// The summary that serves when `--from` is absent, as `coppice analyze DIR --summary FILE` writes it.
-const BUILT_IN: Option<&[u8]> = None;
+/// The summary that serves when `--from` is absent. `scripts/rebuild-findings` writes it.
+const BUILT_IN: &[u8] = include_bytes!("../../../../findings/summary.json");
+
+/// LightGBM reserves a histogram for every leaf that `num_leaves` allows, which takes gigabytes at a great depth.
+/// Past this many leaves, the parameters that users paste hold it to `HISTOGRAM_MEGABYTES`.
+const MANY_LEAVES: f64 = 1024.0;
+const HISTOGRAM_MEGABYTES: f64 = 512.0;
 
 /// Say which LightGBM settings to try first on a dataset, and which are worth tuning
 ///
@@ -25,12 +30,12 @@ const BUILT_IN: Option<&[u8]> = None;
 /// recommendations did on datasets that were held out.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  coppice recommend churn.csv --target churned --from out
+  coppice recommend churn.csv --target churned
   coppice recommend churn.csv --target churned --from out --group customer --fit")]
 pub struct Args {
     /// The dataset
     file: PathBuf,
-    /// A study's output folder, or a summary from `coppice analyze --summary`
+    /// A study's output folder, or a summary from `coppice analyze --summary` [default: the built-in study of binary tasks]
     #[arg(long, value_name = "DIR")]
     from: Option<PathBuf>,
     /// The metric to do well on [default: the first that the study analysed]
@@ -53,13 +58,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let summary = match (&args.from, BUILT_IN) {
-        (Some(path), _) => summary_at(path, args.metric.as_deref()).bad_input()?,
-        (None, Some(json)) => Summary::from_json(json)?,
-        (None, None) => {
-            let problem = "there is no study to recommend from; give --from with the output folder of `coppice run`";
-            return Err(Failure::bad_input(problem));
-        }
+    let summary = match &args.from {
+        Some(path) => summary_at(path, args.metric.as_deref()).bad_input()?,
+        None => Summary::from_json(BUILT_IN)?,
     };
     let dataset = LoadedDataset::load(&args.file, &args.dataset.entry(&args.file), summary.first_task()).bad_input()?;
     let name = dataset_name(&args.file);
@@ -67,10 +68,8 @@ pub fn run(args: Args) -> Outcome {
     let advice = summary.advise(dataset.task, &dataset.profile, args.metric.as_deref()).bad_input()?;
 
     let categorical = if args.dataset.native_categorical { dataset.all_rows().1.categorical } else { Vec::new() };
-    // A study gives each model one thread, and a user's own fit should have them all.
-    let for_python = |params: &Params| {
-        params.for_lightgbm(dataset.task, dataset.classes.len(), &categorical).filter(|name, _| name != "num_threads")
-    };
+    let for_python =
+        |params: &Params| for_one_fit(&params.for_lightgbm(dataset.task, dataset.classes.len(), &categorical));
     let out = args.out.unwrap_or_else(|| format!("{name}-model").into());
     let fitted = args.fit.then(|| fit::best_of(&dataset, &advice, args.seed, &out, &for_python)).transpose()?;
     let first = fitted.as_ref().map_or(for_python(&advice.configurations[0].params), |own| own.params.clone());
@@ -85,6 +84,15 @@ pub fn run(args: Args) -> Outcome {
         configurations.map(|own| json!({"label": own.label, "params": for_python(&own.params)})).collect();
     document["fit"] = json!(fitted);
     print(serde_json::to_string_pretty(&document)?)
+}
+
+/// A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
+fn for_one_fit(params: &Params) -> Params {
+    let mut params = params.filter(|name, _| name != "num_threads");
+    if params.number("num_leaves") > MANY_LEAVES && params.get("histogram_pool_size").is_none() {
+        params.set("histogram_pool_size", Value::Float(HISTOGRAM_MEGABYTES));
+    }
+    params
 }
 
 /// A folder holds every metric, so any of them can be asked for. A summary holds those that were analysed.
