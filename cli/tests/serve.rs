@@ -2,17 +2,21 @@
 
 #[path = "../../coordinator/tests/coordinator/fixture.rs"]
 mod fixture;
+#[path = "support/server.rs"]
+mod server;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use coppice_proto::{Claimed, Client, Connection, Ending, Session};
 use coppice_testkit::postgres::Postgres;
 use rustix::process::{Pid, Signal, kill_process};
+
+use self::server::{Running, serve};
 
 fn coppice(folder: &Path, args: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_coppice"));
@@ -27,25 +31,6 @@ fn coppice(folder: &Path, args: &[&str]) -> Command {
 fn outcome(command: &mut Command) -> (i32, String) {
     let output = command.output().unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-}
-
-/// Killed when dropped.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-/// Starts `serve` with its stderr in the file `log`, and returns its URL on loopback.
-fn serve(command: &mut Command) -> (Running, String) {
-    let log = command.get_current_dir().unwrap().join("log");
-    let mut server = Running(command.stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap());
-    let line = BufReader::new(server.0.stdout.take().unwrap()).lines().next();
-    let line = line.unwrap_or_else(|| panic!("{}", fs::read_to_string(log).unwrap())).unwrap();
-    (server, line.strip_prefix("listening on ").unwrap().replace("0.0.0.0", "127.0.0.1"))
 }
 
 /// Submits the study `churn`, of three jobs, and joins as a worker.

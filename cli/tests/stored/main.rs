@@ -4,9 +4,11 @@
 //! Each database holds the study `done`, which has finished, and `grown`, which has only the results that it shares
 //! with `done`.
 
-use std::io::{BufRead, BufReader};
+#[path = "../support/server.rs"]
+mod server;
+
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use coppice_testkit::postgres::{Postgres, find_programs};
 use tempfile::TempDir;
@@ -20,14 +22,6 @@ fn succeed(command: &mut Command) -> String {
 
 /// An unpacked release.
 struct Stored(TempDir);
-
-struct Server(Child);
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 impl Stored {
     fn each() -> Vec<Self> {
@@ -63,9 +57,7 @@ impl Stored {
 
     fn export_and_resume(&self, database: &str) {
         let mut serve = self.coppice(&format!("serve --listen 127.0.0.1:0 --database-url {database}"));
-        let mut server = Server(serve.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let announcement = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let url = announcement.strip_prefix("listening on ").unwrap();
+        let (_server, url) = server::serve(&mut serve);
         let call = |line: &str| succeed(&mut self.coppice(&format!("{line} --coordinator {url}")));
 
         call("export done --out exported --prepared");
