@@ -42,7 +42,6 @@ pub struct Browser {
     folder: TempDir,
     session: Option<String>,
     last_id: u64,
-    loaded: bool,
     errors: Vec<String>,
     requests: Vec<String>,
 }
@@ -62,6 +61,8 @@ impl Browser {
             .args(geteuid().is_root().then_some("--no-sandbox"))
             .args(more_flags.split_whitespace())
             .arg("about:blank")
+            // Where it leaves a socket behind when it is killed.
+            .env("TMPDIR", folder.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(File::create(folder.path().join("log")).expect("a file for Chromium's log"))
@@ -75,8 +76,8 @@ impl Browser {
             let texts = answers.split(0).map_while(Result::ok);
             texts.filter_map(|text| serde_json::from_slice(&text).ok()).try_for_each(|message| sender.send(message))
         });
-        let (session, last_id, loaded, errors, requests) = Default::default();
-        let mut browser = Self { child, commands, messages, folder, session, last_id, loaded, errors, requests };
+        let (session, last_id, errors, requests) = Default::default();
+        let mut browser = Self { child, commands, messages, folder, session, last_id, errors, requests };
         let tab = browser.call("Target.createTarget", json!({ "url": "about:blank" }));
         let attached = browser.call("Target.attachToTarget", json!({ "targetId": tab["targetId"], "flatten": true }));
         browser.session = attached["sessionId"].as_str().map(str::to_owned);
@@ -89,13 +90,9 @@ impl Browser {
 
     /// Goes to `url` and waits until the page has loaded.
     pub fn open(&mut self, url: &str) {
-        self.loaded = false;
         let answer = self.call("Page.navigate", json!({ "url": url }));
         assert!(answer["errorText"].is_null(), "cannot open {url}: {}", answer["errorText"]);
-        // A move within the same document has no loader, and fires no load event.
-        while !answer["loaderId"].is_null() && !self.loaded {
-            self.receive("the page to load");
-        }
+        self.wait_for("true");
     }
 
     pub fn open_file(&mut self, path: &Path) {
@@ -103,19 +100,25 @@ impl Browser {
         self.open(&format!("file://{}", path.display()));
     }
 
-    /// The value of a JavaScript expression, awaited if it is a promise.
+    /// The value of a JavaScript expression, awaited if it is a promise. After anything that leaves the page, call
+    /// [`Self::wait_for`] first.
     pub fn eval(&mut self, expression: &str) -> Value {
-        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
-        let mut answer = self.call("Runtime.evaluate", params);
-        assert!(answer["exceptionDetails"].is_null(), "`{expression}` threw {}", answer["exceptionDetails"]);
-        answer["result"]["value"].take()
+        self.try_eval(expression).unwrap_or_else(|error| panic!("`{expression}` was not evaluated: {error}"))
     }
 
-    /// Waits until a JavaScript expression is truthy.
+    /// Waits until a JavaScript expression, awaited if it is a promise, is truthy in a page that has loaded. The tab
+    /// may go from page to page meanwhile.
     pub fn wait_for(&mut self, condition: &str) {
         let deadline = Instant::now() + PATIENCE;
-        while self.eval(&format!("Boolean({condition})")) != true {
-            assert!(Instant::now() < deadline, "`{condition}` never came true; console errors: {:?}", self.errors);
+        let probe = format!("(async () => document.readyState == 'complete' && Boolean(await ({condition})))()");
+        loop {
+            // Chromium answers with an error when the page is replaced under a probe.
+            let answer = self.try_eval(&probe);
+            if answer == Ok(json!(true)) {
+                return;
+            }
+            let errors = &self.errors;
+            assert!(Instant::now() < deadline, "`{condition}` is still {answer:?}; console errors: {errors:?}");
             thread::sleep(Duration::from_millis(50));
         }
     }
@@ -169,6 +172,18 @@ impl Browser {
 
     /// Sends any command of the DevTools protocol and returns its result.
     pub fn call(&mut self, method: &str, params: Value) -> Value {
+        self.try_call(method, params).unwrap_or_else(|error| panic!("{method} failed: {error}"))
+    }
+
+    /// The error is the protocol's. An expression that throws is a fault of the test, and panics.
+    fn try_eval(&mut self, expression: &str) -> Result<Value, Value> {
+        let params = json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
+        let mut answer = self.try_call("Runtime.evaluate", params)?;
+        assert!(answer["exceptionDetails"].is_null(), "`{expression}` threw {}", answer["exceptionDetails"]);
+        Ok(answer["result"]["value"].take())
+    }
+
+    fn try_call(&mut self, method: &str, params: Value) -> Result<Value, Value> {
         self.last_id += 1;
         let mut command = json!({ "id": self.last_id, "method": method, "params": params });
         if let Some(session) = &self.session {
@@ -180,8 +195,8 @@ impl Browser {
         loop {
             let mut message = self.receive(method);
             if message["id"] == self.last_id {
-                assert!(message["error"].is_null(), "{method} failed: {}", message["error"]);
-                return message["result"].take();
+                let error = message["error"].take();
+                return if error.is_null() { Ok(message["result"].take()) } else { Err(error) };
             }
         }
     }
@@ -198,7 +213,6 @@ impl Browser {
         };
         let params = &message["params"];
         match message["method"].as_str().unwrap_or_default() {
-            "Page.loadEventFired" => self.loaded = true,
             "Runtime.exceptionThrown" => self.errors.push(params["exceptionDetails"].to_string()),
             "Runtime.consoleAPICalled" if params["type"] == "error" => self.errors.push(params["args"].to_string()),
             "Log.entryAdded" if params["entry"]["level"] == "error" => self.errors.push(params["entry"].to_string()),

@@ -23,7 +23,7 @@ async fn the_page_follows_a_live_study() {
     log_in(&mut browser, "wrong");
     browser.wait_for("document.querySelector('[role=alert]')");
     log_in(&mut browser, "open-sesame");
-    browser.wait_for("document.body?.innerText.includes('No study yet')");
+    browser.wait_for("document.body.innerText.includes('No study yet')");
     let refusals = browser.console_errors().len();
     let cookie = browser.call("Network.getCookies", serde_json::json!({}))["cookies"][0].clone();
     assert!(cookie["httpOnly"] == true && cookie["value"] != "open-sesame", "{cookie}");
@@ -60,7 +60,8 @@ async fn the_page_follows_a_live_study() {
     drain(&worker).await;
     browser.wait_for("document.querySelector('a.report')");
     assert_eq!(browser.eval("document.querySelector('details').open"), false);
-    browser.eval("document.querySelector('a.report').click()");
+    // Not with the mouse, since a refresh may replace the link between press and release; and only after the answer.
+    browser.eval("setTimeout(() => document.querySelector('a.report').click())");
     browser.wait_for("document.title == 'The report'");
     assert_eq!(browser.console_errors()[refusals..], [""; 0]);
     assert!(browser.requests().iter().all(|url| url.starts_with(&lab.url("/"))));
