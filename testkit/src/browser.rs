@@ -131,6 +131,11 @@ impl Browser {
 
     /// Scrolls to the first element that matches `selector` and clicks its middle with the mouse.
     pub fn click(&mut self, selector: &str) {
+        self.click_slowly(selector, |_| {});
+    }
+
+    /// A click whose button stays down during `meanwhile`.
+    pub fn click_slowly(&mut self, selector: &str, meanwhile: impl FnOnce(&mut Self)) {
         let point = self.eval(&format!(
             "(element => {{
                 if (!element) return null;
@@ -141,10 +146,10 @@ impl Browser {
             json!(selector)
         ));
         assert!(point.is_array(), "nothing visible matches {selector}");
-        for kind in ["mousePressed", "mouseReleased"] {
-            let event = json!({ "type": kind, "x": point[0], "y": point[1], "button": "left", "clickCount": 1 });
-            self.call("Input.dispatchMouseEvent", event);
-        }
+        let event = |kind| json!({ "type": kind, "x": point[0], "y": point[1], "button": "left", "clickCount": 1 });
+        self.call("Input.dispatchMouseEvent", event("mousePressed"));
+        meanwhile(self);
+        self.call("Input.dispatchMouseEvent", event("mouseReleased"));
     }
 
     pub fn set_viewport(&mut self, width: u32, height: u32) {

@@ -29,7 +29,9 @@ async function refresh() {
     if (response.status === 401) return location.reload();
     const text = await response.text();
     if (response.ok) {
-      if (getSelection().isCollapsed) show(new DOMParser().parseFromString(text, "text/html"));
+      // A swap between press and release would swallow the click.
+      const inUse = !getSelection().isCollapsed || document.querySelector("main:active");
+      if (!inUse) show(new DOMParser().parseFromString(text, "text/html"));
       updated = new Date();
       offline.hidden = true;
       return;

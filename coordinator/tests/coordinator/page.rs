@@ -60,8 +60,11 @@ async fn the_page_follows_a_live_study() {
     drain(&worker).await;
     browser.wait_for("document.querySelector('a.report')");
     assert_eq!(browser.eval("document.querySelector('details').open"), false);
-    // Not with the mouse, since a refresh may replace the link between press and release; and only after the answer.
-    browser.eval("setTimeout(() => document.querySelector('a.report').click())");
+    // The page has acted on one refresh by the time that the next has arrived.
+    browser.click_slowly("a.report", |browser| {
+        browser.eval("performance.clearResourceTimings()");
+        browser.wait_for("performance.getEntriesByType('resource').length >= 2");
+    });
     browser.wait_for("document.title == 'The report'");
     assert_eq!(browser.console_errors()[refusals..], [""; 0]);
     assert!(browser.requests().iter().all(|url| url.starts_with(&lab.url("/"))));
