@@ -22,13 +22,13 @@ install_system_packages() {
     DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" </dev/null >/dev/null
 }
 
-# Unpacks package $1, and those of its dependencies that the system lacks, into folder $2. It changes nothing outside
-# that folder and starts no service.
+# Unpacks what name or apt pattern $1 selects, and those of its dependencies that the system lacks, into folder $2. It
+# changes nothing outside that folder and starts no service.
 unpack_debian_package() {
     local package=$1 folder=$2 apt=$2/apt archive
     local options=(-qq -o "Dir::State::Lists=$apt/lists" -o "Dir::Cache=$apt" -o Debug::NoLocking=1
         -o "APT::Sandbox::User=$(id -un)")
-    say "Unpacking Debian's $package into ${folder%.partial}"
+    say "Unpacking Debian's packages into ${folder%.partial}"
     mkdir -p "$apt/lists/partial" "$apt/archives/partial"
     apt-get "${options[@]}" update 2>"$apt/update.log" || cat "$apt/update.log"
     apt-get "${options[@]}" install -y --download-only --reinstall --no-install-recommends "$package" </dev/null

@@ -20,7 +20,8 @@ need_postgres() {
     ! is_root || folder=/var/cache/coppice-build/postgres
     if have apt-get; then
         # Unpacked even as root, because installing it would start a server on the machine.
-        provide "$folder" unpack_debian_package postgresql
+        # The pattern gives the versioned server and client, so both arrive even if the system has one of them.
+        provide "$folder" unpack_debian_package '?reverse-depends(?exact-name(postgresql)|?exact-name(postgresql-client))'
         for program in "$folder"/usr/lib/postgresql/*/bin/*; do
             wrap_unpacked_program "$folder" "$folder/wrappers/${program##*/}" "$program"
         done
