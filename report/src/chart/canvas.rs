@@ -184,16 +184,19 @@ impl Font {
         Self { degrees, ..self }
     }
 
-    /// An estimate from Helvetica's letter widths, which Arial and Liberation Sans share.
+    /// An estimate from the letter widths of DejaVu Sans. Linux falls back on it where it has nothing like Helvetica,
+    /// and it is the wider of the two.
     pub fn width(self, text: &str) -> f64 {
         let em = |letter: char| match letter {
-            'i' | 'j' | 'l' | 'f' | 't' | 'r' | 'I' | ' ' | '.' | ',' | ':' | '-' | '/' | '(' | ')' => 0.3,
-            'm' | 'w' | 'M' | 'W' | '%' => 0.87,
-            'A'..='Z' => 0.7,
-            '\u{2e80}'.. => 1.0,
-            _ => 0.56,
+            'i' | 'j' | 'l' | 'I' | 'J' | ' ' | '.' | ',' | ':' | '/' => 0.31,
+            'f' | 't' | 'r' | '-' | '(' | ')' => 0.39,
+            'c' | 's' | 'z' | '_' => 0.53,
+            'w' | 'M' | '+' | '−' | '=' | '<' | '>' | '≤' | '≥' => 0.84,
+            'm' | 'W' | '%' | '…' | '\u{2e80}'.. => 1.0,
+            'A'..='Z' => 0.72,
+            _ => 0.635,
         };
-        text.chars().map(em).sum::<f64>() * self.size * if self.bold { 1.08 } else { 1.0 }
+        text.chars().map(em).sum::<f64>() * self.size * if self.bold { 1.13 } else { 1.0 }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use coppice_study::Space;
-use serde_json::json;
+use coppice_testkit::browser::Browser;
+use serde_json::{Value, json};
 
 use crate::rendered::{Rendered, assert_quiet, follow, small_study};
 use crate::synthetic;
@@ -73,6 +74,22 @@ fn one_metric_shows_on_screen_and_all_in_print_and_no_width_overflows() {
         }
     }
     assert_quiet(&mut browser);
+}
+
+#[test]
+fn no_label_is_cut_or_covered_in_either_font() {
+    let report = Rendered::of(&synthetic::input(small_study(8)));
+    let figures: Vec<_> = report.files.iter().filter(|(path, _)| path.ends_with(".svg")).collect();
+    let mut browser = Browser::start();
+    let mut misfits = |figures: Value, font: &str| {
+        browser.eval(&format!("(\n{})({figures}, {})", include_str!("misfits.js"), json!(font)))
+    };
+    for font in ["Helvetica, Arial, sans-serif", "DejaVu Sans, sans-serif"] {
+        assert_eq!(misfits(json!(figures), font), json!([]), "in {font}");
+    }
+    let cramped = r#"<svg width="20" height="40"><text y="20">a</text><text y="20">too long</text></svg>"#;
+    let expected = json!([r#"svg: "too long" is cut"#, r#"svg: "too long" overlaps"#]);
+    assert_eq!(misfits(json!([["svg", cramped]]), "sans-serif"), expected);
 }
 
 #[test]
