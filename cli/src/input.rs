@@ -89,12 +89,7 @@ impl Input {
             other => other.map_err(Failure::from),
         }?;
         for dataset in study.datasets.iter().filter(|_| !self.quiet) {
-            for notice in &dataset.notices {
-                match notice.strip_prefix("warning: ") {
-                    Some(warning) => note(format_args!("warning: {}: {warning}", dataset.name)),
-                    None => note(format_args!("{}: {notice}", dataset.name)),
-                }
-            }
+            dataset.typed_notices().for_each(|notice| note(notice.about(&dataset.name)));
         }
         for skipped in &study.skipped {
             note(format_args!("warning: skipped {}: {}", skipped.name, skipped.reason));

@@ -5,6 +5,7 @@ pub mod cost;
 pub mod file;
 mod frame;
 pub mod metrics;
+mod notice;
 pub mod params;
 pub mod plan;
 mod profile;
@@ -20,6 +21,7 @@ pub mod tree;
 
 pub use self::file::StudyFile;
 pub use self::frame::{Column, Frame};
+pub use self::notice::{Notice, Severity};
 pub use self::params::{Params, Value};
 pub use self::plan::{Job, Run};
 pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Profile};

@@ -44,7 +44,7 @@ pub struct Dataset {
     /// The target's values in the order of their labels, so the positive class of a binary task is the second.
     pub classes: Vec<String>,
     pub profile: Profile,
-    /// What was guessed, dropped or worth a warning.
+    /// What was guessed, dropped or worth a warning, a line each. [`Self::typed_notices`] gives their severity.
     pub notices: Vec<String>,
     /// The values of each studied parameter on this dataset, by name in alphabetical order.
     pub space: Vec<Axis>,

@@ -12,7 +12,7 @@ mod target;
 use std::path::Path;
 
 use coppice_study::file::{DatasetEntry, SplitSettings};
-use coppice_study::{Part, Profile, Split, Task};
+use coppice_study::{Notice, Part, Profile, Split, Task};
 
 pub use self::encode::{Encoding, FeatureEncoding, ValueEncoding};
 use self::features::Feature;
@@ -31,7 +31,7 @@ pub struct LoadedDataset {
     /// In the order of their labels, so the positive class of a binary task is the second.
     pub classes: Vec<String>,
     pub profile: Profile,
-    /// What was guessed or dropped. Those that deserve attention start with "warning: ".
+    /// What was guessed or dropped, a line each. [`Self::typed_notices`] gives their severity.
     pub notices: Vec<String>,
     /// Rows in which some feature is missing.
     pub rows_with_missing: usize,
@@ -89,6 +89,14 @@ impl LoadedDataset {
             native_categorical: entry.native_categorical.unwrap_or(false),
         };
         entry.filter().map_or(Ok(()), |filter| filter::apply(&filter, &dataset)).map(|()| dataset)
+    }
+
+    pub fn typed_notices(&self) -> impl Iterator<Item = Notice> {
+        self.notices.iter().map(|line| Notice::from_line(line))
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Notice> {
+        self.typed_notices().filter(Notice::is_warning)
     }
 
     /// One for each fold of each repeat; but only one where `time` or `split_column` leaves nothing to chance.
