@@ -1,6 +1,6 @@
 //! Dates and times, as seconds since 1970 in UTC. One with no zone is taken as UTC; a time alone counts from midnight.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, NaiveTime};
 use coppice_study::file::DateOrder;
 
 const MONTHS: [&str; 12] = [
@@ -42,6 +42,15 @@ pub fn readings(field: &str) -> [Option<f64>; 2] {
 
 pub fn midnight(year: i32, month: u32, day: u32) -> Option<f64> {
     Some(NaiveDate::from_ymd_opt(year, month, day)?.and_hms_opt(0, 0, 0)?.and_utc().timestamp() as f64)
+}
+
+/// A moment in ISO 8601, without the time if that is midnight.
+pub fn spell(seconds: f64) -> String {
+    match DateTime::from_timestamp_micros((seconds * 1e6).round() as i64) {
+        Some(moment) if moment.time() == NaiveTime::MIN => moment.date_naive().to_string(),
+        Some(moment) => moment.naive_utc().to_string(),
+        None => seconds.to_string(),
+    }
 }
 
 /// From 1, for an English name or its first letters.
