@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Context;
 use coppice_proto::Client;
-use coppice_study::{Column, Dataset, Frame, Part, Split, StudyRecord};
+use coppice_study::{Column, Dataset, Frame, FullSplit, Part, StudyRecord};
 
 use crate::failure::Outcome;
 use crate::{connect, outputs};
@@ -21,10 +21,11 @@ pub async fn write(client: &Client, record: &StudyRecord, out: &Path) -> Outcome
         for (repeat, info) in dataset.splits.iter().enumerate() {
             let mut stored = Vec::new();
             client.fetch_split(&info.hash, &mut stored).await.map_err(connect::failure)?;
-            let split = Split::read(&stored[..], &info.hash)?;
+            let split = FullSplit::read(&stored[..], &info.hash)?;
             let params = record.study.fixed.for_lightgbm(split.task, split.classes, &split.categorical);
             let mut files = vec![("params.json".to_owned(), serde_json::to_vec_pretty(&params)?)];
-            for (name, part) in [("train", &split.train), ("test", &split.test)] {
+            let valid = split.valid.as_ref().map(|valid| ("valid", valid));
+            for (name, part) in [("train", &split.train), ("test", &split.test)].into_iter().chain(valid) {
                 files.push((format!("{name}.parquet"), coppice_data::parquet::write_frame(&frame(dataset, part))?));
                 if let Some(weights) = &part.weights {
                     let frame = Frame { columns: vec![("weight".to_owned(), column(weights))] };
@@ -57,9 +58,16 @@ pub fn remove_stale(record: &StudyRecord, out: &Path) -> Outcome {
         if let Ok(hash) = std::fs::read_to_string(folder.join(HASH))
             && !current.contains(&(folder.clone(), hash, std::fs::read(folder.join("params.json")).ok()))
         {
-            for name in
-                ["train.parquet", "test.parquet", "train_weights.parquet", "test_weights.parquet", "params.json", HASH]
-            {
+            for name in [
+                "train.parquet",
+                "test.parquet",
+                "train_weights.parquet",
+                "test_weights.parquet",
+                "valid.parquet",
+                "valid_weights.parquet",
+                "params.json",
+                HASH,
+            ] {
                 match std::fs::remove_file(folder.join(name)) {
                     Err(error) if error.kind() == ErrorKind::NotFound => {}
                     other => other.with_context(|| format!("cannot clear {}", folder.display()))?,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use coppice_study::file::{DatasetEntry, OpenmlChoice};
-use coppice_study::{Dataset, Skipped, Split, SplitInfo, Study, StudyFile, Task};
+use coppice_study::{Dataset, FullSplit, Skipped, SplitInfo, Study, StudyFile, Task};
 
 use crate::error::{Blame, DataError, Problem, Result, quoted};
 use crate::openml::{self, Client, Metadata, Prefer};
@@ -278,7 +278,7 @@ impl Work<'_> {
     }
 }
 
-fn store(split: &Split, spool: &Path) -> io::Result<SplitInfo> {
+fn store(split: &FullSplit, spool: &Path) -> io::Result<SplitInfo> {
     let file = tempfile::NamedTempFile::new_in(spool)?;
     let mut out = BufWriter::new(file.as_file());
     let info = split.write(&mut out)?;

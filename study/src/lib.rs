@@ -2,6 +2,7 @@
 //! shares. Nothing here knows of tokio, SQL, gRPC or the LightGBM library.
 
 pub mod cost;
+pub mod design;
 pub mod file;
 mod frame;
 pub mod metrics;
@@ -19,6 +20,7 @@ mod task;
 pub mod text;
 pub mod tree;
 
+pub use self::design::{Design, NamedConfiguration, Sample};
 pub use self::file::StudyFile;
 pub use self::frame::{Column, Frame};
 pub use self::notice::{Notice, Severity};
@@ -28,7 +30,7 @@ pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACT
 pub use self::random::Random;
 pub use self::results::{Export, RunResults, Scores, StudyRecord};
 pub use self::space::Space;
-pub use self::split::{Part, Split, SplitError, SplitHash, SplitInfo};
+pub use self::split::{FullSplit, Part, Split, SplitError, SplitHash, SplitInfo};
 pub use self::study::{Axis, Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};
 pub use self::task::{Metric, Rows, Task};
 

@@ -3,10 +3,12 @@
 //! The stored form is one zstd stream. It unpacks to the 8 bytes `COPSPL01`; seven little-endian `u64` (task, classes,
 //! features, train rows, test rows, rows of half A, number of categorical features); the categorical indices as `u64`;
 //! and for train and then test, a `u64` that is 1 if there are weights, then the labels, weights and values as `f64`.
+//! A split with validation rows starts `COPSPL02`, and ends with their number and then those rows in the same form.
 //! The hash is the SHA-256 of the unpacked bytes, so it does not depend on the version of zstd.
 
 use std::fmt;
 use std::io::{self, Read, Write};
+use std::ops::Deref;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,7 @@ use sha2::{Digest, Sha256};
 use crate::Task;
 
 const MAGIC: &[u8; 8] = b"COPSPL01";
+const MAGIC_WITH_VALIDATION: &[u8; 8] = b"COPSPL02";
 const WORDS_PER_BLOCK: usize = 8192;
 
 /// 64 lower-case hexadecimal digits, so it is safe as a file name.
@@ -74,7 +77,7 @@ pub enum SplitError {
     Damaged(&'static str),
 }
 
-/// The train or the test rows.
+/// The train, the validation or the test rows.
 #[derive(Clone, Debug, Default)]
 pub struct Part {
     /// Column-major: all rows of the first feature, then all of the second. Missing is NaN.
@@ -115,23 +118,58 @@ pub struct SplitInfo {
     pub categorical: Vec<usize>,
 }
 
+/// A split with all its rows: in a study that stops early, those that decide when to stop too.
+#[derive(Clone, Debug)]
+pub struct FullSplit {
+    pub split: Split,
+    /// They are not among the training rows.
+    pub valid: Option<Part>,
+}
+
+impl From<Split> for FullSplit {
+    fn from(split: Split) -> Self {
+        Self { split, valid: None }
+    }
+}
+
+impl Deref for FullSplit {
+    type Target = Split;
+
+    fn deref(&self) -> &Split {
+        &self.split
+    }
+}
+
 impl Split {
     /// Writes the stored form.
     pub fn write(&self, out: impl Write) -> io::Result<SplitInfo> {
+        self.write_with(None, out)
+    }
+
+    /// [`FullSplit::read`], without any validation rows.
+    pub fn read(stored: impl Read, expected: &SplitHash) -> Result<Self, SplitError> {
+        Ok(FullSplit::read(stored, expected)?.split)
+    }
+
+    /// Checks what LightGBM and the metrics take on trust.
+    pub fn check(&self) -> Result<(), SplitError> {
+        self.check_with(None)
+    }
+
+    fn write_with(&self, valid: Option<&Part>, out: impl Write) -> io::Result<SplitInfo> {
         let mut out = Hashing::new(zstd::Encoder::new(out, 1)?);
-        out.write_all(MAGIC)?;
+        out.write_all(if valid.is_some() { MAGIC_WITH_VALIDATION } else { MAGIC })?;
         let (train_rows, test_rows) = (self.train.rows(), self.test.rows());
         let task = self.task as usize;
         let header =
             [task, self.classes, self.features, train_rows, test_rows, self.half_a_rows, self.categorical.len()];
         write_words(&mut out, &header, |word| word as u64)?;
         write_words(&mut out, &self.categorical, |index| index as u64)?;
-        for part in [&self.train, &self.test] {
-            write_words(&mut out, &[part.weights.is_some()], u64::from)?;
-            for numbers in [&part.labels, part.weights.as_deref().unwrap_or_default(), &part.values] {
-                // NaN has many bit patterns, and which one arithmetic gives depends on the processor.
-                write_words(&mut out, numbers, |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() })?;
-            }
+        write_part(&mut out, &self.train)?;
+        write_part(&mut out, &self.test)?;
+        if let Some(valid) = valid {
+            write_words(&mut out, &[valid.rows()], |rows| rows as u64)?;
+            write_part(&mut out, valid)?;
         }
         let hash = out.hash();
         out.inner.finish()?;
@@ -144,36 +182,7 @@ impl Split {
         })
     }
 
-    /// Reads the stored form, and checks that it is the split named `expected` and is fit to train on.
-    pub fn read(stored: impl Read, expected: &SplitHash) -> Result<Self, SplitError> {
-        let mut input = Hashing::new(zstd::Decoder::new(stored)?);
-        let mut magic = [0; 8];
-        input.read_exact(&mut magic)?;
-        if &magic != MAGIC {
-            return Err(SplitError::Damaged("it does not start as a split does"));
-        }
-        let header = read_words(&mut input, 7, |word| word as usize)?;
-        let (classes, features, half_a_rows) = (header[1], header[2], header[5]);
-        let task = *Task::ALL.get(header[0]).ok_or(SplitError::Damaged("its task is unknown"))?;
-        let categorical = read_words(&mut input, header[6], |word| word as usize)?;
-        let mut read_part = |rows: usize| -> io::Result<Part> {
-            let weighted = read_words(&mut input, 1, |word| word == 1)?[0];
-            let labels = read_words(&mut input, rows, f64::from_bits)?;
-            let weights = weighted.then(|| read_words(&mut input, rows, f64::from_bits)).transpose()?;
-            Ok(Part { labels, weights, values: read_words(&mut input, rows.saturating_mul(features), f64::from_bits)? })
-        };
-        let (train, test) = (read_part(header[3])?, read_part(header[4])?);
-        io::copy(&mut input, &mut io::sink())?;
-        if input.hash() != *expected {
-            return Err(SplitError::Damaged("its contents do not match its hash"));
-        }
-        let split = Self { task, classes, features, categorical, train, test, half_a_rows };
-        split.check()?;
-        Ok(split)
-    }
-
-    /// Checks what LightGBM and the metrics take on trust.
-    pub fn check(&self) -> Result<(), SplitError> {
+    fn check_with(&self, valid: Option<&Part>) -> Result<(), SplitError> {
         let require = |holds, what| if holds { Ok(()) } else { Err(SplitError::Damaged(what)) };
         let label_fits = |&label: &f64| match self.task {
             Task::Regression => label.is_finite(),
@@ -188,7 +197,7 @@ impl Split {
         require((1..=i32::MAX as usize).contains(&self.features), "it has no features, or too many")?;
         require(self.categorical.iter().all(|&index| index < self.features), "a categorical feature does not exist")?;
         require(self.half_a_rows <= self.test.rows(), "half of its test rows is more than all of them")?;
-        for part in [&self.train, &self.test] {
+        for part in [&self.train, &self.test].into_iter().chain(valid) {
             require((1..=i32::MAX as usize).contains(&part.rows()), "a part has no rows, or too many")?;
             require(Some(part.values.len()) == part.rows().checked_mul(self.features), "values are missing")?;
             require(part.labels.iter().all(label_fits), "a label does not fit its task")?;
@@ -199,6 +208,62 @@ impl Split {
         }
         Ok(())
     }
+}
+
+impl FullSplit {
+    /// Writes the stored form.
+    pub fn write(&self, out: impl Write) -> io::Result<SplitInfo> {
+        self.split.write_with(self.valid.as_ref(), out)
+    }
+
+    /// Reads the stored form, and checks that it is the split named `expected` and is fit to train on.
+    pub fn read(stored: impl Read, expected: &SplitHash) -> Result<Self, SplitError> {
+        let mut input = Hashing::new(zstd::Decoder::new(stored)?);
+        let mut magic = [0; 8];
+        input.read_exact(&mut magic)?;
+        if ![MAGIC, MAGIC_WITH_VALIDATION].contains(&&magic) {
+            return Err(SplitError::Damaged("it does not start as a split does"));
+        }
+        let header = read_words(&mut input, 7, |word| word as usize)?;
+        let (classes, features, half_a_rows) = (header[1], header[2], header[5]);
+        let task = *Task::ALL.get(header[0]).ok_or(SplitError::Damaged("its task is unknown"))?;
+        let categorical = read_words(&mut input, header[6], |word| word as usize)?;
+        let train = read_part(&mut input, header[3], features)?;
+        let test = read_part(&mut input, header[4], features)?;
+        let mut valid = None;
+        if &magic == MAGIC_WITH_VALIDATION {
+            let rows = read_words(&mut input, 1, |word| word as usize)?[0];
+            valid = Some(read_part(&mut input, rows, features)?);
+        }
+        io::copy(&mut input, &mut io::sink())?;
+        if input.hash() != *expected {
+            return Err(SplitError::Damaged("its contents do not match its hash"));
+        }
+        let split = Self { split: Split { task, classes, features, categorical, train, test, half_a_rows }, valid };
+        split.check()?;
+        Ok(split)
+    }
+
+    /// Checks what LightGBM and the metrics take on trust.
+    pub fn check(&self) -> Result<(), SplitError> {
+        self.split.check_with(self.valid.as_ref())
+    }
+}
+
+fn write_part(out: &mut impl Write, part: &Part) -> io::Result<()> {
+    write_words(out, &[part.weights.is_some()], u64::from)?;
+    for numbers in [&part.labels, part.weights.as_deref().unwrap_or_default(), &part.values] {
+        // NaN has many bit patterns, and which one arithmetic gives depends on the processor.
+        write_words(out, numbers, |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() })?;
+    }
+    Ok(())
+}
+
+fn read_part(input: &mut impl Read, rows: usize, features: usize) -> io::Result<Part> {
+    let weighted = read_words(input, 1, |word| word == 1)?[0];
+    let labels = read_words(input, rows, f64::from_bits)?;
+    let weights = weighted.then(|| read_words(input, rows, f64::from_bits)).transpose()?;
+    Ok(Part { labels, weights, values: read_words(input, rows.saturating_mul(features), f64::from_bits)? })
 }
 
 fn write_words<T: Copy>(out: &mut impl Write, items: &[T], word: impl Fn(T) -> u64) -> io::Result<()> {

@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::design::DesignSettings;
 use crate::file::{AnalysisSettings, SplitSettings};
 use crate::params::{ParamError, Params, Value};
 use crate::space::MAX_CONFIGURATIONS;
-use crate::{Profile, SplitInfo, Task, tree};
+use crate::text::{counted, human_count};
+use crate::{Design, NamedConfiguration, Profile, Sample, SplitInfo, Task, design};
 
 /// The version of the JSON form of [`Study`]. A release reads every version up to its own.
-pub const STUDY_FORMAT: u32 = 1;
+pub const STUDY_FORMAT: u32 = 2;
 
 /// The most results that one study may ask for.
 pub const MAX_RESULTS: u64 = 50_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredStudy", into = "StoredStudy")]
 pub struct Study {
     pub format: u32,
     pub name: String,
@@ -29,6 +32,39 @@ pub struct Study {
     /// In the order in which they are trained.
     pub datasets: Vec<Dataset>,
     pub skipped: Vec<Skipped>,
+}
+
+/// The JSON form of a [`Study`], which has its design at the top level.
+#[derive(Serialize, Deserialize)]
+struct StoredStudy {
+    format: u32,
+    name: String,
+    seed: u64,
+    split: SplitSettings,
+    fixed: Params,
+    max_node_size: Option<usize>,
+    #[serde(flatten)]
+    design: DesignSettings,
+    analysis: AnalysisSettings,
+    datasets: Vec<Dataset>,
+    skipped: Vec<Skipped>,
+}
+
+impl From<StoredStudy> for Study {
+    fn from(stored: StoredStudy) -> Self {
+        let StoredStudy { format, name, seed, split, fixed, max_node_size, design, analysis, datasets, skipped } =
+            stored;
+        let split = SplitSettings { design, ..split };
+        Self { format, name, seed, split, fixed, max_node_size, analysis, datasets, skipped }
+    }
+}
+
+impl From<Study> for StoredStudy {
+    fn from(study: Study) -> Self {
+        let Study { format, name, seed, mut split, fixed, max_node_size, analysis, datasets, skipped } = study;
+        let design = std::mem::take(&mut split.design);
+        Self { format, name, seed, split, fixed, max_node_size, design, analysis, datasets, skipped }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,17 +122,86 @@ pub enum StudyError {
     BadParameter { name: String, source: ParamError },
     #[error(
         "the space has {0} configurations a dataset, and the limit is {MAX_CONFIGURATIONS}; \
-         use fewer values, or set `max_node_size` under [space]"
+         set `sample = 256` under [space] to train a balanced sample of them, or use fewer values or `max_node_size`"
     )]
     SpaceTooLarge(u128),
-    #[error("the study has {0} results, and the limit is {MAX_RESULTS}; use fewer datasets, repeats or values")]
+    #[error(
+        "the study has {0} results, and the limit is {MAX_RESULTS}; set `sample` under [space], or use fewer datasets, repeats or values"
+    )]
     TooLarge(u64),
+    #[error("two configurations are named {0:?}; rename one")]
+    SameConfiguration(String),
+    #[error("a configuration's name needs 1 to 100 characters, no space at either end, and may not be \"defaults\"")]
+    BadConfigurationName,
 }
 
 impl Study {
     pub fn check_name(name: &str) -> Result<(), StudyError> {
         let fits = !name.trim().is_empty() && name.chars().count() <= 100 && !name.contains(char::is_control);
         if fits { Ok(()) } else { Err(StudyError::BadName) }
+    }
+
+    pub fn check_configuration_name(name: &str) -> Result<(), StudyError> {
+        let fits = Self::check_name(name).is_ok() && name.trim() == name && name != crate::tree::DEFAULTS;
+        if fits { Ok(()) } else { Err(StudyError::BadConfigurationName) }
+    }
+
+    /// The runs of a sampled design.
+    pub fn sample(&self) -> Option<&Sample> {
+        self.split.design.sample.as_ref()
+    }
+
+    pub fn configurations(&self) -> &[NamedConfiguration] {
+        &self.split.design.configurations
+    }
+
+    pub fn design(&self) -> Design {
+        match self.sample() {
+            Some(sample) => Design::Sampled { runs: sample.runs.len() },
+            None => Design::Tree { max_node_size: self.max_node_size },
+        }
+    }
+
+    /// Whether its splits have validation rows, and its results say how many trees were used.
+    pub fn stops_early(&self) -> bool {
+        self.split.validation_fraction.is_some()
+    }
+
+    /// The oldest format that holds this study. An older release must refuse what it would misread, and no more.
+    pub fn least_format(&self) -> u32 {
+        if self.sample().is_some() || !self.configurations().is_empty() || self.stops_early() { 2 } else { 1 }
+    }
+
+    /// Whole sentences on what the study will not be able to answer, or could answer for far less.
+    pub fn advice(&self) -> Vec<String> {
+        /// A tree of more configurations a dataset than this is worth a word.
+        const LARGE_TREE: u128 = 10_000;
+        let Some(first) = self.datasets.first() else { return Vec::new() };
+        let parameters = first.space.iter().filter(|axis| !design::is_seed(&axis.name)).count();
+        let (needed, mut advice) = (design::datasets_needed(parameters), Vec::new());
+        for task in Task::ALL.into_iter().filter(|_| parameters > 0) {
+            let is_tested = |dataset: &&Dataset| dataset.task == task && !self.analysis.exclude.contains(&dataset.name);
+            let datasets = self.datasets.iter().filter(is_tested).count();
+            if (1..needed).contains(&datasets) {
+                advice.push(format!(
+                    "To show that datasets agree on the effect of {}, a study needs at least {needed} of one task, and \
+                     this one has {}. Importance and gains do not need that many.",
+                    counted(parameters as u64, "parameter"),
+                    counted(datasets as u64, &format!("{task} dataset")),
+                ));
+            }
+        }
+        let runs = Sample::fewest_runs(&first.space).next_power_of_two().max(256);
+        let (count, sampled) = (self.design().count(&first.space), Design::Sampled { runs }.count(&first.space));
+        if self.sample().is_none() && count > LARGE_TREE && count > 4 * sampled {
+            advice.push(format!(
+                "The tree has {} configurations a dataset. With `sample = {runs}` under [space], {} are enough to rank \
+                 the parameters.",
+                human_count(count as u64),
+                human_count(sampled as u64),
+            ));
+        }
+        advice
     }
 
     /// Checks a study that came from outside this process, before anything expands it.
@@ -107,6 +212,13 @@ impl Study {
         Self::check_name(&self.name)?;
         if self.datasets.is_empty() {
             return Err(StudyError::NoDatasets);
+        }
+        let mut names = BTreeSet::new();
+        for named in self.configurations() {
+            Self::check_configuration_name(&named.name)?;
+            if !names.insert(&named.name) {
+                return Err(StudyError::SameConfiguration(named.name.clone()));
+            }
         }
         let mut names = BTreeSet::new();
         for dataset in &self.datasets {
@@ -132,13 +244,17 @@ impl Study {
         if dataset.space.iter().any(|axis| axis.values.is_empty() || !axis.values.is_sorted_by(|a, b| a < b)) {
             return bad("has a parameter whose values are missing, repeated or out of order");
         }
-        let count = tree::count(dataset.space.iter().map(|axis| axis.values.len()), self.max_node_size);
+        if self.sample().is_some_and(|sample| !sample.fits(&dataset.space)) {
+            return bad("has parameters or values that the study's sample does not fit");
+        }
+        let count = self.design().count(&dataset.space);
         if count > MAX_CONFIGURATIONS {
             return Err(StudyError::SpaceTooLarge(count));
         }
         let studied = dataset.space.iter().flat_map(|axis| axis.values.iter().map(|value| (axis.name.as_str(), value)));
         studied
             .chain(self.fixed.iter())
+            .chain(self.configurations().iter().flat_map(|named| named.settings.iter()))
             .try_for_each(|(name, value)| crate::params::check_canonical(name, value, dataset.task))
             .map_err(|source| StudyError::BadParameter { name: dataset.name.clone(), source })
     }
@@ -150,7 +266,7 @@ impl Study {
 
     /// One dataset's share of [`Self::results_total`].
     pub fn results_of(&self, dataset: &Dataset) -> u64 {
-        let count = tree::count(dataset.space.iter().map(|axis| axis.values.len()), self.max_node_size);
+        let count = self.design().count(&dataset.space).saturating_add(self.configurations().len() as u128);
         u64::try_from(count).unwrap_or(u64::MAX).saturating_mul(dataset.splits.len() as u64)
     }
 }

@@ -1,8 +1,8 @@
 //! The hyperparameter tree. A node is a subset of the studied parameters, and its configurations are the product of
-//! their values; parameters outside the node keep their defaults.
+//! their values, or a sample of that; parameters outside the node keep their defaults.
 
 use crate::params::Params;
-use crate::{Axis, Dataset, Study};
+use crate::{Axis, Dataset, Sample, Study, design};
 
 /// The name of the empty node.
 pub const DEFAULTS: &str = "defaults";
@@ -34,38 +34,117 @@ pub fn count(lengths: impl IntoIterator<Item = usize>, max_node_size: Option<usi
         .fold(0, u128::saturating_add)
 }
 
+/// The node of a named configuration is its name after this.
+const NAMED: &str = "named:";
+
+pub fn named_node(name: &str) -> String {
+    format!("{NAMED}{name}")
+}
+
+/// The inverse of [`named_node`]; `None` for a node of parameters.
+pub fn configuration_name(node: &str) -> Option<&str> {
+    node.strip_prefix(NAMED)
+}
+
 #[derive(Clone, Debug)]
 pub struct Node<'a> {
     pub name: String,
     pub axes: Vec<&'a Axis>,
+    extent: Extent<'a>,
+}
+
+/// Which configurations a node has.
+#[derive(Clone, Debug)]
+enum Extent<'a> {
+    EveryCombination,
+    /// Those at these positions, ascending.
+    Sampled(Vec<Vec<usize>>),
+    /// This one. The node has no axes.
+    Named(&'a Params),
+}
+
+fn combinations(axes: &[&Axis]) -> usize {
+    axes.iter().map(|axis| axis.values.len()).product()
+}
+
+/// The positions of one combination, where the last axis varies fastest.
+fn combination(axes: &[&Axis], mut index: usize) -> Vec<usize> {
+    let mut positions = vec![0; axes.len()];
+    for (position, axis) in positions.iter_mut().zip(axes).rev() {
+        *position = index % axis.values.len();
+        index /= axis.values.len();
+    }
+    positions
+}
+
+/// Each run of the sample, with every combination of the parameters that are not sampled.
+fn crossed_runs(sample: &Sample, axes: &[&Axis]) -> Vec<Vec<usize>> {
+    let is_sampled: Vec<_> = axes.iter().map(|axis| sample.parameters.contains(&axis.name)).collect();
+    let crossed: Vec<_> = axes.iter().copied().filter(|axis| !sample.parameters.contains(&axis.name)).collect();
+    let mut all: Vec<Vec<usize>> = Vec::new();
+    for rest in (0..combinations(&crossed)).map(|index| combination(&crossed, index)) {
+        for run in &sample.runs {
+            let (mut run, mut rest) = (run.iter().copied(), rest.iter().copied());
+            all.push(is_sampled.iter().filter_map(|&sampled| if sampled { run.next() } else { rest.next() }).collect());
+        }
+    }
+    all.sort();
+    all
 }
 
 impl Node<'_> {
+    /// The number of its configurations.
+    pub fn len(&self) -> usize {
+        match &self.extent {
+            Extent::Sampled(positions) => positions.len(),
+            Extent::EveryCombination | Extent::Named(_) => combinations(&self.axes),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One configuration's position on each of the node's axes. Configurations are in ascending order of these.
+    pub fn positions(&self, index: usize) -> Vec<usize> {
+        match &self.extent {
+            Extent::Sampled(positions) => positions[index].clone(),
+            Extent::EveryCombination | Extent::Named(_) => combination(&self.axes, index),
+        }
+    }
+
+    /// The settings in effect for one configuration.
+    pub fn configuration(&self, fixed: &Params, index: usize) -> Params {
+        if let Extent::Named(settings) = self.extent {
+            return design::named_settings(fixed, settings);
+        }
+        let mut params = fixed.clone();
+        for (axis, position) in self.axes.iter().zip(self.positions(index)) {
+            params.set(&axis.name, axis.values[position].clone());
+        }
+        params.with_leaves_for_depth()
+    }
+
     /// The settings in effect for each configuration, with the last parameter varying fastest.
     pub fn configurations<'a>(&'a self, fixed: &'a Params) -> impl Iterator<Item = Params> + 'a {
-        let total: usize = self.axes.iter().map(|axis| axis.values.len()).product();
-        (0..total).map(move |mut index| {
-            let mut params = fixed.clone();
-            for axis in self.axes.iter().rev() {
-                params.set(&axis.name, axis.values[index % axis.values.len()].clone());
-                index /= axis.values.len();
-            }
-            params.with_leaves_for_depth()
-        })
+        (0..self.len()).map(move |index| self.configuration(fixed, index))
     }
 }
 
-/// Every node of a dataset's tree, sorted by name.
-pub fn nodes<'a>(study: &Study, dataset: &'a Dataset) -> Vec<Node<'a>> {
-    let cap = study.max_node_size.unwrap_or(usize::MAX);
-    let mut subsets: Vec<Vec<&Axis>> = vec![Vec::new()];
-    for axis in &dataset.space {
-        let grown: Vec<_> =
-            subsets.iter().filter(|set| set.len() < cap).map(|set| [&set[..], &[axis]].concat()).collect();
-        subsets.extend(grown);
-    }
-    let node = |axes: Vec<&'a Axis>| Node { name: node_name(axes.iter().map(|axis| axis.name.as_str())), axes };
-    let mut nodes: Vec<_> = subsets.into_iter().map(node).collect();
+/// Every node that a study trains on a dataset, sorted by name.
+pub fn nodes<'a>(study: &'a Study, dataset: &'a Dataset) -> Vec<Node<'a>> {
+    let node = |axes: Vec<&'a Axis>| {
+        let is_combined = axes.iter().filter(|axis| design::is_sampled(&axis.name)).count() > 1;
+        let sample = study.sample().filter(|_| is_combined);
+        let extent = sample.map_or(Extent::EveryCombination, |sample| Extent::Sampled(crossed_runs(sample, &axes)));
+        Node { name: node_name(axes.iter().map(|axis| axis.name.as_str())), axes, extent }
+    };
+    let named = study.configurations().iter().map(|named| Node {
+        name: named_node(&named.name),
+        axes: Vec::new(),
+        extent: Extent::Named(&named.settings),
+    });
+    let mut nodes: Vec<_> = study.design().subsets(&dataset.space).into_iter().map(node).chain(named).collect();
     nodes.sort_by(|a, b| a.name.cmp(&b.name));
     nodes
 }

@@ -50,6 +50,8 @@ struct Forecast {
     #[serde(flatten)]
     all: Amounts,
     datasets: Vec<DatasetForecast>,
+    /// What the study will not be able to answer, or could answer for far less.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -84,6 +86,7 @@ pub async fn run(args: Args) -> Outcome {
         false => Some(args.connect.client()?.dry_run(study).await.map_err(connect::failure)?),
     };
     let slots = args.slots.unwrap_or_else(|| Resources::detect().slots).get();
+    study.advice().iter().for_each(|advice| note(format_args!("warning: {advice}")));
     note("calibrating on this machine");
     let forecast = forecast(study, prepared.spool.path(), recorded, slots)?;
     print(if args.json { serde_json::to_string_pretty(&forecast)? } else { table(&forecast) })
@@ -113,7 +116,7 @@ fn forecast(study: &Study, spool: &Path, recorded: Option<Submitted>, slots: usi
         all.seconds = all.seconds.max(amounts.seconds).max(all.cpu_seconds / slots as f64);
         all.memory_bytes = all.memory_bytes.max(amounts.memory_bytes);
     }
-    Ok(Forecast { name: study.name.clone(), slots, all, datasets })
+    Ok(Forecast { name: study.name.clone(), slots, all, datasets, warnings: study.advice() })
 }
 
 fn amounts(

@@ -12,7 +12,7 @@ mod target;
 use std::path::Path;
 
 use coppice_study::file::{DatasetEntry, SplitSettings};
-use coppice_study::{Notice, Part, Profile, Split, Task};
+use coppice_study::{FullSplit, Notice, Part, Profile, Split, Task};
 
 pub use self::encode::{Encoding, FeatureEncoding, ValueEncoding};
 use self::features::Feature;
@@ -106,17 +106,29 @@ impl LoadedDataset {
 
     /// The split at `index`, from 0. It does not depend on how many repeats there are.
     pub fn split(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<Split, DataError> {
+        Ok(self.full_split(settings, seed, index)?.split)
+    }
+
+    /// [`Self::split`], with the validation rows that `settings` may ask for.
+    pub fn full_split(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<FullSplit, DataError> {
         self.cut(settings, seed, index).map_err(|problem| problem.of(&self.source))
     }
 
-    pub(crate) fn cut(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<Split> {
-        let Partition { train, test, half_a_rows } =
+    pub(crate) fn cut(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<FullSplit> {
+        let Partition { train, valid, test, half_a_rows } =
             self.rule.partition(&self.labels, self.classes.len(), settings, seed, index);
         for (rows, side) in [(&train, "training"), (&test, "test")] {
-            self.check_side(rows, side, settings)?;
+            self.check_side(rows, side, self.rule.cure(settings))?;
+        }
+        if let Some(valid) = &valid {
+            self.check_side(
+                valid,
+                "validation",
+                "raise `validation_fraction`, add rows, or train without early stopping",
+            )?;
         }
         let codes = self.codes(&train);
-        Ok(Split {
+        let split = Split {
             task: self.task,
             classes: self.classes.len(),
             features: self.features.len(),
@@ -124,7 +136,8 @@ impl LoadedDataset {
             train: self.part(&train, &codes),
             test: self.part(&test, &codes),
             half_a_rows,
-        })
+        };
+        Ok(FullSplit { split, valid: valid.map(|rows| self.part(&rows, &codes)) })
     }
 
     /// The first split under the default settings: by group or time, if the entry gave one.
@@ -144,8 +157,7 @@ impl LoadedDataset {
         leaks::warnings(split, &self.profile)
     }
 
-    fn check_side(&self, rows: &[u32], side: &str, settings: &SplitSettings) -> Result<()> {
-        let cure = self.rule.cure(settings);
+    fn check_side(&self, rows: &[u32], side: &str, cure: &str) -> Result<()> {
         if rows.is_empty() {
             return Err(Problem::new(format!("the split leaves no {side} rows; {cure}")));
         }

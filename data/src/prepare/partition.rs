@@ -1,4 +1,4 @@
-//! Which rows train and which test.
+//! Which rows train, which validate and which test.
 //!
 //! Stored results are found by the hash of their split, so any change to how rows are drawn here orphans them all.
 //! Nothing may depend on names: classes and groups are taken in order of first appearance.
@@ -25,6 +25,8 @@ pub struct Rule {
 /// Row numbers. Training rows and each half of the test rows keep the file's order.
 pub struct Partition {
     pub train: Vec<u32>,
+    /// Cut from the training rows, in a study that stops early.
+    pub valid: Option<Vec<u32>>,
     pub test: Vec<u32>,
     pub half_a_rows: usize,
 }
@@ -91,7 +93,7 @@ impl Rule {
     ) -> Partition {
         let strata = strata(labels, if settings.stratify { classes } else { 0 });
         let all = Vec::from_iter(0..labels.len() as u32);
-        let (train, test) = match (&self.is_test, &self.times, settings.folds) {
+        let (mut train, test) = match (&self.is_test, &self.times, settings.folds) {
             (Some(is_test), ..) => all.iter().partition(|&&row| !is_test[row as usize]),
             (_, Some(times), _) => self.by_time(&all, times, settings.test_fraction),
             (.., Some(folds)) => {
@@ -103,16 +105,23 @@ impl Rule {
                 self.divide(&all, draw(&units, settings.test_fraction))
             }
         };
-        let (mut test, half_b) = match &self.times {
-            Some(times) => self.by_time(&test, times, 0.5),
-            None => self.divide(
-                &test,
-                draw(&self.shuffled_units(&test, &strata, Random::new(seed, &format!("halves {index}"))), 0.5),
-            ),
+        // Validation rows and the halves are cut by the same rule as the test rows: by time, or by groups and strata.
+        let cut = |rows: &[u32], share: f64, purpose: &str| match &self.times {
+            Some(times) => self.by_time(rows, times, share),
+            None => {
+                let units = self.shuffled_units(rows, &strata, Random::new(seed, &format!("{purpose} {index}")));
+                self.divide(rows, draw(&units, share))
+            }
         };
+        let valid = settings.validation_fraction.map(|share| {
+            let valid;
+            (train, valid) = cut(&train, share, "validation");
+            valid
+        });
+        let (mut test, half_b) = cut(&test, 0.5, "halves");
         let half_a_rows = test.len();
         test.extend(half_b);
-        Partition { train, test, half_a_rows }
+        Partition { train, valid, test, half_a_rows }
     }
 
     fn unit_of(&self, row: u32) -> usize {

@@ -113,6 +113,24 @@ fn time_tests_on_the_latest_rows_and_never_cuts_a_day() {
 }
 
 #[test]
+fn validation_rows_come_from_the_training_rows_by_the_same_rule() {
+    let stopping = SplitSettings { validation_fraction: Some(0.2), ..SplitSettings::default() };
+    let cut = |keys| {
+        let dataset = dataset(keys);
+        let (plain, split) = (dataset.validation_split(42).unwrap(), dataset.full_split(&stopping, 42, 0).unwrap());
+        let (train, valid) = (rows(&split.train), rows(split.valid.as_ref().unwrap()));
+        assert_eq!(Vec::from_iter(BTreeSet::from_iter([&train[..], &valid].concat())), rows(&plain.train));
+        assert_eq!((train.len() + valid.len(), rows(&split.test)), (plain.train.rows(), rows(&plain.test)));
+        (train, valid)
+    };
+    let (_, valid) = cut("");
+    assert_eq!((valid.len(), positives(&valid)), (140, 27));
+    assert_eq!(cut("time = 'day'").1, Vec::from_iter(300..440));
+    let (train, valid) = cut("group = 'customer'");
+    assert!(valid.iter().all(|row| train.iter().all(|other| row % 100 != other % 100)));
+}
+
+#[test]
 fn a_split_column_decides() {
     let [train, ..] = sides(&dataset("split_column = 'w'\ntest_value = 2"), &SplitSettings::default(), 0);
     assert_eq!(train, Vec::from_iter((0..1000).filter(|row| row % 3 != 2)));

@@ -1,6 +1,7 @@
 //! The study file: reading it, and refusing anything wrong in it before any work starts.
 
 mod analysis;
+mod configurations;
 mod dataset;
 mod error;
 mod parameters;
@@ -15,10 +16,11 @@ pub use self::analysis::*;
 pub use self::dataset::*;
 use self::error::Problem;
 pub use self::error::StudyFileError;
-use self::parameters::Entries;
+use self::parameters::{Checked, Entries};
 pub use self::split::*;
-use crate::params::Params;
-use crate::{Dataset, STUDY_FORMAT, Skipped, Space, Study, Task};
+use crate::design::DesignSettings;
+use crate::params::{EARLY_STOPPING_ROUND, Params};
+use crate::{Dataset, NamedConfiguration, STUDY_FORMAT, Sample, Skipped, Space, Study, Task};
 
 const DEFAULT_SEED: u64 = 42;
 
@@ -34,7 +36,10 @@ pub struct StudyFile {
     pub datasets: Vec<DatasetEntry>,
     pub split: SplitSettings,
     pub space: Space,
+    /// The number of runs of a sampled design.
+    pub sample: Option<usize>,
     pub fixed: Params,
+    pub configurations: Vec<NamedConfiguration>,
     pub analysis: AnalysisSettings,
     /// Settings that are valid and probably not what was meant.
     pub warnings: Vec<String>,
@@ -57,6 +62,8 @@ struct Unchecked {
     #[serde(default)]
     fixed: Entries,
     #[serde(default)]
+    configurations: Vec<Spanned<Entries>>,
+    #[serde(default)]
     analysis: AnalysisSettings,
 }
 
@@ -71,7 +78,9 @@ impl StudyFile {
             datasets,
             split: SplitSettings::default(),
             space: Space::thesis(),
+            sample: None,
             fixed: Params::default(),
+            configurations: Vec::new(),
             analysis: AnalysisSettings::default(),
             warnings: Vec::new(),
         }
@@ -92,16 +101,27 @@ impl StudyFile {
         }
         let datasets: Vec<_> = file.datasets.into_inner().into_iter().map(Spanned::into_inner).collect();
         let tasks: BTreeSet<_> = datasets.iter().map(|entry| entry.task.unwrap_or(file.task)).collect();
-        let (space, fixed, warnings) = parameters::check(&file.space, &file.fixed, &Vec::from_iter(tasks))?;
+        let tasks = Vec::from_iter(tasks);
+        let Checked { space, sample, fixed, mut warnings } = parameters::check(&file.space, &file.fixed, &tasks)?;
+        let configurations = configurations::check(&file.configurations, &tasks, &mut warnings)?;
+        let mut split = file.split;
+        if fixed.number(EARLY_STOPPING_ROUND) > 0.0 {
+            split.validation_fraction.get_or_insert(DEFAULT_VALIDATION_FRACTION);
+        } else if split.validation_fraction.take().is_some() {
+            warnings
+                .push("`validation_fraction` does nothing alone; add early_stopping_round = 50 under [fixed]".into());
+        }
         Ok(Self {
             name: file.name.into_inner(),
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             task: file.task,
             native_categorical: file.native_categorical,
             datasets,
-            split: file.split,
+            split,
             space,
+            sample,
             fixed,
+            configurations,
             analysis: file.analysis,
             warnings,
         })
@@ -109,16 +129,22 @@ impl StudyFile {
 
     /// The resolved study, once its datasets have been prepared.
     pub fn resolve(&self, datasets: Vec<Dataset>, skipped: Vec<Skipped>) -> Study {
-        Study {
+        let design = DesignSettings {
+            // Every dataset has as many values of each parameter, so one sample of positions serves them all.
+            sample: self.sample.map(|runs| Sample::draw(&self.space.axes(1000), runs, self.seed)),
+            configurations: self.configurations.clone(),
+        };
+        let study = Study {
             format: STUDY_FORMAT,
             name: self.name.clone(),
             seed: self.seed,
-            split: self.split.clone(),
+            split: SplitSettings { design, ..self.split.clone() },
             fixed: self.fixed.clone(),
             max_node_size: self.space.max_node_size,
             analysis: self.analysis.clone(),
             datasets,
             skipped,
-        }
+        };
+        Study { format: study.least_format(), ..study }
     }
 }

@@ -6,13 +6,16 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::error::{Problem, reword};
-use crate::params::{ParamError, Parameter, Params, Value};
+use crate::design::MOST_RUNS;
+use crate::params::{EARLY_STOPPING_ROUND, ParamError, Parameter, Params, Value};
 use crate::space::{self, MAX_CONFIGURATIONS, THESIS_PARAMETERS, Values};
-use crate::{Space, StudyError, Task, suggest};
+use crate::{Design, Sample, Space, StudyError, Task, suggest};
 
 pub(super) type Entries = BTreeMap<Spanned<String>, toml::Value>;
 
 const MAX_NODE_SIZE: &str = "max_node_size";
+const BOTH_TABLES: &str = "in [space] and [fixed]";
+const SAMPLE: &str = "sample";
 const MOST_VALUES_IN_RANGE: usize = 10_000;
 
 /// A setting does nothing unless one of the others is set too; the last column is a setting that would do.
@@ -60,15 +63,18 @@ enum Scale {
     Log,
 }
 
-/// The space, the fixed settings, and warnings about them.
-pub(super) fn check(
-    studied: &Entries,
-    fixed: &Entries,
-    tasks: &[Task],
-) -> Result<(Space, Params, Vec<String>), Problem> {
+/// What `[space]` and `[fixed]` say.
+pub(super) struct Checked {
+    pub space: Space,
+    pub sample: Option<usize>,
+    pub fixed: Params,
+    pub warnings: Vec<String>,
+}
+
+pub(super) fn check(studied: &Entries, fixed: &Entries, tasks: &[Task]) -> Result<Checked, Problem> {
     let (mut space, mut params, mut warnings) = (Space::default(), Params::default(), Vec::new());
     for (key, value) in fixed {
-        match find(key, |name| params.get(name).is_some())? {
+        match find(key, BOTH_TABLES, |name| params.get(name).is_some())? {
             Ok(parameter) => {
                 let value = single(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;
                 params.set(parameter.name, value);
@@ -83,8 +89,18 @@ pub(super) fn check(
             space.max_node_size = Some(size.ok_or_else(bad)?);
             continue;
         }
+        if key.get_ref() == SAMPLE {
+            continue;
+        }
         let is_taken = |name: &str| params.get(name).is_some() || space.parameters.contains_key(name);
-        let parameter = find(key, is_taken)?.map_err(|ignored| Problem::at(key, format!("{ignored}; remove it")))?;
+        let parameter =
+            find(key, BOTH_TABLES, is_taken)?.map_err(|ignored| Problem::at(key, format!("{ignored}; remove it")))?;
+        if parameter.name == EARLY_STOPPING_ROUND {
+            return Err(Problem::at(
+                key,
+                format!("`{EARLY_STOPPING_ROUND}` cannot be studied; put one value under [fixed]"),
+            ));
+        }
         let values = values(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;
         space.parameters.insert(parameter.name, values);
     }
@@ -92,33 +108,54 @@ pub(super) fn check(
         space.parameters = Space::thesis().parameters;
         space.parameters.retain(|name, _| params.get(name).is_none());
     }
+    let sample = studied.iter().find(|(key, _)| key.get_ref() == SAMPLE);
+    let sample = sample.map(|(key, value)| sample_size(value, &space).map_err(|message| Problem::at(key, message)));
+    let sample = sample.transpose()?;
+    let count = sample.map_or_else(|| space.count(), |runs| Design::Sampled { runs }.count(&space.axes(1000)));
     if let Some(first) = studied.keys().min_by_key(|key| key.span().start)
-        && space.count() > MAX_CONFIGURATIONS
+        && count > MAX_CONFIGURATIONS
     {
-        return Err(Problem::at(first, StudyError::SpaceTooLarge(space.count())));
+        return Err(Problem::at(first, StudyError::SpaceTooLarge(count)));
     }
     warnings.extend(idle_settings(&space, &params));
-    Ok((space, params, warnings))
+    Ok(Checked { space, sample, fixed: params, warnings })
+}
+
+fn sample_size(value: &toml::Value, space: &Space) -> Result<usize, String> {
+    if space.max_node_size.is_some() {
+        return Err(format!("`{SAMPLE}` and `{MAX_NODE_SIZE}` are two ways to cut down the tree; keep one"));
+    }
+    let fewest = Sample::fewest_runs(&space.axes(1000));
+    if fewest > MOST_RUNS {
+        return Err(format!("a `{SAMPLE}` has at most {MOST_RUNS} runs, too few for so many values; use fewer values"));
+    }
+    let runs = value.as_integer().and_then(|runs| usize::try_from(runs).ok());
+    runs.filter(|runs| (fewest..=MOST_RUNS).contains(runs)).ok_or_else(|| {
+        format!("`{SAMPLE}` is a number of runs, which for these parameters must be from {fewest} to {MOST_RUNS}")
+    })
 }
 
 /// The inner error is for a parameter that is known and ignored.
-fn find(key: &Spanned<String>, is_taken: impl Fn(&str) -> bool) -> Result<Result<Parameter, ParamError>, Problem> {
+pub(super) fn find(
+    key: &Spanned<String>,
+    place: &str,
+    is_taken: impl Fn(&str) -> bool,
+) -> Result<Result<Parameter, ParamError>, Problem> {
     match Parameter::find(key.get_ref()) {
-        Ok(Parameter { name, .. }) if is_taken(name) => Err(Problem::at(
-            key,
-            format!("`{name}` is set twice in [space] and [fixed], perhaps under an alias; keep one of the two"),
-        )),
+        Ok(Parameter { name, .. }) if is_taken(name) => {
+            Err(Problem::at(key, format!("`{name}` is set twice {place}, perhaps under an alias; keep one of the two")))
+        }
         Ok(parameter) => Ok(Ok(parameter)),
         Err(ignored @ ParamError::Ignored(_)) => Ok(Err(ignored)),
         Err(ParamError::Unknown { name, nearest }) => {
-            let nearest = suggest::nearest(&name, [nearest, MAX_NODE_SIZE]).unwrap_or(nearest);
+            let nearest = suggest::nearest(&name, [nearest, MAX_NODE_SIZE, SAMPLE]).unwrap_or(nearest);
             Err(Problem::at(key, ParamError::Unknown { name, nearest }))
         }
         Err(error) => Err(Problem::at(key, error)),
     }
 }
 
-fn single(parameter: Parameter, value: &toml::Value, tasks: &[Task]) -> Result<Value, String> {
+pub(super) fn single(parameter: Parameter, value: &toml::Value, tasks: &[Task]) -> Result<Value, String> {
     let value = match value {
         toml::Value::Boolean(flag) => Value::Bool(*flag),
         toml::Value::Integer(number) => Value::Int(*number),

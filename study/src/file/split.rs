@@ -3,6 +3,9 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::design::DesignSettings;
+
+pub const DEFAULT_VALIDATION_FRACTION: f64 = 0.2;
 const MOST_REPEATS: u32 = 1000;
 const MOST_FOLDS: u32 = 100;
 
@@ -18,11 +21,27 @@ pub struct SplitSettings {
     /// With k-fold cross-validation, each fold of each repeat is a split.
     #[serde(deserialize_with = "folds", skip_serializing_if = "Option::is_none")]
     pub folds: Option<u32>,
+    /// The share of the training rows that is set aside to stop on. Once a study file is checked, it has one exactly
+    /// if it stops early.
+    #[serde(deserialize_with = "validation_fraction", skip_serializing_if = "Option::is_none")]
+    pub validation_fraction: Option<f64>,
+    /// What is trained on each split, in a resolved study. Read it through [`crate::Study::sample`] and
+    /// [`crate::Study::configurations`]. It lives here because programs build a `Study` field by field, so a new field
+    /// there would break them, while they build these settings from their defaults.
+    #[serde(skip)]
+    pub design: DesignSettings,
 }
 
 impl Default for SplitSettings {
     fn default() -> Self {
-        Self { test_fraction: 0.3, stratify: true, repeats: 1, folds: None }
+        Self {
+            test_fraction: 0.3,
+            stratify: true,
+            repeats: 1,
+            folds: None,
+            validation_fraction: None,
+            design: DesignSettings::default(),
+        }
     }
 }
 
@@ -37,6 +56,11 @@ pub(super) fn checked<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
 
 fn test_fraction<'de, D: Deserializer<'de>>(input: D) -> Result<f64, D::Error> {
     checked(input, |&share| share > 0.0 && share < 1.0, "`test_fraction` must be above 0 and below 1, such as 0.3")
+}
+
+fn validation_fraction<'de, D: Deserializer<'de>>(input: D) -> Result<Option<f64>, D::Error> {
+    let holds = |share: &Option<f64>| share.is_none_or(|share| share > 0.0 && share < 1.0);
+    checked(input, holds, "`validation_fraction` must be above 0 and below 1, such as 0.2")
 }
 
 fn repeats<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {

@@ -16,6 +16,7 @@ pub use self::savings::{Limits, Savings};
 pub use self::value::Value;
 use crate::Task;
 
+pub const EARLY_STOPPING_ROUND: &str = "early_stopping_round";
 pub const LEARNING_RATE: &str = "learning_rate";
 pub const MAX_DEPTH: &str = "max_depth";
 pub const NUM_ESTIMATORS: &str = "num_estimators";

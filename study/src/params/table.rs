@@ -41,7 +41,7 @@ pub(super) enum Role {
 }
 
 const FILES_AND_SOCKETS: &str = "it would make workers use a file or the network; remove it";
-const EARLY_STOPPING: &str = "a study has no validation rows to stop on; study `num_estimators` instead";
+const EARLY_STOPPING: &str = "`early_stopping_round` stops on any fall in the objective's own loss; remove it";
 const CPU_ONLY: &str = "Coppice trains on the CPU, one model a core; remove it";
 const COLUMNS: &str = "columns are chosen under [[datasets]]: see `target`, `weight`, `drop` and `native_categorical`";
 const PREDICTION: &str = "metrics are always computed on the whole model's predictions; remove it";
@@ -196,7 +196,7 @@ pub(super) const TABLE: &[(&str, &str, Role)] = &[
     ("multi_error_top_k", "", Role::Ignored),
     ("auc_mu_weights", "", Role::Ignored),
     ("device_type", "device", Role::Refused(CPU_ONLY)),
-    ("early_stopping_round", "early_stopping_rounds early_stopping n_iter_no_change", Role::Refused(EARLY_STOPPING)),
+    ("early_stopping_round", "early_stopping_rounds early_stopping n_iter_no_change", int(0, 0, MAX)),
     ("early_stopping_min_delta", "", Role::Refused(EARLY_STOPPING)),
     ("first_metric_only", "", Role::Refused(EARLY_STOPPING)),
     ("label_column", "label", Role::Refused(COLUMNS)),

@@ -36,7 +36,7 @@ fn mistakes_are_refused_with_their_line_and_cure() {
         "[space]\nsubsample = [0.5]\n[fixed]\nbagging_fraction = 0.5",
         "[fixed]\nboosting = \"dirt\"",
         "[fixed]\nobjective = \"huber\"",
-        "[fixed]\nearly_stopping = 5",
+        "[fixed]\nfirst_metric_only = true",
         "[fixed]\nmonotone_constraints = \"1 machines=a\"",
         "[space]\neta = { from = 0.1, to = 1, count = 2000 }\nlambda = { from = 0, to = 1, count = 2000 }",
     ];

@@ -1,5 +1,6 @@
 //! The study crate: the file, the tree, planning, metrics and the stored split.
 
+mod design;
 mod file;
 mod metrics;
 mod plan;

@@ -1,4 +1,4 @@
-use coppice_study::{Part, Random, Split, SplitHash, Task};
+use coppice_study::{FullSplit, Part, Random, Split, SplitHash, Task};
 
 fn sample() -> Split {
     let part = |labels: Vec<f64>, weights| Part { values: vec![1.5, -f64::NAN, f64::INFINITY, 0.0], labels, weights };
@@ -46,4 +46,12 @@ fn a_split_that_lightgbm_would_misread_is_refused() {
     let (bytes, hash) = stored(&split);
     assert!(Split::read(&bytes[..], &hash).unwrap_err().to_string().contains("label"));
     assert!("../x".parse::<SplitHash>().is_err());
+}
+
+#[test]
+fn validation_rows_read_back_and_change_the_hash() {
+    let (split, mut bytes) = (FullSplit { split: sample(), valid: Some(sample().train) }, Vec::new());
+    let hash = split.write(&mut bytes).unwrap().hash;
+    assert_ne!(hash, stored(&sample()).1);
+    assert_eq!(format!("{:?}", FullSplit::read(&bytes[..], &hash).unwrap()), format!("{split:?}"));
 }

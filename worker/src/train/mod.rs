@@ -34,6 +34,8 @@ pub enum TrainError {
     Parameter(#[from] ParamError),
     #[error("the tree counts of a run must rise from 1 or more")]
     BadCounts,
+    #[error("this trainer cannot stop early; remove `early_stopping_round`")]
+    EarlyStopping,
     #[error("{source} (with {params:?})")]
     Lightgbm { params: String, source: LightgbmError },
 }
@@ -102,7 +104,11 @@ impl Trainer {
         if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
             return Err(TrainError::BadCounts);
         }
-        Ok(Params::parse(&run.params, self.split.task)?.run_and_trees(self.split.task).0)
+        let params = Params::parse(&run.params, self.split.task)?.run_and_trees(self.split.task).0;
+        if params.get(coppice_study::params::EARLY_STOPPING_ROUND).is_some() {
+            return Err(TrainError::EarlyStopping);
+        }
+        Ok(params)
     }
 
     fn train_family(
