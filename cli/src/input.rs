@@ -95,6 +95,8 @@ impl Input {
             note(format_args!("warning: skipped {}: {}", skipped.name, skipped.reason));
         }
         study.check().bad_input()?;
+        study.check_settings().bad_input()?;
+        study.idle_settings().iter().for_each(|idle| note(format_args!("warning: {idle}")));
         Ok(Prepared { study, spool })
     }
 }

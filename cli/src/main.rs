@@ -47,6 +47,7 @@ enum Command {
     #[command(flatten)]
     Upkeep(upkeep::Command),
     Export(export::Args),
+    Verify(verify::Args),
     Analyze(analyze::Args),
     Recommend(recommend::Args),
     Completions(completions::Args),
@@ -79,6 +80,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Control(command) => block_on(control::run(command)),
         Command::Upkeep(command) => block_on(upkeep::run(command)),
         Command::Export(args) => block_on(export::run(args)),
+        Command::Verify(args) => block_on(verify::run(args)),
         Command::Analyze(args) => analyze::run(args),
         Command::Recommend(args) => recommend::run(args),
         Command::Completions(args) => completions::run(args),

@@ -1,4 +1,4 @@
-"""Writes worker/tests/train/reference.json: results of PyPI's LightGBM, scored by scikit-learn.
+"""Writes train/tests/train/reference.json: results of PyPI's LightGBM, scored by scikit-learn.
 
 Run it from the repository's root, with lightgbm 4.7.0, numpy and scikit-learn installed.
 """
@@ -106,7 +106,7 @@ def main() -> None:
         "labels": {task: y.tolist() for task, y in labels.items()},
         "cases": cases,
     }
-    Path("worker/tests/train/reference.json").write_text(json.dumps(document, separators=(",", ":")) + "\n")
+    Path("train/tests/train/reference.json").write_text(json.dumps(document, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

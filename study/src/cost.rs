@@ -64,3 +64,8 @@ impl Sizes {
         (40e6 + data + binning_sample + histograms + trees) as u64
     }
 }
+
+/// The peak memory of analysing so many results.
+pub fn analysis_bytes(results: u64) -> u64 {
+    30_000_000 + 400 * results
+}

@@ -1,6 +1,7 @@
 //! The study file, the hyperparameter tree, planning and metrics: plain values and functions that every other crate
 //! shares. Nothing here knows of tokio, SQL, gRPC or the LightGBM library.
 
+pub mod audit;
 pub mod cost;
 pub mod design;
 pub mod file;
@@ -12,6 +13,7 @@ pub mod plan;
 mod profile;
 mod random;
 pub mod results;
+mod review;
 pub mod space;
 mod split;
 mod study;
@@ -29,6 +31,7 @@ pub use self::plan::{Job, Run};
 pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Profile};
 pub use self::random::Random;
 pub use self::results::{Export, RunResults, Scores, StudyRecord};
+pub use self::review::UnworkableSetting;
 pub use self::space::Space;
 pub use self::split::{FullSplit, Part, Split, SplitError, SplitHash, SplitInfo};
 pub use self::study::{Axis, Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};

@@ -63,6 +63,14 @@ pub fn needed_runs(study: &Study, dataset: &Dataset) -> BTreeMap<String, Needed>
     runs
 }
 
+/// The estimated seconds of the dataset's longest run.
+pub fn longest_run(study: &Study, dataset: &Dataset) -> f64 {
+    let Some(split) = dataset.splits.first() else { return 0.0 };
+    let sizes = Sizes::of(dataset, split);
+    let seconds = |run: Needed| sizes.seconds(&run.params, run.rows.keys().last().copied().unwrap_or(0));
+    needed_runs(study, dataset).into_values().map(seconds).fold(0.0, f64::max)
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// In the order in which they should start.

@@ -14,12 +14,13 @@ mod link;
 mod os;
 mod resources;
 mod slot;
-pub mod train;
 mod trainer;
 mod worker;
+
+pub use coppice_train as train;
 
 pub use self::config::Config;
 pub use self::os::stop_signal;
 pub use self::resources::Resources;
-pub use self::trainer::{TrainerCommand, serve_as_trainer};
+pub use self::trainer::{LocalTrainer, LocalTrainerError, TrainerCommand, serve_as_trainer};
 pub use self::worker::{Summary, WorkerError, run};

@@ -11,7 +11,7 @@ use tokio::io::AsyncWriteExt;
 use crate::Config;
 use crate::cache::{Cache, CacheError, Entry, Partial};
 use crate::delivery::Outbox;
-use crate::trainer::{Supervisor, TrainerFailure};
+use crate::trainer::{Errand, Supervisor, TrainerFailure};
 use crate::worker::Context;
 
 /// The file that was there, and the one that replaces it.
@@ -117,6 +117,16 @@ impl Slot {
 
     /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
     pub async fn checkup(&mut self, config: &Config, cache: &Arc<Cache>) -> Result<(), Fault> {
+        let runs = vec![Run { params: String::new(), trees: vec![2] }];
+        self.ask_on_tiny_split(config, cache, Errand::Train(runs)).await
+    }
+
+    /// Fails unless the configured engine gives LightGBM's bits on this machine.
+    pub async fn compare_engines(&mut self, config: &Config, cache: &Arc<Cache>) -> Result<(), Fault> {
+        self.ask_on_tiny_split(config, cache, Errand::CompareEngines).await
+    }
+
+    async fn ask_on_tiny_split(&mut self, config: &Config, cache: &Arc<Cache>, errand: Errand) -> Result<(), Fault> {
         let values: Vec<f64> = (0..64).map(f64::from).collect();
         let part = Part { labels: values.clone(), values, weights: None };
         let (train, test, categorical) = (part.clone(), part, Vec::new());
@@ -130,8 +140,7 @@ impl Slot {
             file.flush().await.map(|()| hash)
         };
         let hash = store.await.map_err(|error| cache.error(error))?;
-        let runs = [Run { params: String::new(), trees: vec![2] }];
-        Ok(self.trainer.train(config, (&hash, &path), (&runs, 0.0), drop).await?)
+        Ok(self.trainer.ask(config, (&hash, &path), (errand, 0.0), drop).await?)
     }
 }
 

@@ -18,6 +18,7 @@ use crate::dispatch::Dispatcher;
 use crate::leases::Leases;
 use crate::link::Link;
 use crate::slot::Slot;
+use crate::train::Engine;
 
 /// How long a worker that should exit when idle waits on the bench, or for its coordinator. Its allocation costs.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(15 * 60);
@@ -30,7 +31,7 @@ pub struct Summary {
     pub jobs: u64,
     /// The runs whose results the coordinator acknowledged.
     pub runs: u64,
-    /// CPU seconds inside LightGBM's boosting calls, less those of any job that was cut short.
+    /// CPU seconds spent growing trees, on either engine, less those of any job that was cut short.
     pub boosting_seconds: f64,
 }
 
@@ -95,9 +96,19 @@ pub async fn run(config: Config, client: Client, stop: CancellationToken) -> Res
     outcome.map(|()| summary)
 }
 
-async fn join(config: Config, client: &Client, link: Arc<Link>) -> Result<(Arc<Context>, Slot), WorkerError> {
+async fn join(mut config: Config, client: &Client, link: Arc<Link>) -> Result<(Arc<Context>, Slot), WorkerError> {
     let (cache, mut slot) = (Cache::new(config.cache_dir.clone(), config.cache_size), Slot::new());
+    let (wanted, comparison) = (config.trainer.engine(), slot.compare_engines(&config, &cache).await);
+    if comparison.is_err() {
+        config.trainer = config.trainer.with_engine(Engine::Lightgbm);
+    }
     slot.checkup(&config, &cache).await.map_err(|fault| WorkerError::Unfit(fault.to_string()))?;
+    if let Err(fault) = comparison {
+        tracing::warn!(
+            "the engine {wanted} failed its checkup on this machine: {fault}; training on LightGBM itself, which is \
+             slower and is the definition of a right result"
+        );
+    }
     cache.trim().await;
     let info = WorkerInfo {
         id: config.id.clone(),

@@ -16,4 +16,5 @@ pub mod serve;
 pub mod status;
 pub mod submit;
 pub mod upkeep;
+pub mod verify;
 pub mod worker;

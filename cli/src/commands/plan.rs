@@ -1,20 +1,20 @@
 //! `coppice plan`.
 
-use std::collections::HashMap;
-use std::fs::File;
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use coppice_proto::status::{human_bytes, human_count, human_seconds};
 use coppice_proto::{DatasetPlan, Submitted};
-use coppice_study::{Dataset, Job, Split, Study, plan};
-use coppice_worker::Resources;
-use coppice_worker::train::{Trainer, estimate_seconds};
+use coppice_study::text::counted;
+use coppice_study::{Dataset, Study, cost, plan};
+use coppice_worker::train::Engine;
+use coppice_worker::{LocalTrainer, Resources};
 use serde::Serialize;
 
 use crate::commands::run::Storage;
-use crate::failure::{Failure, Outcome};
+use crate::commands::worker::EngineArgs;
+use crate::failure::Outcome;
 use crate::table::aligned;
 use crate::terminal::{note, print};
 use crate::{connect, input};
@@ -36,6 +36,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    engine: EngineArgs,
+    #[command(flatten)]
     storage: Storage,
     #[command(flatten)]
     connect: connect::Args,
@@ -49,6 +51,8 @@ struct Forecast {
     slots: usize,
     #[serde(flatten)]
     all: Amounts,
+    /// The peak of the process that analyses the results.
+    analysis_memory_bytes: u64,
     datasets: Vec<DatasetForecast>,
     /// What the study will not be able to answer, or could answer for far less.
     warnings: Vec<String>,
@@ -59,6 +63,10 @@ struct DatasetForecast {
     name: String,
     rows: u64,
     features: usize,
+    /// `grower` if that trains every run, and otherwise `lightgbm`.
+    engine: &'static str,
+    /// The settings under which LightGBM itself must train.
+    grower_ruled_out_by: Vec<String>,
     #[serde(flatten)]
     amounts: Amounts,
 }
@@ -76,6 +84,7 @@ struct Amounts {
     seconds: f64,
     /// The peak of one trainer.
     memory_bytes: u64,
+    longest_run_seconds: f64,
 }
 
 pub async fn run(args: Args) -> Outcome {
@@ -88,23 +97,32 @@ pub async fn run(args: Args) -> Outcome {
     let slots = args.slots.unwrap_or_else(|| Resources::detect().slots).get();
     study.advice().iter().for_each(|advice| note(format_args!("warning: {advice}")));
     note("calibrating on this machine");
-    let forecast = forecast(study, prepared.spool.path(), recorded, slots)?;
-    print(if args.json { serde_json::to_string_pretty(&forecast)? } else { table(&forecast) })
+    let forecast = forecast(study, prepared.spool.path(), recorded, slots, args.engine.engine).await?;
+    print(if args.json { serde_json::to_string_pretty(&forecast)? } else { table(&forecast, args.engine.engine) })
 }
 
-fn forecast(study: &Study, spool: &Path, recorded: Option<Submitted>, slots: usize) -> Outcome<Forecast> {
-    let mut jobs = vec![Vec::new(); study.datasets.len()];
-    for job in plan::plan(study, |_, _, _| false).jobs {
-        jobs[job.dataset].push(job);
-    }
+async fn forecast(
+    study: &Study,
+    spool: &Path,
+    recorded: Option<Submitted>,
+    slots: usize,
+    engine: Engine,
+) -> Outcome<Forecast> {
     let left = recorded.into_iter().flat_map(|recorded| recorded.datasets);
     let left: HashMap<_, _> = left.map(|dataset| (dataset.name.clone(), dataset)).collect();
-    let datasets = on_each_core(study.datasets.len(), |index| {
-        let dataset = &study.datasets[index];
-        let amounts = amounts(study, dataset, &jobs[index], left.get(&dataset.name), spool, slots)?;
-        let (name, rows, features) = (dataset.name.clone(), dataset.profile.rows, dataset.profile.columns.len());
-        Ok(DatasetForecast { name, rows, features, amounts })
-    })?;
+    let (mut trainer, mut datasets) = (LocalTrainer::new(engine)?, Vec::new());
+    for dataset in &study.datasets {
+        let grower_ruled_out_by = study.grower_obstacles(dataset);
+        let is_on_grower = matches!(engine, Engine::Grower(_)) && grower_ruled_out_by.is_empty();
+        datasets.push(DatasetForecast {
+            name: dataset.name.clone(),
+            rows: dataset.profile.rows,
+            features: dataset.profile.columns.len(),
+            engine: if is_on_grower { "grower" } else { "lightgbm" },
+            grower_ruled_out_by,
+            amounts: amounts(study, dataset, left.get(&dataset.name), (&mut trainer, spool), slots).await?,
+        });
+    }
     let mut all = Amounts::default();
     for DatasetForecast { amounts, .. } in &datasets {
         all.results_total += amounts.results_total;
@@ -115,18 +133,20 @@ fn forecast(study: &Study, spool: &Path, recorded: Option<Submitted>, slots: usi
         all.cpu_seconds += amounts.cpu_seconds;
         all.seconds = all.seconds.max(amounts.seconds).max(all.cpu_seconds / slots as f64);
         all.memory_bytes = all.memory_bytes.max(amounts.memory_bytes);
+        all.longest_run_seconds = all.longest_run_seconds.max(amounts.longest_run_seconds);
     }
-    Ok(Forecast { name: study.name.clone(), slots, all, datasets, warnings: study.advice() })
+    let analysis_memory_bytes = cost::analysis_bytes(all.results_total);
+    Ok(Forecast { name: study.name.clone(), slots, all, analysis_memory_bytes, datasets, warnings: study.advice() })
 }
 
-fn amounts(
+async fn amounts(
     study: &Study,
     dataset: &Dataset,
-    jobs: &[Job],
     left: Option<&DatasetPlan>,
-    spool: &Path,
+    (trainer, spool): (&mut LocalTrainer, &Path),
     slots: usize,
 ) -> Outcome<Amounts> {
+    let jobs = plan::plan(&Study { datasets: vec![dataset.clone()], ..study.clone() }, |_, _, _| false).jobs;
     let cost: f64 = jobs.iter().map(|job| job.cost).sum();
     let runs = jobs.iter().map(|job| job.runs.len() as u64).sum();
     let (results_recorded, runs, job_count, cost_left) = left
@@ -134,8 +154,7 @@ fn amounts(
     let results_total = study.results_of(dataset);
     let counts = Amounts { results_total, results_recorded, ..Amounts::default() };
     let Some(first) = jobs.first().filter(|_| job_count > 0) else { return Ok(counts) };
-    let split = Split::read(File::open(spool.join(first.split.as_str()))?, &first.split)?;
-    let seconds_per_cost = estimate_seconds(&mut Trainer::new(split), jobs) / cost;
+    let seconds_per_cost = trainer.seconds_per_cost((&first.split, &spool.join(first.split.as_str())), &jobs).await?;
     let longest = jobs.iter().map(|job| job.cost).fold(0.0, f64::max).min(cost_left);
     Ok(Amounts {
         results_new: results_total - results_recorded,
@@ -145,30 +164,31 @@ fn amounts(
         // However many cores there are, a job has one.
         seconds: seconds_per_cost * longest.max(cost_left / slots as f64),
         memory_bytes: jobs.iter().map(|job| job.memory).max().unwrap_or(0),
+        longest_run_seconds: seconds_per_cost * plan::longest_run(study, dataset).min(longest),
         ..counts
     })
 }
 
-/// `work` for each of `0..count`, in order.
-fn on_each_core<T: Send>(count: usize, work: impl Fn(usize) -> Outcome<T> + Sync) -> Outcome<Vec<T>> {
-    let next = AtomicUsize::new(0);
-    let take = || std::iter::from_fn(|| Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < count));
-    // Each thread holds a dataset in memory, so a machine with many cores does not use them all.
-    let threads = Resources::detect().slots.get().min(4);
-    let mut done = std::thread::scope(|scope| {
-        let spawn = |_| scope.spawn(|| take().map(|index| (index, work(index))).collect::<Vec<_>>());
-        let threads: Vec<_> = (0..threads).map(spawn).collect();
-        threads.into_iter().map(|thread| thread.join()).collect::<Result<Vec<_>, _>>()
-    })
-    .map_err(|_| Failure::other("the calibration crashed"))?
-    .into_iter()
-    .flatten()
-    .collect::<Vec<_>>();
-    done.sort_by_key(|&(index, _)| index);
-    done.into_iter().map(|(_, outcome)| outcome).collect()
+/// Which engine will train, and why if it is not the grower.
+fn engine_sentence(datasets: &[DatasetForecast], engine: Engine) -> String {
+    let Engine::Grower(instructions) = engine else {
+        return "LightGBM itself will train, as --engine asks.".to_owned();
+    };
+    let affected = Vec::from_iter(datasets.iter().filter(|dataset| !dataset.grower_ruled_out_by.is_empty()));
+    let obstacles = affected.iter().flat_map(|dataset| &dataset.grower_ruled_out_by).map(|name| format!("`{name}`"));
+    let obstacles = Vec::from_iter(BTreeSet::from_iter(obstacles)).join(" or ");
+    let place = match affected.as_slice() {
+        [] => return format!("The grower will train every run ({instructions} on this machine)."),
+        all if all.len() == datasets.len() => String::new(),
+        [one] => format!(" on {}", one.name),
+        some => format!(" on {}", counted(some.len() as u64, "dataset")),
+    };
+    format!(
+        "LightGBM itself will train the runs with {obstacles}{place}, which the grower does not cover. That is slower."
+    )
 }
 
-fn table(Forecast { slots, all, datasets, .. }: &Forecast) -> String {
+fn table(Forecast { slots, all, analysis_memory_bytes, datasets, .. }: &Forecast, engine: Engine) -> String {
     let row = |name: &str, rows: String, features: String, own: &Amounts| {
         let [total, new, runs] = [own.results_total, own.results_new, own.runs].map(human_count);
         let [cpu, time] = [own.cpu_seconds, own.seconds].map(human_seconds);
@@ -181,8 +201,12 @@ fn table(Forecast { slots, all, datasets, .. }: &Forecast) -> String {
     );
     rows.push(row("all", String::new(), String::new(), all));
     format!(
-        "{}\n\n{} of {} results are new: about {} with --slots {slots}, and up to {} of memory a slot",
+        "{}\n\n{}\nThe longest run takes about {}, and the analysis needs about {} of memory.\n\
+         {} of {} results are new: about {} with --slots {slots}, and up to {} of memory a slot",
         aligned(rows, 1),
+        engine_sentence(datasets, engine),
+        human_seconds(all.longest_run_seconds),
+        human_bytes(*analysis_memory_bytes),
         human_count(all.results_new),
         human_count(all.results_total),
         human_seconds(all.seconds),

@@ -15,7 +15,7 @@ use coppice_worker::Summary;
 use tokio_util::sync::CancellationToken;
 
 use crate::commands::serve::{self, DEFAULT_DATABASE, DatabaseArgs};
-use crate::commands::worker::parse_memory;
+use crate::commands::worker::{EngineArgs, parse_memory};
 use crate::download::download;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::input::{self, Input};
@@ -59,6 +59,8 @@ pub struct Local {
     /// The memory for all slots together, such as 16G [default: as for `coppice worker`]
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]
     memory: Option<u64>,
+    #[command(flatten)]
+    engine: EngineArgs,
     /// Also write each split as LightGBM saw it, to check results in Python
     #[arg(long)]
     prepared: bool,
@@ -88,7 +90,7 @@ impl Storage {
 }
 
 /// Lab desktops are shared, so the port is guarded although it is on loopback.
-async fn start_coordinator(database: Database) -> Outcome<(Coordinator, Client)> {
+pub async fn start_coordinator(database: Database) -> Outcome<(Coordinator, Client)> {
     let token = Some(random_token().map_err(serve::failure)?);
     let config = coppice_coordinator::Config::new(database, Arc::new(outputs::render));
     let coordinator = Coordinator::start(coppice_coordinator::Config { token: token.clone(), ..config })
@@ -131,6 +133,7 @@ impl Local {
             memory: self.memory.unwrap_or(defaults.memory),
             study: Some(name.to_owned()),
             exit_when_idle: true,
+            trainer: defaults.trainer.with_engine(self.engine.engine),
             ..defaults
         };
         let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());
@@ -152,7 +155,7 @@ impl Local {
         }
         if let Some(Summary { runs: runs @ 1.., boosting_seconds, .. }) = summary {
             note(format_args!(
-                "trained {} runs, with {boosting_seconds:.2} CPU seconds in LightGBM's boosting calls",
+                "trained {} runs, with {boosting_seconds:.2} CPU seconds spent growing trees",
                 human_count(runs)
             ));
         }

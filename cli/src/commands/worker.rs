@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use coppice_proto::status::{human_bytes, human_count};
+use coppice_worker::train::Engine;
 use coppice_worker::{Config, Summary, WorkerError};
 use tokio_util::sync::CancellationToken;
 
@@ -54,6 +55,16 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = Config::DEFAULT_HUNG_AFTER_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
     hung_after: u64,
+    #[command(flatten)]
+    engine: EngineArgs,
+}
+
+#[derive(clap::Args)]
+pub struct EngineArgs {
+    /// What grows the trees: grower, or lightgbm for LightGBM itself. The results are the same. To choose the grower's
+    /// instructions, write grower-avx512, grower-avx2 or grower-portable
+    #[arg(long, value_name = "ENGINE", env = "COPPICE_ENGINE", default_value = "grower")]
+    pub engine: Engine,
 }
 
 pub async fn run(args: Args) -> Outcome {
@@ -68,6 +79,7 @@ pub async fn run(args: Args) -> Outcome {
         exit_when_idle: args.exit_when_idle,
         nice: args.nice,
         hung_after: Duration::from_secs(args.hung_after),
+        trainer: defaults.trainer.with_engine(args.engine.engine),
         ..defaults
     };
     let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());
@@ -88,9 +100,7 @@ pub async fn run(args: Args) -> Outcome {
         outcome => outcome.map_err(Failure::from),
     }?;
     let (jobs, runs) = (human_count(jobs), human_count(runs));
-    tracing::info!(
-        "worker ends; jobs: {jobs}, runs: {runs}, CPU seconds in LightGBM's boosting: {boosting_seconds:.3}"
-    );
+    tracing::info!("worker ends; jobs: {jobs}, runs: {runs}, CPU seconds spent growing trees: {boosting_seconds:.3}");
     Ok(())
 }
 

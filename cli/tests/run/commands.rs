@@ -38,10 +38,15 @@ fn prepared_splits_stay_inside_the_output_folder() {
 
 #[test]
 fn a_failed_job_fails_the_command_and_the_rest_is_reported() {
-    let desk = Desk::with(&(datasets(&["car"]) + "[space]\nboosting = ['gbdt', 'rf']\nnum_leaves = [4, 8]"));
+    let space = "[space]\nobjective = ['regression', 'poisson']\nnum_leaves = [4, 8]";
+    let desk = Desk::with(&format!("[[datasets]]\npath = 'signed.csv'\ntask = 'regression'\n{space}"));
+    let rows: String = (0..200).map(|row| format!("{},{}.5\n", row % 17, row % 23 - 9)).collect();
+    std::fs::write(desk.path("signed.csv"), format!("x,y\n{rows}")).unwrap();
     assert!(desk.coppice("run study.toml").exits(1).stderr.contains("so 3 results are missing"));
     assert_eq!(desk.read("coppice-s/results.csv").lines().count(), 1 + 6);
-    assert!(desk.read("coppice-s/study.json").contains("bagging_freq") && desk.path("coppice-s/report.html").exists());
+    assert!(
+        desk.read("coppice-s/study.json").contains("label is negative") && desk.path("coppice-s/report.html").exists()
+    );
 }
 
 #[test]

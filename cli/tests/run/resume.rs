@@ -8,7 +8,7 @@ use crate::support::*;
 const RUNS: u64 = 2 * 6 * 5;
 
 fn interrupt_often_then_finish(flags: &str) {
-    let space = "[space]\nlearning_rate = 'thesis'\nmax_depth = [3, 4, 5, 6]\nnum_estimators = [50, 400]\n";
+    let space = "[space]\nlearning_rate = 'thesis'\nmax_depth = [3, 4, 5, 6]\nnum_estimators = [50, 1200]\n";
     let desk = Desk::with(&(datasets(&["wine-quality-red", "abalone"]) + space));
     let line = format!("run study.toml --slots 1{flags}");
     let mut seen = 0;

@@ -57,7 +57,7 @@ impl Desk {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_coppice"));
         command.args(line.split(' ')).current_dir(self.path("")).env_clear();
         command

@@ -2,7 +2,8 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use super::table::{Interval, Kind, Role, TABLE};
+use super::table::{Interval, Kind, SETTINGS};
+use super::unsettable::{Treatment, UNSETTABLE};
 use super::{MAX_DEPTH, Value};
 use crate::{Task, suggest};
 
@@ -29,7 +30,9 @@ pub struct Parameter {
 
 /// Every parameter of LightGBM, settable or not: its name here, then its aliases.
 pub fn all_names() -> impl Iterator<Item = Vec<&'static str>> {
-    TABLE.iter().map(|(name, aliases, _)| [*name].into_iter().chain(aliases.split_whitespace()).collect())
+    let settable = SETTINGS.iter().map(|setting| (setting.name, setting.aliases));
+    let unsettable = UNSETTABLE.iter().map(|&(name, aliases, _)| (name, aliases));
+    settable.chain(unsettable).map(|(name, aliases)| [name].into_iter().chain(aliases.split_whitespace()).collect())
 }
 
 fn objectives(task: Task) -> &'static [&'static str] {
@@ -61,11 +64,14 @@ fn canonical_choice(choice: &str) -> &str {
 
 impl Parameter {
     pub fn find(name: &str) -> Result<Self, ParamError> {
-        let by_alias = || TABLE.iter().find(|(_, aliases, _)| aliases.split_whitespace().any(|alias| alias == name));
-        match TABLE.iter().find(|(own, ..)| *own == name).or_else(by_alias) {
-            Some(&(name, _, Role::Setting(kind))) => Ok(Self { name, kind }),
-            Some(&(name, _, Role::Ignored)) => Err(ParamError::Ignored(name)),
-            Some(&(name, _, Role::Refused(reason))) => Err(ParamError::Refused { name, reason }),
+        let is_among = |aliases: &str| aliases.split_whitespace().any(|alias| alias == name);
+        let by_alias = || SETTINGS.iter().find(|setting| is_among(setting.aliases));
+        if let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name).or_else(by_alias) {
+            return Ok(Self { name: setting.name, kind: setting.kind });
+        }
+        match UNSETTABLE.iter().find(|&&(own, aliases, _)| own == name || is_among(aliases)) {
+            Some(&(name, _, Treatment::Ignored)) => Err(ParamError::Ignored(name)),
+            Some(&(name, _, Treatment::Refused(reason))) => Err(ParamError::Refused { name, reason }),
             None => {
                 let settable = all_names().filter(|names| Self::find(names[0]).is_ok()).flatten();
                 let nearest = suggest::nearest(name, settable).unwrap_or_default();

@@ -1,8 +1,11 @@
 //! LightGBM's parameters: names, values, and the canonical text that keys a result.
 
 mod check;
+mod conflicts;
+mod idle;
 mod savings;
 mod table;
+mod unsettable;
 mod value;
 
 use std::collections::BTreeMap;
@@ -12,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::check::check_canonical;
 pub use self::check::{ParamError, Parameter, all_names};
+pub use self::conflicts::{Conflict, Data};
 pub use self::savings::{Limits, Savings};
 pub use self::value::Value;
 use crate::Task;
@@ -57,6 +61,17 @@ impl Params {
     /// The value in effect of a numeric parameter; 0 for any other.
     pub fn number(&self, name: &str) -> f64 {
         self.in_effect(name, Task::default()).and_then(|value| value.as_number()).unwrap_or(0.0)
+    }
+
+    /// The numbers of a list, brackets aside. It is empty if the parameter is not set.
+    pub(crate) fn numbers(&self, name: &str) -> Vec<f64> {
+        let text = self.get(name).map(Value::to_string).unwrap_or_default();
+        text.split(',').filter_map(|item| item.trim_matches(['[', ']']).parse().ok()).collect()
+    }
+
+    /// Whether the value in effect of a choice or a flag is one of these.
+    fn is_one_of(&self, name: &str, task: Task, choices: &[&str]) -> bool {
+        self.in_effect(name, task).is_some_and(|value| choices.contains(&value.to_string().as_str()))
     }
 
     /// The caller has checked the pair.

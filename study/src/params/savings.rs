@@ -1,41 +1,14 @@
-//! Which savings of the fast path are exact under which settings.
+//! Which engine, and which savings of the fast path, are exact under which settings.
 
+use super::table::{Coverage, SETTINGS, Setting, Sharing, Stage};
 use super::{MAX_DEPTH, NUM_LEAVES, Params, Value};
 
-/// Settings that LightGBM reads while it bins a dataset. `min_data_in_leaf` decides which features it discards.
-const BINNING: &[&str] = &[
-    "bin_construct_sample_cnt",
-    "data_random_seed",
-    "enable_bundle",
-    "feature_pre_filter",
-    "is_enable_sparse",
-    "linear_tree",
-    "max_bin",
-    "max_bin_by_feature",
-    "min_data_in_bin",
-    "min_data_in_leaf",
-    "seed",
-    "use_missing",
-    "zero_as_missing",
-];
+/// The grower keeps a bin's number in 16 bits, and NaN may need a bin beyond the limit.
+const MOST_GROWER_BINS: f64 = 65_000.0;
 
-/// With these, a tree depends on more than the scores before it and the splits it took: on random draws, on earlier
-/// trees, or on leaves that were looked at and never split.
-const STATEFUL: &[&str] = &[
-    "boosting",
-    "cegb_penalty_feature_coupled",
-    "cegb_penalty_feature_lazy",
-    "cegb_penalty_split",
-    "cegb_tradeoff",
-    "data_sample_strategy",
-    "extra_trees",
-    "feature_fraction",
-    "feature_fraction_bynode",
-    "histogram_pool_size",
-    "linear_tree",
-    "monotone_constraints",
-    "use_quantized_grad",
-];
+fn setting(name: &str) -> Option<&'static Setting> {
+    SETTINGS.iter().find(|setting| setting.name == name)
+}
 
 /// The bounds on a run's trees.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +18,7 @@ pub struct Limits {
     pub depth: u32,
 }
 
+/// The savings that are exact on LightGBM itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Savings {
     /// The booster's running scores equal `predict`. Where they do not, each tree count costs a prediction pass.
@@ -58,14 +32,28 @@ pub struct Savings {
 impl Params {
     pub fn savings(&self) -> Savings {
         let is_set = |name: &str| self.get(name).is_some();
-        let fractions = ["bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction"];
-        let bagging = self.number("bagging_freq") > 0.0 && fractions.into_iter().any(is_set);
+        let is_safe = |setting: &Setting| match setting.sharing {
+            Sharing::Safe => true,
+            Sharing::Unsafe => false,
+            Sharing::UnsafeWithBags => self.number("bagging_freq") <= 0.0,
+        };
         // dart rescales earlier trees and rf averages them, each in another order than `predict` adds them up.
         let rescales = matches!(self.get("boosting").and_then(Value::as_text), Some("dart" | "rf"));
         Savings {
-            running_scores: !rescales && !is_set("linear_tree"),
-            shared_trees: !bagging && !STATEFUL.iter().any(|name| is_set(name)),
+            // Where zero is missing, training sends all of zero's bin the default way, and `predict` only zero itself.
+            running_scores: !rescales && !is_set("linear_tree") && !is_set("zero_as_missing"),
+            shared_trees: self.iter().all(|(name, _)| setting(name).is_some_and(is_safe)),
         }
+    }
+
+    /// The first setting that the grower does not cover. It covers no native categorical feature either.
+    pub fn grower_obstacle(&self) -> Option<&str> {
+        let is_covered = |name: &str| {
+            let has_too_many_bins =
+                name.starts_with("max_bin") && self.numbers(name).into_iter().any(|bins| bins > MOST_GROWER_BINS);
+            setting(name).is_some_and(|setting| setting.coverage == Coverage::Grower) && !has_too_many_bins
+        };
+        self.iter().map(|(name, _)| name).find(|name| !is_covered(name))
     }
 
     pub fn limits(&self) -> Limits {
@@ -81,12 +69,9 @@ impl Params {
     /// Runs with equal binning settings can use one LightGBM dataset.
     pub fn binning(&self) -> Self {
         // LightGBM raises a `min_data_in_leaf` under 2 on account of these two.
-        let raises =
-            |name| self.number("min_data_in_leaf") < 2.0 && matches!(name, "path_smooth" | "min_sum_hessian_in_leaf");
-        let mut binning = Self::default();
-        for (name, value) in self.iter().filter(|&(name, _)| BINNING.contains(&name) || raises(name)) {
-            binning.set(name, value.clone());
-        }
-        binning
+        let raises = |name: &str| {
+            self.number("min_data_in_leaf") < 2.0 && matches!(name, "path_smooth" | "min_sum_hessian_in_leaf")
+        };
+        self.filter(|name, _| setting(name).is_some_and(|setting| setting.stage == Stage::Binning) || raises(name))
     }
 }

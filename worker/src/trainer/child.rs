@@ -1,16 +1,17 @@
 //! The trainer process itself.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use coppice_study::{Split, SplitHash};
+use coppice_study::{FullSplit, Run, RunResults, Scores, SplitHash};
 
-use super::wire::{self, GREETING, Refusal, Reply, Request};
+use super::wire::{self, Errand, GREETING, Refusal, Reply, Request};
 use crate::os;
-use crate::train::{Event, Trainer};
+use crate::train::{Engine, Observer, Outcome, TrainError, Trainer, checkup, plain, seconds_per_cost};
 
 const ALIVE_EVERY: Duration = Duration::from_millis(250);
 
@@ -31,9 +32,12 @@ pub fn serve_as_trainer() -> io::Result<()> {
 
     let mut held = None;
     for request in requests {
-        let mut progress = Progress { replies: &replies, last_reply: Instant::now() };
+        let mut progress = Progress { replies: &replies, last_reply: Instant::now(), unfinished: HashMap::new() };
         let (outcome, boosting_seconds) = match load(&mut held, &request) {
-            Ok(trainer) => train(trainer, &request, &mut progress),
+            Ok(trainer) => {
+                let seconds_before = trainer.boosting_seconds();
+                (serve(trainer, &request, &mut progress), trainer.boosting_seconds() - seconds_before)
+            }
             Err(refusal) => (Err(refusal), 0.0),
         };
         progress.send(&Reply::Done { outcome, boosting_seconds });
@@ -49,30 +53,65 @@ fn load<'a>(held: &'a mut Option<(SplitHash, Trainer)>, request: &Request) -> Re
         Some(entry) => entry,
         None => {
             let file = File::open(&request.path).map_err(Into::into);
-            let split = file.and_then(|file| Split::read(BufReader::new(file), &request.split));
+            let split = file.and_then(|file| FullSplit::read(BufReader::new(file), &request.split));
             (request.split.clone(), Trainer::new(split.map_err(|error| Refusal::UnreadableSplit(error.to_string()))?))
         }
     };
     Ok(&mut held.insert(entry).1)
 }
 
-fn train(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> (Result<(), Refusal>, f64) {
-    let before = trainer.boosting_seconds();
-    let outcome = trainer.train(&request.runs, &mut |event| match event {
-        Event::Alive if progress.last_reply.elapsed() < ALIVE_EVERY => {}
-        Event::Alive => progress.send(&Reply::Alive),
-        Event::Finished(results) => progress.send(&Reply::Finished(results)),
-    });
-    let outcome = outcome.map_err(|error| {
-        let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::Training };
-        refusal(error.to_string())
-    });
-    (outcome, trainer.boosting_seconds() - before)
+fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> Result<(), Refusal> {
+    let engine: Engine = request.engine.parse().map_err(|error| Refusal::Training(format!("{error}")))?;
+    trainer.set_engine(engine);
+    match (&request.errand, engine) {
+        (Errand::Train(runs), _) => trainer.train_observed(runs, progress).map_err(refusal),
+        (Errand::TrainPlainly(runs), _) => runs.iter().try_for_each(|run| {
+            run.trees.iter().try_for_each(|&trees| {
+                let outcome = plain::observed_outcome(trainer.split(), &run.params, trees, &mut || progress.alive());
+                progress.passed(run, trees, &outcome.map_err(refusal)?);
+                Ok(())
+            })
+        }),
+        (Errand::Estimate(probes), _) => {
+            let seconds_per_cost = seconds_per_cost(trainer, probes, &mut || progress.alive());
+            progress.send(&Reply::Estimate(seconds_per_cost));
+            Ok(())
+        }
+        (Errand::CompareEngines, Engine::Lightgbm) => Ok(()),
+        (Errand::CompareEngines, Engine::Grower(instructions)) => match checkup::first_difference(instructions) {
+            Some(case) => Err(Refusal::Training(format!("its scores differ from LightGBM's on {case}"))),
+            None => Ok(()),
+        },
+    }
+}
+
+fn refusal(error: TrainError) -> Refusal {
+    let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::Training };
+    refusal(error.to_string())
 }
 
 struct Progress<'a> {
     replies: &'a File,
     last_reply: Instant,
+    /// The counts that each unfinished run has passed, by its settings.
+    unfinished: HashMap<String, Vec<(u32, Scores)>>,
+}
+
+impl Observer for Progress<'_> {
+    fn alive(&mut self) {
+        if self.last_reply.elapsed() >= ALIVE_EVERY {
+            self.send(&Reply::Alive);
+        }
+    }
+
+    fn passed(&mut self, run: &Run, trees: u32, outcome: &Outcome) {
+        let by_trees = self.unfinished.entry(run.params.clone()).or_default();
+        by_trees.push((trees, outcome.to_record()));
+        if by_trees.len() == run.trees.len() {
+            let results = RunResults { params: run.params.clone(), by_trees: std::mem::take(by_trees) };
+            self.send(&Reply::Finished(results));
+        }
+    }
 }
 
 impl Progress<'_> {

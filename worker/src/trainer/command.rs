@@ -8,6 +8,7 @@ use std::process::Stdio;
 use tokio::process::{Child, Command};
 
 use crate::os;
+use crate::train::Engine;
 
 /// All that a trainer sees of the environment, by prefix. The rest may hold tokens and database passwords.
 const INHERITED: [&str; 7] =
@@ -23,12 +24,23 @@ pub struct TrainerCommand {
     /// The program's name in process lists.
     shown_as: PathBuf,
     arguments: Vec<OsString>,
+    engine: Engine,
 }
 
 impl TrainerCommand {
     pub fn new(program: impl Into<PathBuf>, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let program = program.into();
-        Self { shown_as: program.clone(), program, arguments: arguments.into_iter().map(Into::into).collect() }
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        Self { shown_as: program.clone(), program, arguments, engine: Engine::default() }
+    }
+
+    /// Without this, it trains on the grower with the fastest instructions.
+    pub fn with_engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    pub fn engine(&self) -> Engine {
+        self.engine
     }
 
     /// The running program, with the argument `trainer`.

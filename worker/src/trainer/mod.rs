@@ -3,10 +3,13 @@
 
 mod child;
 mod command;
+mod local;
 mod supervisor;
 mod watchdog;
 mod wire;
 
 pub use self::child::serve_as_trainer;
 pub use self::command::TrainerCommand;
+pub use self::local::{LocalTrainer, LocalTrainerError};
 pub(crate) use self::supervisor::{Supervisor, TrainerFailure};
+pub(crate) use self::wire::Errand;

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::watchdog::{self, Hang, Watchdog};
-use super::wire::{self, GREETING, Refusal, Reply, Request};
+use super::wire::{self, Errand, GREETING, Refusal, Reply, Request};
 use crate::Config;
 
 const LAST_WORDS_BYTES: usize = 1500;
@@ -66,7 +66,7 @@ impl Supervisor {
         self.process.as_ref()?.split.as_ref()
     }
 
-    /// Time inside LightGBM's boosting calls, over the requests that ended since the last call.
+    /// CPU time spent growing trees, over the requests that ended since the last call.
     pub fn take_boosting_seconds(&mut self) -> f64 {
         std::mem::take(&mut self.boosting_seconds)
     }
@@ -82,9 +82,25 @@ impl Supervisor {
     pub async fn train(
         &mut self,
         config: &Config,
-        (split, path): (&SplitHash, &Path),
+        split: (&SplitHash, &Path),
         (runs, seconds): (&[Run], f64),
         mut finished: impl FnMut(RunResults),
+    ) -> Result<(), TrainerFailure> {
+        let on_reply = |reply| {
+            if let Reply::Finished(results) = reply {
+                finished(results);
+            }
+        };
+        self.ask(config, split, (Errand::Train(runs.to_vec()), seconds), on_reply).await
+    }
+
+    /// Has the trainer do an errand that should take about `seconds`, and passes on all but its last reply.
+    pub async fn ask(
+        &mut self,
+        config: &Config,
+        (split, path): (&SplitHash, &Path),
+        (errand, seconds): (Errand, f64),
+        mut on_reply: impl FnMut(Reply),
     ) -> Result<(), TrainerFailure> {
         // A trainer that died while it was idle is not this job's fault.
         self.process.take_if(|process| !matches!(process.child.try_wait(), Ok(None)));
@@ -93,13 +109,12 @@ impl Supervisor {
             vacant => vacant.insert(Process::start(config)?),
         };
         process.split = Some(split.clone());
-        let request = wire::encode(&Request { split: split.clone(), path: path.into(), runs: runs.to_vec() })?;
+        let engine = config.trainer.engine().to_string();
+        let request = wire::encode(&Request { split: split.clone(), path: path.into(), engine, errand })?;
         // If the process has gone, the missing reply says how.
         let _ = process.requests.send(request);
         let failure = loop {
             match process.reply(Watchdog::new(config.hung_after, seconds)).await {
-                Ok(Reply::Alive) => {}
-                Ok(Reply::Finished(results)) => finished(results),
                 Ok(Reply::Done { outcome, boosting_seconds }) => {
                     self.boosting_seconds += boosting_seconds;
                     match outcome {
@@ -109,6 +124,7 @@ impl Supervisor {
                         Err(Refusal::Training(cause)) => break TrainerFailure::Training(cause),
                     }
                 }
+                Ok(reply) => on_reply(reply),
                 Err(failure) => break failure,
             }
         };

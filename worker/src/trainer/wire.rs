@@ -8,6 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
+use crate::train::Probe;
+
 /// A trainer's first bytes. Where the binary can only be started by its path, another release may have taken its place.
 pub const GREETING: &str = concat!("coppice trainer ", env!("CARGO_PKG_VERSION"), "\n");
 
@@ -16,14 +18,33 @@ pub struct Request {
     pub split: SplitHash,
     /// The split's file. A trainer that holds the split already does not read it.
     pub path: OsString,
-    pub runs: Vec<Run>,
+    /// The displayed form of an [`Engine`](crate::train::Engine).
+    pub engine: String,
+    pub errand: Errand,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Errand {
+    /// Answered with [`Reply::Finished`] for each run.
+    Train(Vec<Run>),
+    /// The same, with one plain LightGBM fit for each tree count.
+    TrainPlainly(Vec<Run>),
+    /// Answered with [`Reply::Estimate`].
+    Estimate(Vec<Probe>),
+    /// Refused with [`Refusal::Training`] if the engine does not give LightGBM's bits on this machine.
+    CompareEngines,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Alive,
     Finished(RunResults),
-    Done { outcome: Result<(), Refusal>, boosting_seconds: f64 },
+    /// The seconds that a unit of the probes' cost takes.
+    Estimate(f64),
+    Done {
+        outcome: Result<(), Refusal>,
+        boosting_seconds: f64,
+    },
 }
 
 /// Why a trainer that is still alive did not finish a request.

@@ -1,0 +1,298 @@
+//! Growing one tree.
+//!
+//! LightGBM always splits the leaf with the greatest gain. A leaf's split does not depend on when it is made, so the
+//! order matters only if the tree reaches its limit on leaves, or if looking at a leaf draws random numbers. Otherwise
+//! the tree is grown depth first, which keeps a subtree's rows in the cache and only a few histograms in memory. If it
+//! then has too many leaves after all, it is cut back to the splits that LightGBM would have made.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use fearless_simd::prelude::*;
+
+use crate::histogram::{Builder, Histogram, Lanes, Layout, MOST_LANES, NO_BIN, Pool};
+use crate::instructions::Vectors;
+use crate::partition::partition;
+use crate::random::Lcg;
+use crate::scan::{Scan, Split};
+use crate::sums::{Derivatives, EPSILON, Sums};
+use crate::tree::{Fork, Node, Tree};
+use crate::{Declined, Limits, Missing, Settings, Shape, Table};
+
+/// LightGBM rounds a smaller leaf value to zero.
+const LEAST_VALUE: f64 = 1e-35_f32 as f64;
+/// Subtracting histograms leaves far less than this share of the root's hessian in a bin that has no rows.
+const RESIDUE: f64 = 1e-11;
+
+/// A leaf's place in LightGBM's order of splitting: by gain, then by the lower feature, then by the lower leaf number.
+#[derive(Clone, Copy, PartialEq)]
+struct Turn {
+    gain: f64,
+    feature: u32,
+    /// A left child keeps its parent's number, and a right one gets the next that is free.
+    leaf_number: u32,
+    node: usize,
+}
+
+impl Eq for Turn {}
+
+impl Ord for Turn {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let by_position = || (other.feature, other.leaf_number).cmp(&(self.feature, self.leaf_number));
+        self.gain.total_cmp(&other.gain).then_with(by_position)
+    }
+}
+
+impl PartialOrd for Turn {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A leaf that can be split.
+struct Open {
+    split: Split,
+    histogram: Histogram,
+}
+
+/// A new leaf that has not been looked at.
+#[derive(Clone, Copy)]
+struct Leaf {
+    node: usize,
+    number: u32,
+    sums: Sums,
+    rows: usize,
+}
+
+/// What one tree is grown from.
+pub struct Inputs<'a> {
+    pub limits: Limits,
+    pub derivatives: &'a [Derivatives],
+    /// The bag, in rising order. Growing leaves each node's rows together.
+    pub rows: &'a mut [u32],
+    pub spare: &'a mut [u32],
+    pub threshold_streams: &'a mut [Lcg],
+}
+
+/// Keeps its buffers from one tree to the next.
+pub struct Grower<'a> {
+    table: &'a Table,
+    settings: &'a Settings,
+    builder: Builder<'a>,
+    pool: Pool,
+    layout: Layout,
+    pub tree: Tree,
+    /// By node.
+    open: Vec<Option<Open>>,
+    best_first: BinaryHeap<Turn>,
+    depth_first: Vec<Turn>,
+    is_depth_first: bool,
+    root_hessian: f64,
+    /// For the smaller and the larger of two siblings.
+    drawn_thresholds: [Vec<Lanes>; 2],
+}
+
+impl<'a> Grower<'a> {
+    pub fn new<S: Vectors>(_: S, table: &'a Table, settings: &'a Settings) -> Self {
+        let every_feature = Vec::from_iter(0..table.features.len());
+        Self {
+            table,
+            settings,
+            builder: Builder::new(&table.encoding),
+            pool: Pool::default(),
+            layout: Layout::new(&table.features, &table.encoding, &every_feature, S::Widest::LEN),
+            tree: Tree::default(),
+            open: Vec::new(),
+            best_first: BinaryHeap::new(),
+            depth_first: Vec::new(),
+            is_depth_first: false,
+            root_hessian: 0.0,
+            drawn_thresholds: Default::default(),
+        }
+    }
+
+    /// Confines the next trees to some features, given in rising order.
+    pub fn choose_features<S: Vectors>(&mut self, _: S, chosen: &[usize]) {
+        self.layout = Layout::new(&self.table.features, &self.table.encoding, chosen, S::Widest::LEN);
+    }
+
+    pub fn grow<S: Vectors>(&mut self, simd: S, mut inputs: Inputs) -> Result<(), Declined> {
+        let (limits, rows) = (inputs.limits, inputs.rows.len());
+        self.is_depth_first = !self.settings.extra_trees && !self.may_run_out_of_leaves(limits, rows);
+        self.tree.shape = Shape { depth: 0, leaves: 1 };
+        self.tree.nodes.clear();
+        self.tree.nodes.push(Node { rows: 0..rows, depth: 0, value: 0.0, fork: None });
+        self.open.push(None);
+
+        if self.has_rows_to_split(rows) {
+            let mut histogram = self.pool.take(&self.layout, &self.layout.chosen_lanes);
+            let sums = self.builder.build(simd, &self.layout, (inputs.rows, inputs.derivatives), None, &mut histogram);
+            if !(sums.gradient.is_finite() && sums.hessian.is_finite()) {
+                return Err(Declined);
+            }
+            self.root_hessian = sums.hessian;
+            self.draw_thresholds(&histogram, 1, inputs.threshold_streams);
+            let root = Leaf { node: 0, number: 0, sums, rows };
+            let split = self.look_at(simd, root, 0, &mut histogram, None)?;
+            self.enqueue(root, split, histogram);
+        }
+        while self.is_depth_first || self.tree.shape.leaves < limits.leaves {
+            let Some(turn) = self.depth_first.pop().or_else(|| self.best_first.pop()) else { break };
+            self.split(simd, turn, &mut inputs)?;
+        }
+        self.best_first.clear();
+        self.open.drain(..).flatten().for_each(|open| self.pool.give_back(open.histogram));
+        if self.tree.shape.leaves > limits.leaves {
+            self.cut_back(limits.leaves);
+        }
+        Ok(())
+    }
+
+    /// A guess, which only chooses the order of work.
+    fn may_run_out_of_leaves(&self, limits: Limits, rows: usize) -> bool {
+        let is_implied_by_depth = limits.depth < 31 && limits.leaves >= (1 << limits.depth) - 1;
+        let is_implied_by_rows = limits.leaves as usize * self.settings.min_data_in_leaf.max(1) as usize >= rows;
+        let last_tree_stayed_small = (2..limits.leaves / 2).contains(&self.tree.shape.leaves);
+        !(is_implied_by_depth || is_implied_by_rows || last_tree_stayed_small)
+    }
+
+    fn has_rows_to_split(&self, rows: usize) -> bool {
+        rows >= 2 * self.settings.min_data_in_leaf as usize
+    }
+
+    fn split<S: Vectors>(&mut self, simd: S, turn: Turn, inputs: &mut Inputs) -> Result<(), Declined> {
+        let Some(Open { split, mut histogram }) = self.open[turn.node].take() else { return Ok(()) };
+        let Node { rows: parent_rows, depth: parent_depth, .. } = self.tree.nodes[turn.node].clone();
+        let (depth, left_node, right_number) = (parent_depth + 1, self.tree.nodes.len(), self.tree.shape.leaves);
+        self.tree.shape = Shape { depth: self.tree.shape.depth.max(depth), leaves: right_number + 1 };
+        let may_go_on = depth < inputs.limits.depth
+            && (self.is_depth_first || self.tree.shape.leaves < inputs.limits.leaves)
+            && self.has_rows_to_split(parent_rows.len() - 1);
+
+        let partitioned = may_go_on || self.may_leave_a_side_empty(&split);
+        let (mut left_rows, mut right_rows) = (0..0, 0..0);
+        if partitioned {
+            let rows = &mut inputs.rows[parent_rows.clone()];
+            let middle = parent_rows.start + partition(self.table, split.rule, rows, inputs.spare);
+            (left_rows, right_rows) = (parent_rows.start..middle, middle..parent_rows.end);
+            if left_rows.is_empty() || right_rows.is_empty() {
+                return Err(Declined);
+            }
+        }
+        self.tree.nodes[turn.node].fork =
+            Some(Fork { rule: split.rule, gain: split.gain, left: left_node, partitioned });
+        let left = self.add_leaf(left_rows, depth, turn.leaf_number, split.left)?;
+        let right = self.add_leaf(right_rows, depth, right_number, split.right)?;
+
+        // Only the smaller child is summed. The other is what it leaves of the parent, rounding residue and all.
+        let (smaller, larger) = if left.rows < right.rows { (left, right) } else { (right, left) };
+        if !may_go_on || !self.has_rows_to_split(larger.rows) {
+            self.pool.give_back(histogram);
+            return Ok(());
+        }
+        let mut summed = self.pool.take(&self.layout, &histogram.live_lanes);
+        let rows = &inputs.rows[self.tree.nodes[smaller.node].rows.clone()];
+        self.builder.build(simd, &self.layout, (rows, inputs.derivatives), Some(smaller.sums), &mut summed);
+        self.draw_thresholds(&histogram, 2, inputs.threshold_streams);
+        let larger_split = self.look_at(simd, larger, 1, &mut histogram, Some(&summed))?;
+        let smaller_split = self.look_at(simd, smaller, 0, &mut summed, None)?;
+        // Depth first, the smaller goes next, so that few leaves wait.
+        self.enqueue(larger, larger_split, histogram);
+        self.enqueue(smaller, smaller_split, summed);
+        Ok(())
+    }
+
+    /// LightGBM fails on a split that sends no row to one side, so such a split must be noticed even where its rows
+    /// are not needed. A side without rows holds only residue, or, where zero is missing, a bin that no scan added.
+    fn may_leave_a_side_empty(&self, split: &Split) -> bool {
+        split.left.hessian.min(split.right.hessian) <= RESIDUE * self.root_hessian + 4.0 * EPSILON
+            || matches!(self.table.features[split.rule.feature as usize].missing, Missing::InBinOfZero(_))
+    }
+
+    fn add_leaf(
+        &mut self,
+        rows: std::ops::Range<usize>,
+        depth: u32,
+        number: u32,
+        side: Sums,
+    ) -> Result<Leaf, Declined> {
+        let value = side.output(self.settings) * self.settings.learning_rate;
+        if !value.is_finite() {
+            return Err(Declined);
+        }
+        let sums = Sums { gradient: side.gradient, hessian: side.hessian - EPSILON };
+        let leaf = Leaf { node: self.tree.nodes.len(), number, sums, rows: rows.len() };
+        self.tree.nodes.push(Node {
+            rows,
+            depth,
+            value: if value.abs() <= LEAST_VALUE { 0.0 } else { value },
+            fork: None,
+        });
+        self.open.push(None);
+        Ok(leaf)
+    }
+
+    /// Under `extra_trees`, each live feature draws for the smaller leaf and then for the larger, even for one that is
+    /// too small to split.
+    fn draw_thresholds(&mut self, parent: &Histogram, leaves: usize, streams: &mut [Lcg]) {
+        if !self.settings.extra_trees {
+            return;
+        }
+        for drawn in &mut self.drawn_thresholds[..leaves] {
+            drawn.resize(self.layout.blocks.len(), [NO_BIN; MOST_LANES]);
+            for ((block, live), drawn) in self.layout.blocks.iter().zip(&parent.live_lanes).zip(drawn) {
+                for lane in (0..block.lanes).filter(|lane| live >> lane & 1 == 1) {
+                    let feature = block.features[lane] as usize;
+                    let choices = u32::from(self.table.features[feature].bins) - 2;
+                    drawn[lane] = if choices > 0 { streams[feature].below(choices).into() } else { 0.0 };
+                }
+            }
+        }
+    }
+
+    /// `rank` is 0 for a root or the smaller sibling, and 1 for the larger.
+    fn look_at<S: Vectors>(
+        &self,
+        simd: S,
+        leaf: Leaf,
+        rank: usize,
+        histogram: &mut Histogram,
+        sibling: Option<&Histogram>,
+    ) -> Result<Option<Split>, Declined> {
+        let has_hessian_to_split = leaf.sums.hessian + 2.0 * EPSILON >= self.settings.min_sum_hessian_in_leaf;
+        if !self.has_rows_to_split(leaf.rows) || !has_hessian_to_split {
+            return Ok(None);
+        }
+        let drawn = self.settings.extra_trees.then_some(self.drawn_thresholds[rank].as_slice());
+        let scan = Scan::new(self.settings, &self.table.features, leaf.sums, leaf.rows, drawn);
+        // Residue in a leaf with next to no hessian could overflow LightGBM's count of a bin's rows.
+        let counts_fit = scan.rows_per_hessian * RESIDUE * self.root_hessian < f64::from(i32::MAX / 2);
+        if counts_fit { Ok(scan.best_split(simd, &self.layout, histogram, sibling)) } else { Err(Declined) }
+    }
+
+    fn enqueue(&mut self, leaf: Leaf, split: Option<Split>, histogram: Histogram) {
+        let Some(split) = split else { return self.pool.give_back(histogram) };
+        let turn = Turn { gain: split.gain, feature: split.rule.feature, leaf_number: leaf.number, node: leaf.node };
+        self.open[leaf.node] = Some(Open { split, histogram });
+        if self.is_depth_first { self.depth_first.push(turn) } else { self.best_first.push(turn) }
+    }
+
+    /// Replays the splits in LightGBM's order, and undoes those that it would not have reached.
+    fn cut_back(&mut self, leaves: u32) {
+        let Tree { nodes, shape } = &mut self.tree;
+        let turn_of = |node: usize, leaf_number| {
+            nodes[node].fork.map(|fork| Turn { gain: fork.gain, feature: fork.rule.feature, leaf_number, node })
+        };
+        self.best_first.extend(turn_of(0, 0));
+        *shape = Shape { depth: 0, leaves: 1 };
+        while shape.leaves < leaves
+            && let Some(turn) = self.best_first.pop()
+            && let Some(fork) = nodes[turn.node].fork
+        {
+            self.best_first.extend(turn_of(fork.left, turn.leaf_number));
+            self.best_first.extend(turn_of(fork.left + 1, shape.leaves));
+            *shape = Shape { depth: shape.depth.max(nodes[fork.left].depth), leaves: shape.leaves + 1 };
+        }
+        self.best_first.drain().for_each(|unreached| nodes[unreached.node].fork = None);
+    }
+}

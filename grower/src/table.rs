@@ -1,0 +1,105 @@
+//! The binned rows.
+
+use crate::histogram::Encoding;
+
+/// In a column, the code of a value that a split sends its default way.
+pub const MISSING: u16 = u16::MAX;
+/// The most bins that a feature may have.
+pub const MOST_BINS: usize = MISSING as usize;
+/// Narrow columns are padded to a multiple of this, so that vectors can sweep them with no remainder.
+pub(crate) const COLUMN_PADDING: usize = 256;
+
+/// The bin in which a feature's missing values are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missing {
+    Never,
+    /// NaN, which has the last bin to itself.
+    InLastBin,
+    /// Zero counts as missing, and this is its bin.
+    InBinOfZero(u16),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Feature {
+    /// From 2 to [`MOST_BINS`].
+    pub bins: u16,
+    /// LightGBM's `most_freq_bin`. It is never summed: it gets what the other bins leave of the leaf's sums.
+    pub implied_bin: u16,
+    pub missing: Missing,
+    /// The feature's place in LightGBM's own order, which seeds its thresholds under `extra_trees`.
+    pub stream: usize,
+}
+
+impl Feature {
+    pub fn missing_bin(&self) -> Option<u16> {
+        match self.missing {
+            Missing::Never => None,
+            Missing::InLastBin => Some(self.bins - 1),
+            Missing::InBinOfZero(bin) => Some(bin),
+        }
+    }
+
+    /// The bin in which a training row with this code is counted.
+    pub(crate) fn bin_of(&self, code: u16) -> u16 {
+        if code == MISSING { self.missing_bin().unwrap_or(0) } else { code.min(self.bins - 1) }
+    }
+}
+
+/// What the training rows are fitted to.
+#[derive(Clone, Debug)]
+pub struct Targets {
+    pub labels: Vec<f32>,
+    pub weights: Option<Vec<f32>>,
+}
+
+/// A feature's code for every row. The greatest number of the type stands for [`MISSING`].
+pub(crate) enum Column {
+    Narrow(Vec<u8>),
+    Wide(Vec<u16>),
+}
+
+/// Training rows, followed by *passengers*: rows that are scored by every tree and shape none.
+pub struct Table {
+    pub(crate) features: Vec<Feature>,
+    pub(crate) columns: Vec<Column>,
+    pub(crate) encoding: Encoding,
+    pub(crate) targets: Targets,
+    rows: usize,
+}
+
+impl Table {
+    /// Each column has a bin or [`MISSING`] for each of `rows` rows. The first rows train, one for each target.
+    /// Between equal splits, the earlier feature wins.
+    ///
+    /// # Panics
+    /// If the lengths disagree, or a feature's bins are not as [`Feature`] says.
+    pub fn new(features: Vec<Feature>, columns: Vec<Vec<u16>>, rows: usize, targets: Targets) -> Self {
+        let training_rows = targets.labels.len();
+        assert!(training_rows <= rows && u32::try_from(rows).is_ok());
+        assert!(targets.weights.as_ref().is_none_or(|weights| weights.len() == training_rows));
+        assert!(columns.len() == features.len() && columns.iter().all(|column| column.len() == rows));
+        for feature in &features {
+            assert!(feature.bins >= 2 && feature.implied_bin.max(feature.missing_bin().unwrap_or(0)) < feature.bins);
+        }
+        let encoding = Encoding::new(&features, &columns, training_rows);
+        let narrowed = |(codes, feature): (Vec<u16>, &Feature)| {
+            if feature.bins > u16::from(u8::MAX) {
+                return Column::Wide(codes);
+            }
+            let mut bytes = vec![0; rows.next_multiple_of(COLUMN_PADDING)];
+            bytes.iter_mut().zip(codes).for_each(|(byte, code)| *byte = code as u8);
+            Column::Narrow(bytes)
+        };
+        let columns = columns.into_iter().zip(&features).map(narrowed).collect();
+        Self { features, columns, encoding, targets, rows }
+    }
+
+    /// Training rows and passengers together.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn training_rows(&self) -> usize {
+        self.targets.labels.len()
+    }
+}

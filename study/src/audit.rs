@@ -1,0 +1,83 @@
+//! Reading a row of the results table as a claim that plain LightGBM can confirm.
+
+use crate::params::Value;
+use crate::{Column, Frame, Rows, Scores, SplitHash, Study, tree};
+
+const TREES_USED: &str = "trees_used";
+
+/// What one row of the results table says.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub dataset: String,
+    pub repeat: usize,
+    pub split: SplitHash,
+    /// As in [`crate::Run::params`].
+    pub params: String,
+    pub trees: u32,
+    /// Each column that training decides, and its cell.
+    cells: Vec<(String, Option<f64>)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Difference {
+    pub column: String,
+    pub claimed: Option<f64>,
+    pub retrained: Option<f64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a row of the results has a `{0}` that is not in study.json; export the study again")]
+pub struct StrayRow(String);
+
+impl Claim {
+    pub fn of_row(study: &Study, results: &Frame, row: usize) -> Result<Self, StrayRow> {
+        let stray = |column: &str| StrayRow(column.to_owned());
+        let cell = |column: &str| value_at(results.column(column)?, row);
+        let text = |column: &str| cell(column).map(|value| value.to_string());
+        let dataset = study.datasets.iter().find(|own| Some(&own.name) == text("dataset").as_ref());
+        let dataset = dataset.ok_or_else(|| stray("dataset"))?;
+        let repeat = cell("repeat").and_then(|repeat| usize::try_from(repeat.as_int()?).ok());
+        let repeat = repeat.filter(|&repeat| repeat < dataset.splits.len()).ok_or_else(|| stray("repeat"))?;
+        let node = tree::nodes(study, dataset).into_iter().find(|node| Some(&node.name) == text("node").as_ref());
+        let node = node.ok_or_else(|| stray("node"))?;
+
+        let mut params = if node.axes.is_empty() { node.configuration(&study.fixed, 0) } else { study.fixed.clone() };
+        for axis in &node.axes {
+            let is_in_cell = |value: &&Value| match (cell(&axis.name), value.as_number()) {
+                (Some(found), Some(number)) => found.as_number() == Some(number),
+                (found, _) => found.map(|found| found.to_string()).unwrap_or_default() == value.to_string(),
+            };
+            params.set(&axis.name, axis.values.iter().find(is_in_cell).ok_or_else(|| stray(&axis.name))?.clone());
+        }
+        let (run, trees) = params.with_leaves_for_depth().run_and_trees(dataset.task);
+
+        let metrics = dataset.task.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
+        let columns = metrics.chain(results.column(TREES_USED).map(|_| TREES_USED.to_owned()));
+        Ok(Self {
+            dataset: dataset.name.clone(),
+            repeat,
+            split: dataset.splits[repeat].hash.clone(),
+            params: run.to_string(),
+            trees,
+            cells: columns.map(|column| (column.clone(), cell(&column).and_then(|cell| cell.as_number()))).collect(),
+        })
+    }
+
+    /// The cells that are not exactly what retraining gave.
+    pub fn differences(&self, retrained: &Scores) -> Vec<Difference> {
+        let compare = |(column, claimed): &(String, Option<f64>)| {
+            let retrained = retrained.get(column).and_then(|score| score.as_ref().ok().copied());
+            (retrained != *claimed).then(|| Difference { column: column.clone(), claimed: *claimed, retrained })
+        };
+        self.cells.iter().filter_map(compare).collect()
+    }
+}
+
+fn value_at(column: &Column, row: usize) -> Option<Value> {
+    match column {
+        Column::Int(cells) => cells.get(row)?.map(Value::Int),
+        Column::Float(cells) => cells.get(row)?.map(Value::Float),
+        Column::Bool(cells) => cells.get(row)?.map(Value::Bool),
+        Column::Text(cells) => cells.get(row)?.clone().map(Value::Text),
+    }
+}

@@ -1,0 +1,29 @@
+//! Training: LightGBM's own results for many configurations, from a small part of the work.
+//!
+//! A result equals the one from `lightgbm.train` on that configuration alone, followed by `predict`: see [`plain`].
+//! A [`Trainer`] gets there on one of two engines. The grower (`on_grower`) takes the settings that it covers, and
+//! LightGBM itself (`on_lightgbm`) takes the rest. Each saving switches itself off where it would change a result.
+
+mod calibrate;
+mod checkpoint;
+pub mod checkup;
+mod engine;
+mod error;
+pub mod lightgbm;
+mod member;
+mod observer;
+mod on_grower;
+mod on_lightgbm;
+pub mod plain;
+mod stopping;
+mod trainer;
+
+pub use coppice_grower::InstructionSet;
+
+pub use self::calibrate::{Probe, estimate_seconds, seconds_per_cost};
+pub use self::engine::{Engine, UnknownEngine};
+pub use self::error::TrainError;
+pub use self::observer::{Cost, Event, Observer, Outcome};
+pub use self::on_grower::grower_raw_scores;
+pub use self::on_lightgbm::fit;
+pub use self::trainer::{Trainer, Work};

@@ -1,0 +1,89 @@
+//! A run's parameters as the grower's settings, read as LightGBM would read them.
+
+use coppice_grower::{Bagging, Lcg, Objective, Seeds, Settings};
+use coppice_study::{Params, Split, Task, Value};
+
+pub fn settings(split: &Split, params: &Params) -> Settings {
+    let number = |name: &str| match params.get(name) {
+        Some(value) => read_as_lightgbm_does(&value.to_string()),
+        None => params.number(name),
+    };
+    let flag = |name: &str| params.get(name).and_then(Value::as_bool).unwrap_or(false);
+    let objective = match split.task {
+        Task::Binary => Objective::Binary {
+            sigmoid: number("sigmoid"),
+            scale_pos_weight: number("scale_pos_weight"),
+            is_unbalance: flag("is_unbalance"),
+        },
+        Task::Multiclass => Objective::Multiclass { classes: split.classes },
+        Task::Regression => Objective::Regression,
+    };
+
+    let by_class = [number("pos_bagging_fraction"), number("neg_bagging_fraction")];
+    let is_by_class = split.task == Task::Binary && by_class != [1.0; 2] && split.train.labels.contains(&1.0);
+    let [positive_fraction, negative_fraction] = if is_by_class { by_class } else { [number("bagging_fraction"); 2] };
+    let every = params.number("bagging_freq") as u32;
+    let is_bagged = every > 0 && positive_fraction.min(negative_fraction) < 1.0;
+
+    // LightGBM will not let both limits on a leaf's size be zero.
+    let min_sum_hessian_in_leaf = number("min_sum_hessian_in_leaf");
+    let fewest_rows = u32::from(min_sum_hessian_in_leaf <= f64::from(1e-15_f32));
+    Settings {
+        objective,
+        learning_rate: number("learning_rate"),
+        min_data_in_leaf: (params.number("min_data_in_leaf") as u32).max(fewest_rows),
+        min_sum_hessian_in_leaf,
+        min_gain_to_split: number("min_gain_to_split"),
+        lambda_l1: number("lambda_l1"),
+        lambda_l2: number("lambda_l2"),
+        feature_fraction: number("feature_fraction"),
+        bagging: is_bagged.then_some(Bagging { every, positive_fraction, negative_fraction }),
+        extra_trees: flag("extra_trees"),
+        seeds: seeds(params),
+    }
+}
+
+/// `seed` draws six other seeds in a fixed order. A seed that is given itself overrides its draw.
+fn seeds(params: &Params) -> Seeds {
+    let drawn = params.get("seed").and_then(Value::as_int).map(|seed| {
+        let mut stream = Lcg::new(seed as i32);
+        [(); 6].map(|()| (stream.short() % i16::MAX as u32) as i32)
+    });
+    let seed = |name: &str, draw: usize| match drawn {
+        Some(drawn) if params.get(name).is_none() => drawn[draw],
+        _ => params.number(name) as i32,
+    };
+    Seeds {
+        bagging: seed("bagging_seed", 1),
+        feature_fraction: seed("feature_fraction_seed", 3),
+        extra_trees: seed("extra_seed", 5),
+    }
+}
+
+/// LightGBM's parser rounds at every digit, so it can end a bit or two from the nearest double, and those bits reach
+/// every leaf. `text` is a number that is not negative.
+fn read_as_lightgbm_does(text: &str) -> f64 {
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = |digits: &str| digits.bytes().fold(0.0, |value, digit| value * 10.0 + f64::from(digit - b'0'));
+    let value = digits(whole) + digits(fraction) / power(10.0, fraction.len());
+
+    let exponent: i32 = exponent.parse().unwrap_or(0);
+    let (mut left, mut scale) = (exponent.unsigned_abs().min(308), 1.0);
+    for (zeros, factor) in [(50, 1e50), (8, 1e8), (1, 10.0)] {
+        while left >= zeros {
+            (left, scale) = (left - zeros, scale * factor);
+        }
+    }
+    if exponent < 0 { value / scale } else { value * scale }
+}
+
+/// With LightGBM's order of multiplications.
+fn power(base: f64, exponent: usize) -> f64 {
+    match exponent {
+        0 => 1.0,
+        _ if exponent.is_multiple_of(2) => power(base * base, exponent / 2),
+        _ if exponent.is_multiple_of(3) => power(base * base * base, exponent / 3),
+        _ => base * power(base, exponent - 1),
+    }
+}

@@ -1,0 +1,67 @@
+//! The definition of a right result: what `lightgbm.train` and `predict` do for one configuration, with no saving.
+
+use coppice_study::{FullSplit, Run, metrics};
+
+use crate::lightgbm::{Booster, Dataset, LightgbmError, thread_seconds};
+use crate::stopping::Watch;
+use crate::trainer::check;
+use crate::{Cost, Outcome, TrainError};
+
+/// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
+pub fn outcome(split: &FullSplit, params: &str, trees: u32) -> Result<Outcome, TrainError> {
+    observed_outcome(split, params, trees, &mut || {})
+}
+
+/// Like [`outcome`], and calls `alive` after every round.
+pub fn observed_outcome(
+    split: &FullSplit,
+    params: &str,
+    trees: u32,
+    alive: &mut dyn FnMut(),
+) -> Result<Outcome, TrainError> {
+    with_model(split, params, trees, alive, |booster, trees_used, seconds| {
+        let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
+        let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
+        Ok(Outcome { scores: metrics::score(split, &train?, &test?), trees_used, cost })
+    })
+}
+
+/// The same model's raw scores of the training rows and of the test rows, each one class after another.
+pub fn raw_scores(split: &FullSplit, params: &str, trees: u32) -> Result<[Vec<f64>; 2], TrainError> {
+    with_model(split, params, trees, &mut || {}, |booster, trees_used, _| {
+        Ok([booster.predict_raw(&split.train, trees_used)?, booster.predict_raw(&split.test, trees_used)?])
+    })
+}
+
+/// `read` gets the booster, its best round if it stopped early, and the CPU time of its rounds.
+fn with_model<T>(
+    split: &FullSplit,
+    params: &str,
+    trees: u32,
+    alive: &mut dyn FnMut(),
+    read: impl FnOnce(&Booster, Option<u32>, f64) -> Result<T, LightgbmError>,
+) -> Result<T, TrainError> {
+    let settings = check(split, &Run { params: params.to_owned(), trees: vec![trees] })?;
+    let mut watch = Watch::of(&settings);
+    let settings = settings.for_lightgbm(split.task, split.classes, &split.categorical);
+    let attempt = || {
+        let train = Dataset::new(&split.train, split.features, &settings, None)?;
+        let watched = split.valid.iter().filter(|_| watch.is_some());
+        let valid = watched.map(|part| Dataset::new(part, split.features, &settings, Some(&train)));
+        let valid = valid.collect::<Result<Vec<_>, _>>()?;
+        let mut booster = Booster::new(&train, &valid, &settings, &[])?;
+        let start = thread_seconds();
+        for round in 1..=trees {
+            booster.step()?;
+            alive();
+            if let Some(watch) = &mut watch
+                && !watch.improves(round, booster.loss(1)?)
+                && watch.stops_after(round)
+            {
+                break;
+            }
+        }
+        read(&booster, watch.map(|watch| watch.best_round), thread_seconds() - start)
+    };
+    attempt().map_err(|source| TrainError::Lightgbm { params: params.to_owned(), source })
+}

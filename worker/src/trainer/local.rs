@@ -1,0 +1,65 @@
+//! A trainer process for a command that has no coordinator, so that LightGBM cannot take the command down with it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use coppice_study::{Job, Run, Scores, SplitHash};
+
+use super::wire::{Errand, Reply};
+use super::{Supervisor, TrainerFailure};
+use crate::Config;
+use crate::train::{Engine, Probe};
+
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct LocalTrainerError(#[from] TrainerFailure);
+
+/// The running program must serve as a trainer: see [`TrainerCommand::current`](crate::TrainerCommand::current).
+pub struct LocalTrainer {
+    config: Config,
+    supervisor: Supervisor,
+}
+
+impl LocalTrainer {
+    pub fn new(engine: Engine) -> io::Result<Self> {
+        let defaults = Config::new(PathBuf::new())?;
+        let config = Config { trainer: defaults.trainer.with_engine(engine), ..defaults };
+        Ok(Self { config, supervisor: Supervisor::default() })
+    }
+
+    /// One plain LightGBM fit on a stored split. Gives what a worker would record for it.
+    pub async fn train_plainly(
+        &mut self,
+        split: (&SplitHash, &Path),
+        params: &str,
+        trees: u32,
+    ) -> Result<Scores, LocalTrainerError> {
+        let errand = Errand::TrainPlainly(vec![Run { params: params.to_owned(), trees: vec![trees] }]);
+        let mut scores = Scores::new();
+        let on_reply = |reply| {
+            if let Reply::Finished(results) = reply {
+                scores.extend(results.by_trees.into_iter().flat_map(|(_, scores)| scores));
+            }
+        };
+        // Predicting with a large model is one long step, so no step counts as an endless loop.
+        self.supervisor.ask(&self.config, split, (errand, f64::INFINITY), on_reply).await?;
+        Ok(scores)
+    }
+
+    /// The seconds that this machine takes for a unit of [`Job::cost`], from a few of `jobs` in miniature. They must be
+    /// jobs on the stored split, or on another split of the same dataset.
+    pub async fn seconds_per_cost(
+        &mut self,
+        split: (&SplitHash, &Path),
+        jobs: &[Job],
+    ) -> Result<f64, LocalTrainerError> {
+        let mut estimate = 1.0;
+        let on_reply = |reply| {
+            if let Reply::Estimate(seconds_per_cost) = reply {
+                estimate = seconds_per_cost;
+            }
+        };
+        self.supervisor.ask(&self.config, split, (Errand::Estimate(Probe::choose(jobs)), 0.0), on_reply).await?;
+        Ok(estimate)
+    }
+}
