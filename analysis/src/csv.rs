@@ -3,10 +3,15 @@
 //! Numbers are written in the shortest form that reads back exactly. Text that a spreadsheet would run as a formula
 //! gets an apostrophe in front, which [`read`] takes off again.
 
+use std::collections::HashMap;
 use std::fmt::Write;
+use std::io::Read;
 
 use coppice_study::params::Parameter;
-use coppice_study::{Column, Frame, Task, Value};
+use coppice_study::{Column, Frame, PackedColumn, PackedFrame, Task, Value};
+
+/// A column of fractions with more distinct cells than this is kept as numbers, and not as codes.
+const MOST_CODED_FRACTIONS: usize = 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CsvError {
@@ -40,6 +45,13 @@ pub fn write(frame: &Frame) -> Vec<u8> {
         write_text(&mut file, name);
         file.push(end(index));
     }
+    [file.into_bytes(), write_rows(frame)].concat()
+}
+
+/// The rows without the header, to go on with a file that [`write`] began.
+pub fn write_rows(frame: &Frame) -> Vec<u8> {
+    let mut file = String::new();
+    let end = |index: usize| if index + 1 == frame.columns.len() { '\n' } else { ',' };
     for row in 0..frame.rows() {
         for (index, (_, column)) in frame.columns.iter().enumerate() {
             // Writing to a string cannot fail.
@@ -82,10 +94,7 @@ fn unguarded(text: &str) -> &str {
 /// Reads a table with a header and commas. A column of names stays text; any other gets the type that fits its cells.
 pub fn read(file: &[u8]) -> Result<Frame, CsvError> {
     let mut reader = ::csv::Reader::from_reader(file);
-    let names: Vec<_> = reader.headers()?.iter().map(|name| unguarded(name).trim().to_owned()).collect();
-    if let Some(index) = (0..names.len()).find(|&own| !names[own].is_empty() && names[..own].contains(&names[own])) {
-        return Err(CsvError::SameColumn(names[index].clone()));
-    }
+    let names = header(&mut reader)?;
     // Each column's cells in one string, and where each ends.
     let mut columns = vec![(String::new(), vec![0]); names.len()];
     let mut record = ::csv::StringRecord::new();
@@ -102,10 +111,105 @@ pub fn read(file: &[u8]) -> Result<Frame, CsvError> {
     Ok(Frame { columns: names.into_iter().zip(columns).map(column).collect() })
 }
 
+/// [`read`] for a large table: it holds one line of the file at a time.
+pub fn read_packed(file: impl Read) -> Result<PackedFrame, CsvError> {
+    let mut reader = ::csv::Reader::from_reader(file);
+    let names = header(&mut reader)?;
+    let mut columns: Vec<_> = names.iter().map(|_| Gathered::Spellings(Spellings::default())).collect();
+    let mut record = ::csv::StringRecord::new();
+    while reader.read_record(&mut record)? {
+        for ((column, name), cell) in columns.iter_mut().zip(&names).zip(&record) {
+            column.push(name, cell);
+        }
+    }
+    let pack = |(name, column): (String, Gathered)| {
+        let column = match column {
+            Gathered::Numbers(numbers) => PackedColumn::Numbers(numbers),
+            Gathered::Spellings(spellings) => {
+                PackedColumn::Coded { values: spellings.typed(&name), codes: spellings.codes }
+            }
+        };
+        (name, column)
+    };
+    Ok(PackedFrame { columns: names.into_iter().zip(columns).map(pack).collect() })
+}
+
+fn header(reader: &mut ::csv::Reader<impl Read>) -> Result<Vec<String>, CsvError> {
+    let names: Vec<_> = reader.headers()?.iter().map(|name| unguarded(name).trim().to_owned()).collect();
+    match names.iter().enumerate().find(|&(index, name)| !name.is_empty() && names[..index].contains(name)) {
+        Some((_, name)) => Err(CsvError::SameColumn(name.clone())),
+        None => Ok(names),
+    }
+}
+
+/// The cells of a column so far. Its type is known only once all have been seen.
+enum Gathered {
+    Spellings(Spellings),
+    Numbers(Vec<f64>),
+}
+
+#[derive(Default)]
+struct Spellings {
+    code_of: HashMap<String, u32>,
+    codes: Vec<u32>,
+}
+
+impl Gathered {
+    fn push(&mut self, name: &str, cell: &str) {
+        match self {
+            Self::Spellings(spellings) => {
+                let is_new = spellings.push(cell);
+                let distinct = spellings.code_of.len();
+                if is_new
+                    && distinct >= MOST_CODED_FRACTIONS
+                    && distinct.is_power_of_two()
+                    && let Column::Float(values) = spellings.typed(name)
+                {
+                    let numbers = spellings.codes.iter().map(|&code| values[code as usize].unwrap_or(f64::NAN));
+                    *self = Self::Numbers(numbers.collect());
+                }
+            }
+            Self::Numbers(numbers) => match number(cell) {
+                Some(number) => numbers.push(number.unwrap_or(f64::NAN)),
+                // One word makes the column text after all, and the analysis can then name its row.
+                None => {
+                    let mut spellings = Spellings::default();
+                    for number in numbers {
+                        spellings.push(&if number.is_nan() { String::new() } else { format!("{number:?}") });
+                    }
+                    spellings.push(cell);
+                    *self = Self::Spellings(spellings);
+                }
+            },
+        }
+    }
+}
+
+impl Spellings {
+    /// Says whether the spelling is new.
+    fn push(&mut self, cell: &str) -> bool {
+        let known = self.code_of.get(cell).copied();
+        let code = known.unwrap_or(self.code_of.len() as u32);
+        if known.is_none() {
+            self.code_of.insert(cell.to_owned(), code);
+        }
+        self.codes.push(code);
+        known.is_none()
+    }
+
+    /// The value of each code.
+    fn typed(&self, name: &str) -> Column {
+        let mut by_code = vec![""; self.code_of.len()];
+        self.code_of.iter().for_each(|(spelling, &code)| by_code[code as usize] = spelling);
+        typed(name, by_code.into_iter())
+    }
+}
+
 fn typed<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clone) -> Column {
     let text =
         || Column::Text(cells.clone().map(|cell| (!cell.is_empty()).then(|| unguarded(cell).to_owned())).collect());
-    let is_choice = Parameter::find(name).is_ok_and(|own| matches!(own.default(Task::default()), Value::Text(_)));
+    let is_choice =
+        Parameter::find(name).is_ok_and(|parameter| matches!(parameter.default(Task::default()), Value::Text(_)));
     if is_choice || ["dataset", "family", "node"].contains(&name) {
         return text();
     }

@@ -18,6 +18,7 @@ mod tables;
 pub mod text;
 mod tuning;
 
+use coppice_study::PackedFrame;
 use coppice_study::file::AnalysisSettings;
 
 pub use self::input::{AnalysisError, Input};
@@ -29,11 +30,22 @@ const SEED: u64 = 42;
 
 /// The same input and settings always give the same analysis.
 pub fn analyze(input: &Input, settings: &AnalysisSettings) -> Result<Analysis, AnalysisError> {
+    analyze_packed(PackedFrame::from(&input.results), input, settings)
+}
+
+/// [`analyze`], with `results` in place of the input's. They are freed as soon as they have been arranged into grids.
+pub fn analyze_packed(
+    results: PackedFrame,
+    input: &Input,
+    settings: &AnalysisSettings,
+) -> Result<Analysis, AnalysisError> {
     AnalysisSettings::check_clip(settings.clip).map_err(AnalysisError::BadSetting)?;
     settings.clusters.map(AnalysisSettings::check_clusters).transpose().map_err(AnalysisError::BadSetting)?;
     let record = input.record.as_ref();
     let mut notes = record.map(notes::on_record).unwrap_or_default();
-    let mut parts = ingest::parts(input, settings, &mut notes)?;
+    let mut parts = ingest::parts(&results, input, settings, &mut notes)?;
+    let results_done = results.rows() as u64;
+    drop(results);
     notes.extend(notes::on_parts(&parts, settings));
     for part in &mut parts {
         let mut own_notes = Vec::new();
@@ -41,7 +53,7 @@ pub fn analyze(input: &Input, settings: &AnalysisSettings) -> Result<Analysis, A
         own_notes.retain(|note| !notes.contains(note));
         notes.extend(own_notes);
     }
-    let (results_done, results_total) = (input.results.rows() as u64, record.map(|record| record.results_total));
+    let results_total = record.map(|record| record.results_total);
     Ok(Analysis { settings: settings.clone(), results_done, results_total, notes, parts })
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use coppice_study::{Axis, Rows, Task};
 
 use super::axis;
-use super::table::Results;
+use super::table::{Numbers, Results};
 use crate::{AnalysisError, Grid, Node};
 
 /// What the datasets of one task share.
@@ -16,8 +16,8 @@ pub struct Layout<'a> {
     pub nodes: &'a [Node],
     /// The node that each of the table's node codes stands for.
     pub node_of_code: Vec<Option<usize>>,
-    /// By metric, rows and row of the table.
-    pub scores: Vec<[Vec<f64>; 4]>,
+    /// By metric and rows. `None` where the table has no such column.
+    pub scores: Vec<[Option<Numbers<'a>>; 4]>,
 }
 
 pub struct Arranged {
@@ -28,22 +28,33 @@ pub struct Arranged {
     pub uneven_repeats: bool,
 }
 
-/// A grid without its scores, and the cell, repeat and row of each of its results, in that order.
-type Placed = (Grid, Vec<(usize, usize, usize)>);
+/// A grid without its scores, and its results in the order of their cells.
+struct Placed {
+    grid: Grid,
+    results: Vec<PlacedResult>,
+}
+
+struct PlacedResult {
+    cell: u32,
+    repeat: u32,
+    row: usize,
+}
 
 impl Layout<'_> {
     pub fn arrange(&self, rows: &[usize], listed: &[Axis]) -> Result<Arranged, AnalysisError> {
         let mut by_node = vec![Vec::new(); self.nodes.len()];
         for &row in rows {
-            if let Some(node) = self.node_of_code[self.table.nodes.codes[row]] {
+            if let Some(node) = self.node_of_code[self.table.nodes.code(row)] {
                 by_node[node].push(row);
             }
         }
         let (mut axes, mut baseline, mut positions) = (Vec::new(), Vec::new(), Vec::new());
         for (parameter, name) in self.parameters.iter().enumerate() {
             let column = self.table.parameters.get(name);
-            let coded =
-                |row: &usize| column.and_then(|own| Some((own.codes[*row], own.distinct[own.codes[*row]].as_ref()?)));
+            let coded = |row: &usize| {
+                let code = column?.code(*row);
+                Some((code, column?.distinct[code].as_ref()?))
+            };
             let varying = self.nodes.iter().zip(&by_node).filter(|(node, _)| node.parameters.contains(&parameter));
             let seen = varying.flat_map(|(_, rows)| rows).filter_map(coded).collect();
             let (axis, by_code) = axis::build(name, listed.iter().find(|axis| axis.name == *name), &seen);
@@ -57,7 +68,7 @@ impl Layout<'_> {
         for columns in &self.scores {
             uneven_repeats |= average(&mut placed, columns);
         }
-        Ok(Arranged { axes, baseline, grids: placed.into_iter().map(|(grid, _)| grid).collect(), uneven_repeats })
+        Ok(Arranged { axes, baseline, grids: placed.into_iter().map(|placed| placed.grid).collect(), uneven_repeats })
     }
 
     fn place(&self, node: &Node, rows: &[usize], by_code: &[HashMap<usize, usize>]) -> Result<Placed, AnalysisError> {
@@ -66,11 +77,11 @@ impl Layout<'_> {
         for (offset, &parameter) in node.parameters.iter().enumerate() {
             let Some(column) = self.table.parameters.get(&self.parameters[parameter]) else { continue };
             for (index, &row) in rows.iter().enumerate() {
-                positions[index * width + offset] = by_code[parameter][&column.codes[row]];
+                positions[index * width + offset] = by_code[parameter][&column.code(row)];
             }
         }
         let configuration = |index: usize| &positions[index * width..][..width];
-        let repeat = |index: usize| self.table.repeats.as_ref().map(|repeats| repeats.codes[rows[index]]);
+        let repeat = |index: usize| self.table.repeats.as_ref().map(|repeats| repeats.code(rows[index]));
         let mut order: Vec<_> = (0..rows.len()).collect();
         order.sort_by_key(|&index| (configuration(index), repeat(index)));
         let (mut grid, mut results) = (Grid { width, ..Grid::default() }, Vec::new());
@@ -81,12 +92,16 @@ impl Layout<'_> {
                 return Err(AnalysisError::SameResult(rows[pair[0]] + 1, rows[pair[1]] + 1));
             }
             // Without a `repeat` column, a configuration's second row is its second repeat.
-            let numbered = same.iter().enumerate();
-            results.extend(numbered.map(|(nth, &index)| (grid.cells, repeat(index).unwrap_or(nth), rows[index])));
+            results.extend(same.iter().enumerate().map(|(nth, &index)| PlacedResult {
+                cell: grid.cells as u32,
+                repeat: repeat(index).unwrap_or(nth) as u32,
+                row: rows[index],
+            }));
             grid.positions.extend(configuration(same[0]));
             grid.cells += 1;
         }
-        Ok((grid, results))
+        grid.positions.shrink_to_fit();
+        Ok(Placed { grid, results })
     }
 }
 
@@ -94,22 +109,27 @@ impl Layout<'_> {
 ///
 /// Two splits differ by far more than two configurations do, so every configuration must be averaged over the same
 /// repeats. Those are the most complete ones, and a configuration that lacks one of them is missing.
-fn average(placed: &mut [Placed], columns: &[Vec<f64>; 4]) -> bool {
-    let mut counts: BTreeMap<usize, usize> = BTreeMap::new();
-    for &(_, repeat, row) in placed.iter().flat_map(|(_, results)| results) {
-        *counts.entry(repeat).or_default() += usize::from(!columns[Rows::Test as usize][row].is_nan());
+fn average(placed: &mut [Placed], columns: &[Option<Numbers>; 4]) -> bool {
+    let is_scored = |row| columns[Rows::Test as usize].as_ref().is_some_and(|test| !test.at(row).is_nan());
+    let mut counts: BTreeMap<u32, usize> = BTreeMap::new();
+    for result in placed.iter().flat_map(|placed| &placed.results) {
+        *counts.entry(result.repeat).or_default() += usize::from(is_scored(result.row));
     }
     let most = counts.values().copied().max().unwrap_or(0);
     let kept: Vec<_> = counts.iter().filter(|&(_, &count)| count == most).map(|(&repeat, _)| repeat).collect();
     let mut used = 0;
-    for (grid, results) in placed {
+    for Placed { grid, results } in placed {
         let means = columns.each_ref().map(|column| {
-            let mean = |cell: &[(usize, usize, usize)]| {
-                let scores = cell.iter().filter(|own| kept.contains(&own.1)).map(|own| column[own.2]);
-                let (sum, count) = scores.fold((0.0, 0), |(sum, count), score| (sum + score, count + 1));
+            let Some(column) = column else { return Vec::new() };
+            let mean = |cell: &[PlacedResult]| {
+                let scores = cell.iter().filter(|result| kept.contains(&result.repeat));
+                let (sum, count) =
+                    scores.fold((0.0, 0), |(sum, count), result| (sum + column.at(result.row), count + 1));
                 if count == kept.len() { sum / count as f64 } else { f64::NAN }
             };
-            if column.is_empty() { Vec::new() } else { results.chunk_by(|a, b| a.0 == b.0).map(mean).collect() }
+            let mut means = Vec::with_capacity(grid.cells);
+            means.extend(results.chunk_by(|a, b| a.cell == b.cell).map(mean));
+            means
         });
         used += kept.len() * means[Rows::Test as usize].iter().filter(|mean| !mean.is_nan()).count();
         grid.scores.push(means);

@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_study::file::AnalysisSettings;
 use coppice_study::params::Parameter;
-use coppice_study::{Dataset, Rows, Study, Task, tree};
+use coppice_study::{Dataset, PackedFrame, Rows, Study, Task, tree};
 
 use self::grids::Layout;
-use self::table::{Described, Results};
+use self::table::{Described, Numbers, Results};
 use crate::{AnalysisError, DatasetResults, Input, Measure, Node, Part, text};
 
 /// A dataset that the results table or the study names.
@@ -27,17 +27,22 @@ struct Reader<'a> {
     study: Option<&'a Study>,
     settings: &'a AnalysisSettings,
     /// Each `test_` column, by its metric.
-    tests: BTreeMap<&'a str, Vec<f64>>,
+    tests: BTreeMap<&'a str, Option<Numbers<'a>>>,
 }
 
-pub fn parts(input: &Input, settings: &AnalysisSettings, notes: &mut Vec<String>) -> Result<Vec<Part>, AnalysisError> {
-    let table = Results::new(&input.results)?;
+pub fn parts(
+    results: &PackedFrame,
+    input: &Input,
+    settings: &AnalysisSettings,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Part>, AnalysisError> {
+    let table = Results::new(results)?;
     let tests = table.metrics.iter().map(|&metric| Ok((metric, table.scores(metric, Rows::Test)?)));
     let tests = tests.collect::<Result<_, AnalysisError>>()?;
     let reader = Reader { table, study: input.record.as_ref().map(|record| &record.study), settings, tests };
 
     let mut rows = vec![Vec::new(); reader.table.datasets.distinct.len()];
-    reader.table.datasets.codes.iter().enumerate().for_each(|(row, &code)| rows[code].push(row));
+    reader.table.datasets.codes().enumerate().for_each(|(row, code)| rows[code].push(row));
     let mut sources: BTreeMap<&str, Source> = BTreeMap::new();
     for (name, rows) in reader.table.datasets.distinct.iter().zip(rows) {
         sources.entry(name).or_default().rows = rows;
@@ -61,7 +66,7 @@ pub fn parts(input: &Input, settings: &AnalysisSettings, notes: &mut Vec<String>
 
 impl Reader<'_> {
     fn has(&self, metric: &str, rows: &[usize]) -> bool {
-        self.tests.get(metric).is_some_and(|column| rows.iter().any(|&row| !column[row].is_nan()))
+        matches!(self.tests.get(metric), Some(Some(column)) if rows.iter().any(|&row| !column.at(row).is_nan()))
     }
 
     /// Without the study, only the metrics tell. Coppice records accuracy for multiclass tasks alone.
@@ -78,7 +83,8 @@ impl Reader<'_> {
     fn metrics(&self, task: Task, sources: &[(&str, Source)], notes: &mut Vec<String>) -> Vec<Measure> {
         let recorded = |names: Vec<&str>| {
             let mut seen = BTreeSet::new();
-            let present = names.into_iter().filter(|name| sources.iter().any(|(_, own)| self.has(name, &own.rows)));
+            let present =
+                names.into_iter().filter(|name| sources.iter().any(|(_, source)| self.has(name, &source.rows)));
             present.filter(|name| seen.insert(name.to_string())).map(Measure::new).collect::<Vec<_>>()
         };
         let chosen = recorded(self.settings.metrics.iter().map(String::as_str).collect());
@@ -101,7 +107,7 @@ impl Reader<'_> {
     fn nodes(&self, sources: &[(&str, Source)]) -> Vec<Vec<String>> {
         let rows = sources.iter().flat_map(|(_, source)| &source.rows);
         let mut in_use = vec![false; self.table.nodes.distinct.len()];
-        rows.for_each(|&row| in_use[self.table.nodes.codes[row]] = true);
+        rows.for_each(|&row| in_use[self.table.nodes.code(row)] = true);
         let seen = self.table.nodes.distinct.iter().zip(in_use).filter(|(_, used)| *used).map(|(node, _)| node.clone());
         let mut nodes: BTreeSet<_> = seen.chain([Vec::new()]).collect();
         for (study, dataset) in sources.iter().filter_map(|(_, source)| self.study.zip(source.planned)) {

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use coppice_study::params::Parameter;
-use coppice_study::{CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, Rows, Task, Value, tree};
+use coppice_study::{
+    CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, PackedColumn, PackedFrame, Rows, Task, Value, tree,
+};
 
 use crate::AnalysisError;
 
@@ -16,11 +18,39 @@ const DATASETS: &str = "datasets";
 /// A column as its distinct values and, for each row, an index into them.
 pub struct Coded<T> {
     pub distinct: Vec<T>,
-    pub codes: Vec<usize>,
+    codes: Vec<u32>,
+}
+
+impl<T> Coded<T> {
+    pub fn code(&self, row: usize) -> usize {
+        self.codes[row] as usize
+    }
+
+    /// Row by row.
+    pub fn codes(&self) -> impl Iterator<Item = usize> {
+        self.codes.iter().map(|&code| code as usize)
+    }
+}
+
+/// A column of numbers, read where it lies: a copy would double the memory that the analysis needs.
+pub enum Numbers<'a> {
+    Plain(&'a [f64]),
+    Coded { values: Vec<f64>, codes: &'a [u32] },
+}
+
+impl Numbers<'_> {
+    /// NaN if it is missing.
+    pub fn at(&self, row: usize) -> f64 {
+        let number = match self {
+            Self::Plain(numbers) => numbers[row],
+            Self::Coded { values, codes } => values[codes[row] as usize],
+        };
+        if number.abs() < LARGEST { number } else { f64::NAN }
+    }
 }
 
 pub struct Results<'a> {
-    frame: &'a Frame,
+    frame: &'a PackedFrame,
     pub datasets: Coded<String>,
     /// Each node as its sorted parameters. Two spellings of a node have two codes.
     pub nodes: Coded<Vec<String>>,
@@ -39,7 +69,7 @@ pub struct Described {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(frame: &'a Frame) -> Result<Self, AnalysisError> {
+    pub fn new(frame: &'a PackedFrame) -> Result<Self, AnalysisError> {
         const NEEDS: &str = "`dataset`, `node`, a column for each parameter of a node, and a metric such as `test_auc`";
         let absent = |name: &str| AnalysisError::NoColumn { table: RESULTS, column: name.to_owned(), needs: NEEDS };
         let column = |name: &str| frame.column(name).ok_or_else(|| absent(name));
@@ -53,8 +83,8 @@ impl<'a> Results<'a> {
             }
             let values = parameter_values(name, column(name)?);
             let varies: Vec<_> = nodes.distinct.iter().map(|node| node.contains(name)).collect();
-            let is_gap = |(&node, &code): (&usize, &usize)| varies[node] && values.distinct[code].is_none();
-            if let Some(row) = nodes.codes.iter().zip(&values.codes).position(is_gap) {
+            let is_gap = |(node, code): (usize, usize)| varies[node] && values.distinct[code].is_none();
+            if let Some(row) = nodes.codes().zip(values.codes()).position(is_gap) {
                 return Err(bad_cell(RESULTS, row, name, None, "a value wherever `node` names it"));
             }
             parameters.insert(name.clone(), values);
@@ -67,29 +97,34 @@ impl<'a> Results<'a> {
         Ok(Self { frame, datasets, nodes, repeats: frame.column("repeat").map(code), parameters, metrics })
     }
 
-    /// By row, with NaN for missing. Empty if there is no such column.
-    pub fn scores(&self, metric: &str, rows: Rows) -> Result<Vec<f64>, AnalysisError> {
+    /// `None` if there is no such column.
+    pub fn scores(&self, metric: &str, rows: Rows) -> Result<Option<Numbers<'a>>, AnalysisError> {
         let name = format!("{}_{metric}", rows.name());
-        self.frame.column(&name).map_or(Ok(Vec::new()), |column| numbers(RESULTS, &name, column))
+        self.frame.column(&name).map(|column| numbers(RESULTS, &name, column)).transpose()
     }
 }
 
 pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisError> {
+    let frame = PackedFrame::from(frame);
     let needs = "`dataset` and characteristics such as `num_rows`";
     let absent = AnalysisError::NoColumn { table: DATASETS, column: "dataset".to_owned(), needs };
     let datasets = names(DATASETS, "dataset", frame.column("dataset").ok_or(absent)?)?;
     let mut rows: Vec<_> = datasets.codes.iter().map(|_| Described::default()).collect();
     for name in CHARACTERISTICS.into_iter().chain(MORE_CHARACTERISTICS) {
         let Some(column) = frame.column(name) else { continue };
-        for (row, value) in rows.iter_mut().zip(numbers(DATASETS, name, column)?) {
+        let values = numbers(DATASETS, name, column)?;
+        for (index, row) in rows.iter_mut().enumerate() {
+            let value = values.at(index);
             row.characteristics.extend((!value.is_nan()).then(|| (name.to_owned(), value)));
         }
     }
-    if let Some(Coded { distinct, codes }) = frame.column("family").map(code) {
-        rows.iter_mut().zip(codes).for_each(|(row, code)| row.family = distinct[code].as_ref().map(Value::to_string));
+    if let Some(families) = frame.column("family").map(code) {
+        for (row, code) in rows.iter_mut().zip(families.codes()) {
+            row.family = families.distinct[code].as_ref().map(Value::to_string);
+        }
     }
     let mut by_name = BTreeMap::new();
-    for (row, &code) in rows.into_iter().zip(&datasets.codes) {
+    for (row, code) in rows.into_iter().zip(datasets.codes()) {
         if by_name.insert(datasets.distinct[code].clone(), row).is_some() {
             return Err(AnalysisError::SameDataset(datasets.distinct[code].clone()));
         }
@@ -105,7 +140,7 @@ fn node_parameters(node: &str) -> Vec<String> {
 }
 
 /// Puts the values of LightGBM's parameters into their canonical form: pandas writes a depth of 3 as 3.0.
-fn parameter_values(name: &str, column: &Column) -> Coded<Option<Value>> {
+fn parameter_values(name: &str, column: &PackedColumn) -> Coded<Option<Value>> {
     let mut values = code(column);
     if let Ok(parameter) = Parameter::find(name) {
         for value in &mut values.distinct {
@@ -117,54 +152,64 @@ fn parameter_values(name: &str, column: &Column) -> Coded<Option<Value>> {
     values
 }
 
-fn code(column: &Column) -> Coded<Option<Value>> {
-    fn by<K: Copy + Eq + Hash>(keys: impl Iterator<Item = Option<K>>, value: fn(K) -> Value) -> Coded<Option<Value>> {
-        let (mut distinct, mut seen, mut previous) = (Vec::new(), HashMap::new(), None);
-        let code = |key: Option<K>| match previous {
-            Some((same, code)) if same == key => code,
-            _ => {
-                let code = *seen.entry(key).or_insert_with(|| {
-                    distinct.push(key.map(value));
-                    distinct.len() - 1
-                });
-                previous = Some((key, code));
-                code
-            }
-        };
-        let codes = keys.map(code).collect();
-        Coded { distinct, codes }
-    }
+fn code(column: &PackedColumn) -> Coded<Option<Value>> {
     match column {
-        Column::Int(cells) => by(cells.iter().copied(), Value::Int),
-        Column::Bool(cells) => by(cells.iter().copied(), Value::Bool),
-        Column::Text(cells) => by(cells.iter().map(Option::as_deref), |text| Value::Text(text.to_owned())),
-        Column::Float(cells) => {
-            let bits = cells.iter().map(|cell| cell.filter(|x| x.is_finite()).map(|x| (x + 0.0).to_bits()));
-            by(bits, |bits| Value::Float(f64::from_bits(bits)))
+        PackedColumn::Numbers(numbers) => code_floats(numbers.iter().copied().map(Some)),
+        PackedColumn::Coded { values, codes } => {
+            let merged = match values {
+                Column::Int(cells) => code_by(cells.iter().copied(), Value::Int),
+                Column::Bool(cells) => code_by(cells.iter().copied(), Value::Bool),
+                Column::Text(cells) => code_by(cells.iter().map(Option::as_deref), |text| Value::Text(text.to_owned())),
+                Column::Float(cells) => code_floats(cells.iter().copied()),
+            };
+            Coded { codes: codes.iter().map(|&code| merged.codes[code as usize]).collect(), distinct: merged.distinct }
         }
     }
 }
 
-fn names(table: &'static str, name: &str, column: &Column) -> Result<Coded<String>, AnalysisError> {
+fn code_floats(cells: impl Iterator<Item = Option<f64>>) -> Coded<Option<Value>> {
+    let bits = cells.map(|cell| cell.filter(|number| number.is_finite()).map(|number| (number + 0.0).to_bits()));
+    code_by(bits, |bits| Value::Float(f64::from_bits(bits)))
+}
+
+fn code_by<K: Copy + Eq + Hash>(keys: impl Iterator<Item = Option<K>>, value: fn(K) -> Value) -> Coded<Option<Value>> {
+    let (mut distinct, mut seen) = (Vec::new(), HashMap::new());
+    let code = |key: Option<K>| {
+        *seen.entry(key).or_insert_with(|| {
+            distinct.push(key.map(value));
+            distinct.len() as u32 - 1
+        })
+    };
+    let codes = keys.map(code).collect();
+    Coded { distinct, codes }
+}
+
+fn names(table: &'static str, name: &str, column: &PackedColumn) -> Result<Coded<String>, AnalysisError> {
     let Coded { distinct, codes } = code(column);
-    match codes.iter().position(|&code| distinct[code].is_none()) {
+    match codes.iter().position(|&code| distinct[code as usize].is_none()) {
         Some(row) => Err(bad_cell(table, row, name, None, "a name")),
         None => Ok(Coded { distinct: distinct.iter().flatten().map(Value::to_string).collect(), codes }),
     }
 }
 
-fn numbers(table: &'static str, name: &str, column: &Column) -> Result<Vec<f64>, AnalysisError> {
-    let usable = |cell: Option<f64>| cell.filter(|number| number.abs() < LARGEST).unwrap_or(f64::NAN);
-    if let Column::Float(cells) = column {
-        return Ok(cells.iter().copied().map(usable).collect());
-    }
-    let Coded { distinct, codes } = code(column);
-    let number = |(row, code): (usize, usize)| {
-        let text = distinct[code].as_ref().map(Value::to_string).unwrap_or_default();
-        let problem = || bad_cell(table, row, name, Some(&text), "numbers, with a point for decimals");
-        crate::csv::number(&text).map(usable).ok_or_else(problem)
+fn numbers<'a>(table: &'static str, name: &str, column: &'a PackedColumn) -> Result<Numbers<'a>, AnalysisError> {
+    let (values, codes) = match column {
+        PackedColumn::Numbers(numbers) => return Ok(Numbers::Plain(numbers)),
+        PackedColumn::Coded { values, codes } => (values, codes),
     };
-    codes.into_iter().enumerate().map(number).collect()
+    let number = |code: usize| {
+        let text = match values {
+            Column::Float(cells) => return Ok(cells[code].unwrap_or(f64::NAN)),
+            Column::Int(cells) => return Ok(cells[code].map_or(f64::NAN, |whole| whole as f64)),
+            Column::Bool(cells) => cells[code].map(|flag| flag.to_string()).unwrap_or_default(),
+            Column::Text(cells) => cells[code].clone().unwrap_or_default(),
+        };
+        crate::csv::number(&text).map(|number| number.unwrap_or(f64::NAN)).ok_or_else(|| {
+            let row = codes.iter().position(|&other| other as usize == code).unwrap_or_default();
+            bad_cell(table, row, name, Some(&text), "numbers, with a point for decimals")
+        })
+    };
+    Ok(Numbers::Coded { values: (0..values.len()).map(number).collect::<Result<_, _>>()?, codes })
 }
 
 fn bad_cell(table: &'static str, row: usize, column: &str, found: Option<&str>, needs: &'static str) -> AnalysisError {
