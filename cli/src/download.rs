@@ -2,27 +2,69 @@
 
 use std::path::Path;
 
-use coppice_proto::Client;
-use coppice_study::StudyRecord;
+use coppice_outputs::names::{FINDINGS, REPORT, RESULTS_CSV};
+use coppice_outputs::{FolderWriter, prepared};
+use coppice_proto::{Client, Wanted};
+use coppice_study::results::AnalysisFailure;
+use coppice_study::{FullSplit, Study};
 
+use crate::connect;
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{note, print};
-use crate::{connect, outputs, prepared};
 
-/// Writes the output folder, and prints the findings.
-pub async fn download(client: &Client, study: &str, out: &Path, with_prepared: bool) -> Outcome {
-    let files = client.export(study).await.map_err(connect::failure)?;
-    outputs::write(out, &files)?;
-    let file = |name: &str| files.iter().find(|(path, _)| path == name).map(|(_, contents)| contents);
-    let record = file(outputs::STUDY).ok_or_else(|| Failure::other("the coordinator sent no study.json"))?;
-    let record: StudyRecord = serde_json::from_slice(record)?;
-    if with_prepared {
-        prepared::write(client, &record, out).await?;
-    } else {
-        prepared::remove_stale(&record, out)?;
+pub struct Download<'a> {
+    pub study: &'a str,
+    pub out: &'a Path,
+    pub wanted: Wanted,
+    pub with_prepared: bool,
+}
+
+impl Download<'_> {
+    /// Writes the output folder, and prints the findings. Returns how the analysis failed, if it did.
+    pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
+        let mut export = client.export_with(self.study, self.wanted).await.map_err(connect::failure)?;
+        let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out), None);
+        while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
+            folder.append(&piece.path, &piece.data)?;
+            if piece.ends_file {
+                folder.close_file()?;
+            }
+            analysis_failure = analysis_failure.or(piece.analysis_failure);
+        }
+        let written = folder.finish()?;
+        let record = coppice_outputs::read_record(self.out)?;
+        let study = record.ok_or_else(|| Failure::other("the coordinator sent no study.json"))?.study;
+        prepared::remove_stale(&study, self.out)?;
+        if self.with_prepared {
+            write_prepared(client, &study, self.out).await?;
+        }
+        if written.contains(FINDINGS) && analysis_failure.is_none() {
+            print(std::fs::read_to_string(self.out.join(FINDINGS))?.trim_end())?;
+        }
+        let entry = self.out.join(if written.contains(REPORT) { REPORT } else { RESULTS_CSV });
+        note(format_args!("\nwrote {} and the tables beside it", entry.display()));
+        Ok(analysis_failure)
     }
-    print(String::from_utf8_lossy(file(outputs::FINDINGS).map_or(&[], Vec::as_slice)).trim_end())?;
-    let entry = if file("report.html").is_some() { out.join("report.html") } else { out.join("results.csv") };
-    note(format_args!("\nwrote {} and the tables beside it", entry.display()));
+}
+
+async fn write_prepared(client: &Client, study: &Study, out: &Path) -> Outcome {
+    for folder in prepared::folders(study) {
+        let mut stored = Vec::new();
+        client.fetch_split(folder.hash, &mut stored).await.map_err(connect::failure)?;
+        folder.write(out, &FullSplit::read(&stored[..], folder.hash)?)?;
+    }
     Ok(())
+}
+
+/// The text of `findings.txt`.
+pub async fn findings(client: &Client, study: &str) -> Outcome<String> {
+    let mut export = client.export_with(study, Wanted::File(FINDINGS.to_owned())).await.map_err(connect::failure)?;
+    let mut text = Vec::new();
+    while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
+        // A coordinator of release 0.1.0 sends every file.
+        if piece.path == FINDINGS {
+            text.extend(piece.data);
+        }
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
 }

@@ -6,13 +6,12 @@ mod dataset_flags;
 mod download;
 mod failure;
 mod input;
-mod outputs;
-mod prepared;
 mod progress;
 mod table;
 mod terminal;
 
 use std::io::IsTerminal;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -53,6 +52,11 @@ enum Command {
     Completions(completions::Args),
     #[command(hide = true)]
     Trainer,
+    #[command(hide = true)]
+    Analyst {
+        tables: PathBuf,
+        out: PathBuf,
+    },
 }
 
 fn main() -> ExitCode {
@@ -85,6 +89,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Recommend(args) => recommend::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Trainer => worker::run_trainer(),
+        Command::Analyst { tables, out } => coppice_outputs::serve_as_analyst(&tables, &out),
     }
 }
 

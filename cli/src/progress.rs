@@ -66,15 +66,20 @@ pub fn verdict(study: &StudyStatus) -> Outcome {
         )));
     }
     if study.jobs.failed == 0 {
-        return study.analysis_error.as_ref().map_or(Ok(()), |error| Err(Failure::other(error)));
+        return study.analysis_error.as_ref().map_or(Ok(()), |error| Err(not_analysed(error)));
     }
     let failures = study.failures.iter().take(5).map(|failure| format!("\n  {}: {}", failure.dataset, failure.reason));
+    let analysis = study.analysis_error.iter().map(|cause| format!("\nthe analysis failed too: {cause}"));
     Err(Failure::other(format!(
         "{} of the study's jobs failed, so {} results are missing; study.json lists them all{}",
         study.jobs.failed,
         human_count(study.results_total.saturating_sub(study.results_done)),
-        failures.collect::<String>()
+        failures.chain(analysis).collect::<String>()
     )))
+}
+
+pub fn not_analysed(cause: impl std::fmt::Display) -> Failure {
+    Failure::other(format!("the results are safe, but their analysis failed: {cause}"))
 }
 
 fn describe(study: &StudyStatus) -> String {

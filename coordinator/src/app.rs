@@ -6,16 +6,19 @@ use std::time::{Duration, Instant, SystemTime};
 
 use coppice_proto::status::StudyState;
 use coppice_proto::{Action, Assignment, Claimed, ControlReply, Lease, Submitted};
+use coppice_study::results::Publisher;
 use coppice_study::{RunResults, SplitHash, Study};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
 use crate::access::Gate;
 use crate::error::{Error, Result};
 use crate::meter::Meter;
+use crate::outputs::InProcess;
 use crate::policy::Setback;
 use crate::shares::Shares;
 use crate::store::{Holder, Leased, Registration, Reported, Store, StudyOverview};
-use crate::{Analyzer, Config, Policy};
+use crate::turns::Turns;
+use crate::{Config, Options, Policy};
 
 /// A waiting claim looks again this often, for jobs whose backoff has passed or that another coordinator queued.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
@@ -24,12 +27,13 @@ pub struct App {
     pub store: Store,
     pub policy: Policy,
     pub gate: Gate,
-    pub analyzer: Analyzer,
+    pub publisher: Arc<dyn Publisher>,
     pub max_split_bytes: u64,
     pub started: Instant,
     pub health: tonic_health::server::HealthReporter,
-    /// One analysis at a time, since each holds a whole results table.
-    pub analysis_turn: Arc<Semaphore>,
+    pub planning_turns: Turns,
+    pub table_turns: Turns,
+    pub analysis_turns: Turns,
     /// Wakes waiting claims.
     pub news: Notify,
     /// Asks the keeper for an early sweep.
@@ -57,16 +61,18 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl App {
-    pub fn new(store: Store, config: &Config, gate: Gate) -> Self {
+    pub fn new(store: Store, config: &Config, options: &Options, gate: Gate) -> Self {
         Self {
             store,
             policy: config.policy,
             gate,
-            analyzer: config.analyzer.clone(),
+            publisher: options.publisher.clone().unwrap_or_else(|| Arc::new(InProcess(config.analyzer.clone()))),
             max_split_bytes: config.max_split_bytes,
             started: Instant::now(),
             health: tonic_health::server::HealthReporter::new(),
-            analysis_turn: Arc::new(Semaphore::new(1)),
+            planning_turns: Turns::default(),
+            table_turns: Turns::default(),
+            analysis_turns: Turns::default(),
             news: Notify::new(),
             sweep: Notify::new(),
             meters: Mutex::default(),
@@ -203,7 +209,9 @@ impl App {
             let study: Study = serde_json::from_str(&json).map_err(unreadable)?;
             study.check().map(|()| Arc::new(study)).map_err(Error::invalid)
         };
-        let submitted = self.store.submit(tokio::task::spawn_blocking(read).await??, dry_run).await?;
+        let study = tokio::task::spawn_blocking(read).await??;
+        let _turn = self.planning_turns.take(study.results_total()).await;
+        let submitted = self.store.submit(study, dry_run).await?;
         self.announce().await;
         Ok(submitted)
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use coppice_proto::status::StudyState;
 use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 use tonic_health::ServingStatus;
 
 use crate::app::{App, lock};
@@ -23,7 +24,14 @@ pub struct Keeper {
     /// The database's clock at the last sweep.
     swept_at: Option<i64>,
     tidied: Option<Instant>,
-    analyses: HashMap<i64, JoinHandle<()>>,
+    /// By study id.
+    analyses: HashMap<i64, Analysis>,
+}
+
+struct Analysis {
+    revision: i64,
+    stale: CancellationToken,
+    task: JoinHandle<()>,
 }
 
 impl Keeper {
@@ -63,18 +71,32 @@ impl Keeper {
         *lock(&app.last_sweep) = SystemTime::now();
         let studies = app.refresh().await?;
         self.sample(&studies);
-        self.analyses.retain(|_, task| !task.is_finished());
-        for own in studies {
-            let jobs = own.jobs();
-            if own.study.state == StudyState::Running && jobs.queued + jobs.running == 0 {
-                self.analyses.entry(own.study.id).or_insert_with(|| tokio::spawn(app.clone().conclude(own.study)));
-            }
-        }
+        self.conclude(studies);
         if self.tidied.is_none_or(|then| then.elapsed() > Duration::from_secs(3600)) {
             app.store.forget_workers(FORGET_WORKERS_AFTER).await?;
             self.tidied = Some(Instant::now());
         }
         Ok(())
+    }
+
+    /// Starts the analysis of each study whose jobs have ended, and stops that of any study that has changed.
+    fn conclude(&mut self, mut studies: Vec<StudyOverview>) {
+        studies.retain(|overview| {
+            let jobs = overview.jobs();
+            overview.study.state == StudyState::Running && jobs.queued + jobs.running == 0
+        });
+        self.analyses.retain(|_, analysis| !analysis.task.is_finished());
+        for (&id, analysis) in &self.analyses {
+            if !studies.iter().any(|ended| ended.study.id == id && ended.study.revision == analysis.revision) {
+                analysis.stale.cancel();
+            }
+        }
+        for StudyOverview { study, .. } in studies {
+            self.analyses.entry(study.id).or_insert_with(|| {
+                let (revision, stale) = (study.revision, CancellationToken::new());
+                Analysis { revision, task: tokio::spawn(self.app.clone().conclude(study, stale.clone())), stale }
+            });
+        }
     }
 
     fn sample(&self, studies: &[StudyOverview]) {
@@ -94,6 +116,6 @@ impl Keeper {
 
 impl Drop for Keeper {
     fn drop(&mut self) {
-        self.analyses.values().for_each(JoinHandle::abort);
+        self.analyses.values().for_each(|analysis| analysis.task.abort());
     }
 }

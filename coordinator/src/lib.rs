@@ -5,6 +5,7 @@
 
 mod access;
 mod app;
+mod blocking;
 mod database;
 mod error;
 mod grpc;
@@ -16,6 +17,7 @@ mod server;
 mod shares;
 mod status;
 mod store;
+mod turns;
 mod web;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -24,6 +26,7 @@ use std::time::Duration;
 
 use coppice_proto::Token;
 use coppice_study::Export;
+use coppice_study::results::Publisher;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -37,6 +40,8 @@ use self::store::Store;
 pub use self::store::backup::{Copied, backup, restore};
 
 /// Makes the files of an output folder, by relative path. It runs on a blocking thread, and may panic.
+///
+/// It is given all of a study's results at once, in the coordinator's memory. [`Options::publisher`] is for any size.
 pub type Analyzer = Arc<dyn Fn(&Export) -> Result<Vec<(String, Vec<u8>)>, String> + Send + Sync>;
 
 pub const DEFAULT_MAX_SPLIT_BYTES: u64 = 8 << 30;
@@ -67,6 +72,28 @@ impl Config {
             analyzer,
         }
     }
+
+    /// [`Self::new`] for a coordinator that has an [`Options::publisher`], or that needs to make no files.
+    pub fn without_analyzer(database: Database) -> Self {
+        Self::new(database, Arc::new(|_| Ok(Vec::new())))
+    }
+}
+
+/// The settings that [`Coordinator::start`] leaves at their defaults.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// Makes output folders, in place of [`Config::analyzer`].
+    pub publisher: Option<Arc<dyn Publisher>>,
+    /// How often workers save the state of a long job.
+    pub checkpoint_every: Duration,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        // With the time to finish a round and to send the state, a killed worker loses under five minutes.
+        Self { publisher: None, checkpoint_every: Duration::from_secs(240) }
+    }
 }
 
 /// A running coordinator. Dropping it stops it.
@@ -82,6 +109,11 @@ pub struct Coordinator {
 impl Coordinator {
     /// Creates or migrates the database, and returns once the port takes connections.
     pub async fn start(config: Config) -> Result<Self, SetupError> {
+        Self::start_with(config, Options::default()).await
+    }
+
+    /// [`Self::start`], with further settings.
+    pub async fn start_with(config: Config, options: Options) -> Result<Self, SetupError> {
         config.policy.check()?;
         let tls = config.tls.as_ref().map(Tls::acceptor).transpose()?;
         server::allow_many_connections();
@@ -95,7 +127,8 @@ impl Coordinator {
             token => token,
         };
         let scheme = if tls.is_some() { "https" } else { "http" };
-        let app = Arc::new(App::new(store, &config, access::Gate::new(token.clone(), tls.is_some(), address.port())));
+        let gate = access::Gate::new(token.clone(), tls.is_some(), address.port());
+        let app = Arc::new(App::new(store, &config, &options, gate));
         let mut keeper = keeper::Keeper::new(app.clone());
         keeper.tick().await.map_err(unusable)?;
         let stop = CancellationToken::new();

@@ -85,7 +85,7 @@ impl App {
             results_total: overview.sum(|own| own.results_total),
             work_done: if ended { 1.0 } else { 1.0 - cost_left / cost_total.max(f64::MIN_POSITIVE) },
             jobs,
-            analysis_error: study.analysis_error.clone(),
+            analysis_error: study.failure().map(|failure| failure.to_string()),
             report: overview.has_report.then(|| format!("/studies/{}/report.html", study.id)),
             datasets: overview.datasets.iter().map(dataset).collect(),
             eta_seconds: ended.then_some(0.0),

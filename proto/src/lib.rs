@@ -8,9 +8,9 @@ mod messages;
 pub mod status;
 mod token;
 
-pub use self::client::{Client, Connection, Session, WorkerInfo};
+pub use self::client::{Client, Connection, ExportStream, Session, WorkerInfo};
 pub use self::error::ClientError;
-pub use self::messages::{Assignment, Claimed, Lease, Malformed, Submitted};
+pub use self::messages::{Assignment, Claimed, FilePiece, Lease, Malformed, Submitted, Wanted};
 pub use self::status::Status;
 pub use self::token::{BadToken, Token};
 pub use self::wire::{Action, Change, ControlReply, DatasetPlan, Ending};

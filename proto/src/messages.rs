@@ -1,5 +1,6 @@
 //! Our own types for what travels, and their conversions to and from the generated ones.
 
+use coppice_study::results::{AnalysisFailure, FailureKind};
 use coppice_study::{Run, RunResults, Scores, SplitHash};
 
 use crate::wire::score::Outcome;
@@ -60,6 +61,48 @@ impl Submitted {
 
     pub fn results_new(&self) -> u64 {
         self.results_total().saturating_sub(self.results_recorded())
+    }
+}
+
+/// Which files of an output folder to export.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Everything,
+    /// Those that need no analysis.
+    Tables,
+    /// The one of this path, if there is one.
+    File(String),
+}
+
+/// A piece of an output file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FilePiece {
+    /// Relative, with `/` between its parts.
+    pub path: String,
+    pub data: Vec<u8>,
+    pub ends_file: bool,
+    /// Set on the file that stands in for a failed analysis.
+    pub analysis_failure: Option<AnalysisFailure>,
+}
+
+impl From<FilePiece> for wire::FileChunk {
+    fn from(FilePiece { path, data, ends_file, analysis_failure }: FilePiece) -> Self {
+        let to_wire = |AnalysisFailure { kind, cause }| wire::AnalysisFailure { kind: kind.name().to_owned(), cause };
+        Self { path, data, ends_file, analysis_failure: analysis_failure.map(to_wire) }
+    }
+}
+
+impl TryFrom<wire::FileChunk> for FilePiece {
+    type Error = Malformed;
+
+    fn try_from(
+        wire::FileChunk { path, data, ends_file, analysis_failure }: wire::FileChunk,
+    ) -> Result<Self, Malformed> {
+        if path.split(['/', '\\']).any(|part| matches!(part, "" | "." | "..")) {
+            return Err(Malformed(format!("{path:?} is not a path inside the output folder")));
+        }
+        let from_wire = |wire::AnalysisFailure { kind, cause }| FailureKind::from_name(&kind).because(cause);
+        Ok(Self { path, data, ends_file, analysis_failure: analysis_failure.map(from_wire) })
     }
 }
 

@@ -31,7 +31,7 @@ pub struct StudyStatus {
     pub eta_seconds: Option<f64>,
     /// Why nothing moves, and what to do about it.
     pub stalled: Option<String>,
-    /// Why a finished study has no outputs.
+    /// Why a finished study has no analysis, and what to do about it. Its results can be exported all the same.
     pub analysis_error: Option<String>,
     /// The report's path on the coordinator, once the study has finished.
     pub report: Option<String>,

@@ -22,6 +22,16 @@ impl Column {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
+
+    fn append(&mut self, more: Self) {
+        match (self, more) {
+            (Self::Int(cells), Self::Int(more)) => cells.extend(more),
+            (Self::Float(cells), Self::Float(more)) => cells.extend(more),
+            (Self::Bool(cells), Self::Bool(more)) => cells.extend(more),
+            (Self::Text(cells), Self::Text(more)) => cells.extend(more),
+            _ => unreachable!("the batches of one table have the same types"),
+        }
+    }
 }
 
 /// Named columns of equal length.
@@ -36,6 +46,17 @@ impl Frame {
     }
 
     pub fn column(&self, name: &str) -> Option<&Column> {
-        self.columns.iter().find(|(own, _)| own == name).map(|(_, column)| column)
+        self.columns.iter().find(|(other, _)| other == name).map(|(_, column)| column)
+    }
+
+    /// Adds a batch of rows, whose columns are those of the batches before it.
+    pub fn append(&mut self, batch: Self) {
+        if self.columns.is_empty() {
+            *self = batch;
+            return;
+        }
+        for ((_, column), (_, more)) in self.columns.iter_mut().zip(batch.columns) {
+            column.append(more);
+        }
     }
 }

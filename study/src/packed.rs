@@ -53,6 +53,16 @@ impl From<&Frame> for PackedFrame {
 }
 
 impl PackedColumn {
+    /// Whether the two hold the same cells, packed in the same way. Unlike with `==`, empty cells are equal.
+    pub fn has_cells_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Numbers(ours), Self::Numbers(theirs)) => {
+                ours.iter().map(|number| number.to_bits()).eq(theirs.iter().map(|number| number.to_bits()))
+            }
+            _ => self == other,
+        }
+    }
+
     /// An empty column for cells of this type.
     fn like(cells: &Column) -> Self {
         let values = match cells {

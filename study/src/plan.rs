@@ -1,10 +1,15 @@
 //! Planning: from a study's configurations to runs, and from runs to jobs in the order they should start.
 
+mod parts;
+mod stream;
+
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::parts::RunParts;
+pub use self::stream::{PlanIo, PlannedJob, stream_plan};
 use crate::cost::Sizes;
 use crate::params::Params;
 use crate::{Dataset, SplitHash, Study, tree};
@@ -89,17 +94,10 @@ pub fn plan(study: &Study, is_recorded: impl Fn(&SplitHash, &str, u32) -> bool) 
         let needed = needed_runs(study, dataset);
         let (mut jobs, mut recorded) = (Vec::new(), 0);
         for (repeat, split) in dataset.splits.iter().enumerate() {
-            let mut missing = Vec::new();
-            for (key, run) in &needed {
-                let (had, wanted): (Vec<u32>, _) = run.rows.keys().partition(|&&n| is_recorded(&split.hash, key, n));
-                recorded += had.iter().map(|trees| u64::from(run.rows[trees])).sum::<u64>();
-                if !wanted.is_empty() {
-                    missing.push((&run.params, Run { params: key.clone(), trees: wanted }));
-                }
-            }
-            let empty =
-                Job { dataset: index, repeat, split: split.hash.clone(), runs: Vec::new(), cost: 0.0, memory: 0 };
-            jobs.extend(cut_into_jobs(missing, &Sizes::of(dataset, split), &empty));
+            let is_recorded = |params: &str, trees| is_recorded(&split.hash, params, trees);
+            let (split_jobs, split_recorded) = plan_split(study, index, repeat, &needed, is_recorded);
+            jobs.extend(split_jobs);
+            recorded += split_recorded;
         }
         jobs.sort_by(|a, b| b.cost.total_cmp(&a.cost));
         plan.jobs.extend(jobs);
@@ -107,6 +105,28 @@ pub fn plan(study: &Study, is_recorded: impl Fn(&SplitHash, &str, u32) -> bool) 
     }
     plan.jobs = start_long_jobs_early(plan.jobs);
     plan
+}
+
+/// The jobs for those of the `needed` runs that one split lacks, and the rows that it has of them.
+fn plan_split(
+    study: &Study,
+    index: usize,
+    repeat: usize,
+    needed: &BTreeMap<String, Needed>,
+    is_recorded: impl Fn(&str, u32) -> bool,
+) -> (Vec<Job>, u64) {
+    let dataset = &study.datasets[index];
+    let split = &dataset.splits[repeat];
+    let (mut missing, mut recorded) = (Vec::new(), 0);
+    for (key, run) in needed {
+        let (had, wanted): (Vec<u32>, _) = run.rows.keys().partition(|&&trees| is_recorded(key, trees));
+        recorded += had.iter().map(|trees| u64::from(run.rows[trees])).sum::<u64>();
+        if !wanted.is_empty() {
+            missing.push((&run.params, Run { params: key.clone(), trees: wanted }));
+        }
+    }
+    let empty = Job { dataset: index, repeat, split: split.hash.clone(), runs: Vec::new(), cost: 0.0, memory: 0 };
+    (cut_into_jobs(missing, &Sizes::of(dataset, split), &empty), recorded)
 }
 
 /// Keeps together the runs that can share a binned dataset, and within those the runs that can share trees.
@@ -143,11 +163,15 @@ fn start_long_jobs_early(jobs: Vec<Job>) -> Vec<Job> {
     let mut elapsed = 0.0;
     let mut starts = Vec::with_capacity(jobs.len());
     for job in jobs {
-        let latest = if job.cost > LONGEST_JOB_SECONDS { total - LAB_SLOTS * job.cost } else { f64::INFINITY };
-        let start = latest.min(elapsed);
+        let start = start_of(job.cost, elapsed, total);
         elapsed += job.cost;
         starts.push((start, job));
     }
     starts.sort_by(|a, b| a.0.total_cmp(&b.0));
     starts.into_iter().map(|(_, job)| job).collect()
+}
+
+/// When a job should start, in seconds of the study's `total` work, if the jobs before it take `elapsed`.
+pub fn start_of(cost: f64, elapsed: f64, total: f64) -> f64 {
+    if cost > LONGEST_JOB_SECONDS { elapsed.min(total - LAB_SLOTS * cost) } else { elapsed }
 }

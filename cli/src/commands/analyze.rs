@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use coppice_analysis::{Analysis, Input, Summary, analyze, csv};
+use coppice_analysis::{Analysis, Input, Summary, analyze_packed, csv};
+use coppice_outputs::{Files, Tables};
 use coppice_study::file::{AnalysisSettings, ClusteringMethod, Levels};
 use coppice_study::{suggest, tree};
 
 use crate::failure::{BadInput, Failure, Outcome};
-use crate::outputs::{self, Files};
 use crate::terminal::{note, print};
 
 /// Analyse a study's results again, without training anything
@@ -68,17 +68,19 @@ fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> i
 }
 
 pub fn run(args: Args) -> Outcome {
-    let input = outputs::read(&args.dir).bad_input()?;
-    let analysis = analyze(&input, &args.settings(&input)).bad_input()?;
+    let Tables { results, input } = coppice_outputs::read(&args.dir).bad_input()?;
+    let metrics: Vec<_> = results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
+    args.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))?;
+    let analysis = analyze_packed(results, &input, &args.settings(&input)).bad_input()?;
     args.check_names(&input, &analysis)?;
     let matrices =
         args.conover.iter().map(|scenario| conover(&analysis, scenario)).collect::<Outcome<Vec<_>>>()?.concat();
     let mut written: Vec<_> = matrices.iter().map(|(path, _)| args.dir.join(path)).collect();
-    let mut files = outputs::of_analysis(&input, &analysis);
+    let mut files = coppice_outputs::of_analysis(&input, &analysis);
     files.extend(matrices);
-    outputs::write(&args.dir, &files)?;
+    coppice_outputs::write(&args.dir, &files)?;
     if let Some(path) = args.summary {
-        outputs::replace(&path, Summary::new(&input, &analysis).to_json()?.as_bytes())?;
+        coppice_outputs::replace(&path, Summary::new(&input, &analysis).to_json()?.as_bytes())?;
         written.push(path);
     }
     print(analysis.findings_text().trim_end())?;
@@ -108,9 +110,7 @@ impl Args {
         let analysed = analysis.parts.iter().flat_map(|part| &part.datasets).map(|own| own.name.as_str());
         let planned = input.record.iter().flat_map(|record| &record.study.datasets).map(|own| own.name.as_str());
         let datasets: Vec<_> = analysed.chain(planned).collect();
-        self.exclude.iter().try_for_each(|name| find("dataset", name, &datasets).map(drop))?;
-        let metrics: Vec<_> = input.results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
-        self.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))
+        self.exclude.iter().try_for_each(|name| find("dataset", name, &datasets).map(drop))
     }
 }
 

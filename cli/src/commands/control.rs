@@ -42,11 +42,16 @@ pub async fn run(command: Command) -> Outcome {
         Command::Retry(args) => (Action::Retry, args),
         Command::Delete(args) => (Action::Delete, args),
     };
-    let reply = args.connect.client()?.control(&args.study, action).await.map_err(connect::failure)?;
+    let client = args.connect.client()?;
+    let before = client.status(Some(&args.study)).await.map_err(connect::failure)?;
+    let reply = client.control(&args.study, action).await.map_err(connect::failure)?;
     let ControlReply { jobs, splits, results } = reply;
     let outcome = match action {
         Action::Pause => "paused; jobs that are running will finish".to_owned(),
         Action::Cancel => format!("cancelled; {} stopped, and the results are kept", counted(jobs, "running job")),
+        Action::Retry if jobs == 0 && before.studies.iter().any(|study| study.analysis_error.is_some()) => {
+            "its analysis starts again".to_owned()
+        }
         Action::Retry => format!("{} queued again", counted(jobs, "failed job")),
         Action::Delete => {
             format!("deleted, which freed {} and {}", counted(splits, "split"), counted(results, "result"))

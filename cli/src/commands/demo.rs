@@ -5,7 +5,6 @@ use coppice_study::StudyFile;
 use crate::commands::run;
 use crate::failure::Outcome;
 use crate::input::Input;
-use crate::outputs;
 use crate::terminal::note;
 
 macro_rules! examples {
@@ -48,7 +47,10 @@ pub async fn run(args: Args) -> Outcome {
     let file = StudyFile::parse(text)?;
     let base = args.local.storage.out(&file.name).join("demo-input");
     let files = DATA.into_iter().chain([(name, text.as_bytes())]);
-    outputs::write(&base, &files.map(|(path, contents)| (path.to_owned(), contents.to_vec())).collect::<Vec<_>>())?;
+    coppice_outputs::write(
+        &base,
+        &files.map(|(path, contents)| (path.to_owned(), contents.to_vec())).collect::<Vec<_>>(),
+    )?;
     let credit = base.join("data").join("manifest.csv");
     note(format_args!(
         "the data are from the UCI Machine Learning Repository; {} credits their authors",

@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
-use crate::connect;
-use crate::download::download;
+use coppice_proto::Wanted;
+
+use crate::download::Download;
 use crate::failure::Outcome;
+use crate::{connect, progress};
 
 /// Write a study's results, tables and report to a folder
 ///
-/// A study that has not finished is analysed as far as it has come.
+/// A study that has not finished is analysed as far as it has come. The results are written first, and stay even if
+/// the analysis fails.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  coppice export churn --out churn-results --prepared")]
 pub struct Args {
@@ -20,10 +23,15 @@ pub struct Args {
     /// Also write each split as LightGBM saw it, to check results in Python
     #[arg(long)]
     prepared: bool,
+    /// Write only the results and the other tables that need no analysis
+    #[arg(long)]
+    results_only: bool,
     #[command(flatten)]
     connect: connect::Args,
 }
 
 pub async fn run(args: Args) -> Outcome {
-    download(&args.connect.client()?, &args.study, &args.out, args.prepared).await
+    let wanted = if args.results_only { Wanted::Tables } else { Wanted::Everything };
+    let download = Download { study: &args.study, out: &args.out, wanted, with_prepared: args.prepared };
+    download.run(&args.connect.client()?).await?.map_or(Ok(()), |failure| Err(progress::not_analysed(failure)))
 }

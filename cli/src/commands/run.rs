@@ -4,23 +4,22 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Context;
-use coppice_coordinator::{Coordinator, Database, random_token};
+use coppice_coordinator::{Coordinator, Database, Options, random_token};
 use coppice_proto::status::{StudyStatus, human_count};
-use coppice_proto::{Action, Client, Connection, Submitted};
+use coppice_proto::{Action, Client, Connection, Submitted, Wanted};
 use coppice_study::Study;
 use coppice_worker::Summary;
 use tokio_util::sync::CancellationToken;
 
-use crate::commands::serve::{self, DEFAULT_DATABASE, DatabaseArgs};
+use crate::commands::serve::{self, AnalysisArgs, DEFAULT_DATABASE, DatabaseArgs};
 use crate::commands::worker::{EngineArgs, parse_memory};
-use crate::download::download;
+use crate::download::Download;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::input::{self, Input};
+use crate::progress;
 use crate::terminal::note;
-use crate::{outputs, progress};
 
 /// Inside the output folder: what a run needs only while it runs.
 const SCRATCH: &str = ".scratch";
@@ -64,6 +63,8 @@ pub struct Local {
     /// Also write each split as LightGBM saw it, to check results in Python
     #[arg(long)]
     prepared: bool,
+    #[command(flatten)]
+    analysis: AnalysisArgs,
 }
 
 pub async fn run(args: Args) -> Outcome {
@@ -72,7 +73,7 @@ pub async fn run(args: Args) -> Outcome {
 
 impl Storage {
     pub fn out(&self, study: &str) -> PathBuf {
-        self.out.clone().unwrap_or_else(|| format!("coppice-{}", outputs::folder_name(study)).into())
+        self.out.clone().unwrap_or_else(|| format!("coppice-{}", coppice_outputs::folder_name(study)).into())
     }
 
     /// What a run would find recorded; `None` if it would start a new database.
@@ -82,7 +83,7 @@ impl Storage {
         if !self.database.is_named() && !own.exists() {
             return Ok(None);
         }
-        let (coordinator, client) = start_coordinator(database).await?;
+        let (coordinator, client) = start_coordinator(database, Options::default()).await?;
         let submitted = client.dry_run(study).await;
         coordinator.shutdown().await;
         Ok(Some(submitted?))
@@ -90,10 +91,10 @@ impl Storage {
 }
 
 /// Lab desktops are shared, so the port is guarded although it is on loopback.
-pub async fn start_coordinator(database: Database) -> Outcome<(Coordinator, Client)> {
+pub async fn start_coordinator(database: Database, options: Options) -> Outcome<(Coordinator, Client)> {
     let token = Some(random_token().map_err(serve::failure)?);
-    let config = coppice_coordinator::Config::new(database, Arc::new(outputs::render));
-    let coordinator = Coordinator::start(coppice_coordinator::Config { token: token.clone(), ..config })
+    let config = coppice_coordinator::Config::without_analyzer(database);
+    let coordinator = Coordinator::start_with(coppice_coordinator::Config { token: token.clone(), ..config }, options)
         .await
         .map_err(serve::failure)?;
     let client = Client::new(&Connection::new(coordinator.url(), token))?;
@@ -106,7 +107,7 @@ impl Local {
         let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
         let folder = Folder::claim(&out)?;
         let prepared = input.prepare(&folder.scratch)?;
-        let (coordinator, client) = start_coordinator(database).await?;
+        let (coordinator, client) = start_coordinator(database, self.analysis.options(folder.scratch.clone())?).await?;
         let name = progress::submit(&client, prepared).await?;
         client.control(&name, Action::Retry).await?;
         if let Some(token) = coordinator.token() {
@@ -116,8 +117,11 @@ impl Local {
         }
         let outcome = async {
             let study = self.train(&client, &name, &folder).await?;
-            download(&client, &name, &out, self.prepared).await?;
-            progress::verdict(&study)
+            let download =
+                Download { study: &name, out: &out, wanted: Wanted::Everything, with_prepared: self.prepared };
+            let analysis_failure = download.run(&client).await?;
+            progress::verdict(&study)?;
+            analysis_failure.map_or(Ok(()), |failure| Err(progress::not_analysed(failure)))
         };
         let outcome = outcome.await;
         coordinator.shutdown().await;

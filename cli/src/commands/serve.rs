@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use coppice_coordinator::{Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Policy, SetupError, Tls};
+use coppice_coordinator::{Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Options, Policy, SetupError, Tls};
+use coppice_outputs::{AnalystCommand, FolderPublisher};
 use coppice_proto::Token;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::commands::worker::parse_size;
 use crate::connect::TokenArgs;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
@@ -57,6 +59,25 @@ pub struct Args {
     /// The largest split that may be uploaded, once compressed
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_SPLIT_BYTES >> 20)]
     max_split_mib: u64,
+    #[command(flatten)]
+    analysis: AnalysisArgs,
+}
+
+#[derive(clap::Args)]
+pub struct AnalysisArgs {
+    /// The most memory that one analysis may take, such as 4G; past it, only that analysis fails [default: no limit]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    analysis_memory: Option<u64>,
+}
+
+impl AnalysisArgs {
+    /// For a coordinator that makes its output files in `scratch`, and analyses them in a child process.
+    pub fn options(&self, scratch: PathBuf) -> Outcome<Options> {
+        let analyst = AnalystCommand { memory: self.analysis_memory, ..AnalystCommand::current()? };
+        let mut options = Options::default();
+        options.publisher = Some(Arc::new(FolderPublisher { scratch, analyst }));
+        Ok(options)
+    }
 }
 
 #[derive(clap::Args)]
@@ -117,13 +138,14 @@ pub async fn run(args: Args) -> Outcome {
         tls: args.tls_cert.clone().zip(args.tls_key).map(|(certificate, key)| Tls { certificate, key }),
         policy,
         max_split_bytes: args.max_split_mib.saturating_mul(1 << 20),
-        ..Config::new(database.clone(), Arc::new(crate::outputs::render))
+        ..Config::without_analyzer(database.clone())
     };
+    let options = args.analysis.options(std::env::temp_dir())?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let stopped = async { tokio::select!(_ = interrupt.recv() => (), _ = terminate.recv() => ()) };
     let mut stopped = std::pin::pin!(stopped);
     let coordinator = tokio::select! {
-        started = Coordinator::start(config) => started.map_err(failure)?,
+        started = Coordinator::start_with(config, options) => started.map_err(failure)?,
         () = &mut stopped => return Ok(()),
     };
     let mut token_file = args.token.token_file;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use coppice_proto::status::{Status, StudyState, StudyStatus, human_bytes, human_count, human_seconds};
 
-use crate::connect;
 use crate::failure::Outcome;
 use crate::table::indented;
 use crate::terminal::{note, print};
+use crate::{connect, progress};
 
 /// Show the progress of the studies, what the workers are doing, and why anything is stuck
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ use crate::terminal::{note, print};
 pub struct Args {
     /// Show only this study, dataset by dataset
     study: Option<String>,
-    /// Keep showing it, until Ctrl-C or until the named study has finished
+    /// Keep showing it, until Ctrl-C or until the named study has finished; then exit with 1 if any of it failed
     #[arg(long)]
     watch: bool,
     /// Print the document of GET /status; with --watch, each on one line
@@ -48,7 +48,10 @@ pub async fn run(args: Args) -> Outcome {
                 let reader_has_gone = args.watch && writeln!(std::io::stdout()).is_err();
                 let finished =
                     args.study.is_some() && status.studies.iter().all(|own| own.state == StudyState::Finished);
-                if !args.watch || finished || reader_has_gone {
+                if args.watch && finished {
+                    return status.studies.iter().try_for_each(progress::verdict);
+                }
+                if !args.watch || reader_has_gone {
                     return Ok(());
                 }
             }

@@ -4,7 +4,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::failure::Outcome;
 use crate::terminal::{note, print};
-use crate::{connect, input, outputs, progress};
+use crate::{connect, download, input, progress};
 
 /// Prepare a study's datasets and hand it to a coordinator
 ///
@@ -33,14 +33,9 @@ pub async fn run(args: Args) -> Outcome {
         return Ok(());
     }
     let study = progress::follow(&client, &name, &CancellationToken::new()).await?;
-    let files = client.export(&name).await.map_err(connect::failure)?;
-    if let Some((_, findings)) = files.iter().find(|(path, _)| path == outputs::FINDINGS) {
-        print(String::from_utf8_lossy(findings).trim_end())?;
+    if let Some(report) = &study.report {
+        print(download::findings(&client, &name).await?.trim_end())?;
+        note(format_args!("\nthe report is at {}{report}; `coppice export` writes it with the tables", client.url()));
     }
-    note(format_args!(
-        "\nthe report is at {}{}; `coppice export` writes it with the tables",
-        client.url(),
-        study.report.as_deref().unwrap_or("")
-    ));
     progress::verdict(&study)
 }

@@ -57,7 +57,8 @@ pub async fn run(args: Args) -> Outcome {
 
     let own_database = args.folder.join(DEFAULT_DATABASE);
     let wrong = if args.database.is_named() || own_database.exists() {
-        let (coordinator, client) = start_coordinator(args.database.or_sqlite(&own_database)?).await?;
+        let (coordinator, client) =
+            start_coordinator(args.database.or_sqlite(&own_database)?, Default::default()).await?;
         let wrong = count_wrong(&claims, &client).await;
         coordinator.shutdown().await;
         wrong?

@@ -126,7 +126,7 @@ pub fn parse_memory(text: &str) -> Result<u64, String> {
 }
 
 /// Bytes, or a number with K, M, G or T for powers of 1000, or with Ki, Mi, Gi or Ti for powers of 1024.
-fn parse_size(text: &str) -> Result<u64, String> {
+pub fn parse_size(text: &str) -> Result<u64, String> {
     let text = text.trim().to_ascii_uppercase();
     let text = text.strip_suffix('B').unwrap_or(&text);
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));

@@ -61,20 +61,31 @@ impl Stored {
         let call = |line: &str| succeed(&mut self.coppice(&format!("{line} --coordinator {url}")));
 
         call("export done --out exported --prepared");
-        self.assert_keeps("exported/results.csv", "done/results.csv");
+        assert_eq!(self.read("exported/results.csv"), self.read("done/results.csv"));
         assert_eq!(self.read("exported/report.html"), self.read("done/report.html"));
 
         // From the database alone, and then with the study file, which must still lead to the same splits.
         assert!(call("worker --exit-when-idle --cache-dir cache").contains("runs: 2,"));
         assert!(call("submit grown.toml --wait").contains("and 0 are to train"));
         call("export grown --out resumed");
-        self.assert_keeps("resumed/results.csv", "grown-results.csv");
+        assert_eq!(self.read("resumed/results.csv"), self.read("grown-results.csv"));
     }
 }
 
 #[test]
 fn a_stored_sqlite_database_exports_and_resumes() {
     Stored::each().iter().for_each(|stored| stored.export_and_resume("sqlite:coppice.db"));
+}
+
+#[tokio::test]
+async fn a_sqlite_file_is_copied_before_it_is_migrated() {
+    let first =
+        Stored::each().into_iter().find(|stored| stored.read("done/study.json").contains(r#""0.1.0""#)).unwrap();
+    drop(server::serve(&mut first.coppice("serve --listen 127.0.0.1:0")));
+    let copy = format!("sqlite://{}", first.0.path().join("coppice.db.schema-2.bak").display());
+    let mut copy = <sqlx::SqliteConnection as sqlx::Connection>::connect(&copy).await.unwrap();
+    let counts = sqlx::query_as("SELECT (SELECT count(*) FROM coppice_migrations), (SELECT count(*) FROM studies)");
+    assert_eq!(counts.fetch_one(&mut copy).await.ok(), Some((2, 2)));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::io::Seek;
 
-use coppice_proto::wire;
 use coppice_proto::wire::studies_server::Studies;
+use coppice_proto::{Wanted, wire};
 use coppice_study::SplitHash;
 use futures_util::stream::{BoxStream, StreamExt};
 use tokio::io::AsyncWriteExt;
@@ -67,8 +67,10 @@ impl Studies for Service {
     type ExportStream = BoxStream<'static, tonic::Result<wire::FileChunk>>;
 
     async fn export(&self, request: Request<wire::ExportRequest>) -> Reply<Self::ExportStream> {
-        let chunks = self.0.clone().export(&request.get_ref().study).await?;
-        Ok(Response::new(chunks.map(|chunk| Ok(chunk.map(|(path, data)| wire::FileChunk { path, data })?)).boxed()))
+        let wire::ExportRequest { study, results_only, path } = request.into_inner();
+        let wanted = path.map_or(if results_only { Wanted::Tables } else { Wanted::Everything }, Wanted::File);
+        let pieces = self.0.clone().export(self.0.store.study(&study).await?, wanted);
+        Ok(Response::new(pieces.map(|piece| Ok(piece?.into())).boxed()))
     }
 
     async fn worker_token(&self, _: Request<wire::Empty>) -> Reply<wire::WorkerTokenReply> {

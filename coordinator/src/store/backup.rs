@@ -7,12 +7,13 @@ use sqlx::any::{AnyRow, AnyTypeInfoKind};
 use sqlx::{AnyConnection, AssertSqlSafe, Column, Connection, Executor, Row, ValueRef};
 
 use super::Store;
-use super::open::{SCHEMA_VERSION, connect};
+use super::open::connect;
 use super::sql::{Transaction, Value, sql};
 use crate::error::Result;
 use crate::{Database, SetupError};
 
-/// Every table but `workers`, who register again; each after those that it refers to; and its rows to an INSERT.
+/// Each table after those that it refers to, with its rows to an INSERT. Workers register again and checkpoints only
+/// save time, so neither is copied.
 const TABLES: [(&str, usize); 10] = [
     ("meta", 1),
     ("splits", 200),
@@ -58,13 +59,11 @@ pub async fn restore(file: &Path, database: &Database) -> Result<Copied, SetupEr
     copy(open_source(&from).await?, &from, database).await
 }
 
+/// An older schema will do: a migration only adds tables, and columns that have defaults.
 async fn open_source(database: &Database) -> Result<AnyConnection, SetupError> {
     match connect(database).await? {
-        (connection, SCHEMA_VERSION) => Ok(connection),
         (_, 0) => Err(SetupError::BadSettings(format!("{database} is not a database of Coppice"))),
-        _ => Err(SetupError::BadSettings(format!(
-            "{database} is from an older release; start `coppice serve` on it once to migrate it"
-        ))),
+        (connection, _) => Ok(connection),
     }
 }
 

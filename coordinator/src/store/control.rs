@@ -20,7 +20,7 @@ pub(super) async fn set_state(transaction: &mut Transaction, study: i64, state: 
 /// Makes a study's outputs stale, both those that are stored and any that are being made.
 pub(super) async fn reopen(transaction: &mut Transaction, study: i64, state: StudyState) -> Result<()> {
     for statement in [
-        "UPDATE studies SET revision = revision + 1, analysis_error = NULL WHERE id = :study",
+        "UPDATE studies SET revision = revision + 1, analysis_error = NULL, analysis_failure = NULL WHERE id = :study",
         "DELETE FROM outputs WHERE study_id = :study",
     ] {
         transaction.run(sql(statement).bind("study", study)).await?;
@@ -49,7 +49,10 @@ impl Store {
         let queue = sql("UPDATE jobs SET state = 'queued', crashes = 0, losses = 0, not_before = 0, reason = NULL
                          WHERE study_id = :study AND state = 'failed' AND reason IS NOT NULL");
         let jobs = transaction.run(queue.bind("study", study.id)).await?;
-        if jobs > 0 || study.analysis_error.is_some() {
+        // Release 0.1.0 took a failed analysis for a good one, and then only the lack of a report shows it.
+        let report = sql("SELECT chunk FROM outputs WHERE study_id = :study AND path = 'report.html'");
+        let has_report = transaction.row::<i64>(report.bind("study", study.id)).await?.is_some();
+        if jobs > 0 || study.state == StudyState::Finished && !has_report {
             let state = if study.state == StudyState::Finished { StudyState::Running } else { study.state };
             reopen(&mut transaction, study.id, state).await?;
         }

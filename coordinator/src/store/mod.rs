@@ -6,6 +6,7 @@ mod leases;
 mod open;
 mod outputs;
 mod overview;
+mod planning;
 mod queue;
 mod results;
 mod splits;
@@ -15,6 +16,7 @@ mod workers;
 
 use coppice_proto::Token;
 use coppice_proto::status::StudyState;
+use coppice_study::results::{AnalysisFailure, FailureKind};
 
 pub use self::leases::{Holder, Leased, Reported};
 pub use self::outputs::StoredFile;
@@ -45,10 +47,19 @@ row! {
         revision: i64,
         lightgbm: String,
         analysis_error: Option<String>,
+        analysis_failure: Option<String>,
     }
 }
 
-const STUDY_ROWS: &str = "SELECT id, name, state, revision, lightgbm, analysis_error FROM studies";
+impl StudyRow {
+    /// How its analysis failed, if it has.
+    pub fn failure(&self) -> Option<AnalysisFailure> {
+        let kind = FailureKind::from_name(self.analysis_failure.as_deref().unwrap_or_default());
+        self.analysis_error.as_ref().map(|cause| kind.because(cause))
+    }
+}
+
+const STUDY_ROWS: &str = "SELECT id, name, state, revision, lightgbm, analysis_error, analysis_failure FROM studies";
 
 impl Cell for StudyState {
     fn read(row: &sqlx::any::AnyRow, column: usize) -> sqlx::Result<Self> {
@@ -99,6 +110,10 @@ impl Store {
 
     pub async fn study(&self, name: &str) -> Result<StudyRow> {
         named(self.studies().await?, name)
+    }
+
+    pub async fn study_by_id(&self, id: i64) -> Result<Option<StudyRow>> {
+        self.read.row(sql(format!("{STUDY_ROWS} WHERE id = :id")).bind("id", id)).await
     }
 
     /// A transaction that no other change to the studies overlaps, from any coordinator; and the studies.

@@ -16,9 +16,10 @@ use crate::{Database, SetupError};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Each with the one dialect that it is for, if it is not for both.
-const MIGRATIONS: [(&str, Option<Dialect>, &str); 2] = [
+const MIGRATIONS: [(&str, Option<Dialect>, &str); 3] = [
     ("schema", None, include_str!("../../../migrations/0001_schema.sql")),
     ("vacuum", Some(Dialect::Postgres), include_str!("../../../migrations/0002_vacuum.postgres.sql")),
+    ("service", None, include_str!("../../../migrations/0003_service.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;

@@ -1,13 +1,12 @@
-//! Reading a study's results for its analysis, and storing the files that come of it.
+//! What a study's files are made from, and storing those that are kept.
 
-use coppice_proto::CHUNK_BYTES;
-use coppice_study::results::{ExportBuilder, FailedJob};
-use coppice_study::{Export, Study};
+use coppice_study::Study;
+use coppice_study::results::{AnalysisFailure, FailedJob, OutputFile};
 
-use super::results::{PendingRun, unpack};
+use super::results::PendingRun;
 use super::sql::{Sql, row, sql};
 use super::{Store, StudyRow};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, clipped};
 
 /// The study is still as it was read, and every job of it has ended.
 const DRAINED: &str = "id = :study AND revision = :revision AND state = 'running'
@@ -41,11 +40,13 @@ impl StudyRow {
 }
 
 impl Store {
-    /// The results recorded so far.
-    pub async fn export(&self, row: &StudyRow) -> Result<Export> {
+    pub async fn definition(&self, row: &StudyRow) -> Result<Study> {
         let definition = row.bind(sql("SELECT definition FROM studies WHERE id = :study AND revision = :revision"));
         let definition: String = self.bulk_read.row(definition).await?.ok_or(Error::Changed)?;
-        let study: Study = serde_json::from_str(&definition).map_err(Error::damaged)?;
+        tokio::task::spawn_blocking(move || serde_json::from_str(&definition).map_err(Error::damaged)).await?
+    }
+
+    pub async fn failed_jobs(&self, row: &StudyRow, study: &Study) -> Result<Vec<FailedJob>> {
         let failed = sql("SELECT dataset, repeat, crashes + losses AS attempts, reason, runs FROM jobs
                           WHERE study_id = :study AND state = 'failed' AND reason IS NOT NULL ORDER BY turn");
         let failed_job = |job: FailedRow| {
@@ -57,18 +58,7 @@ impl Store {
                 reason: job.reason,
             })
         };
-        let failed = self.bulk_read.rows(row.bind(failed)).await?.into_iter().map(failed_job).collect::<Result<_>>()?;
-        let mut builder = ExportBuilder::new(study);
-        while let Some(split) = builder.next_split() {
-            let rows = self.results_of_split(split, &row.lightgbm).await?;
-            let add = move || {
-                builder.add(&unpack(rows)?);
-                Ok::<_, Error>(builder)
-            };
-            builder = tokio::task::spawn_blocking(add).await??;
-        }
-        let lightgbm = row.lightgbm.clone();
-        Ok(tokio::task::spawn_blocking(move || builder.finish(lightgbm, failed)).await?)
+        self.bulk_read.rows(row.bind(failed)).await?.into_iter().map(failed_job).collect()
     }
 
     /// Counts the start of an analysis, and returns the count; `None` if the study is not ready for one.
@@ -77,29 +67,40 @@ impl Store {
         self.bulk_write.row(study.bind(count)).await
     }
 
-    /// Stores the outputs, or why there are none, and marks the study finished, in one commit. Returns false if the
-    /// study has changed or another coordinator was first.
-    pub async fn finish(&self, study: &StudyRow, outputs: &Result<Vec<(String, Vec<u8>)>, String>) -> Result<bool> {
+    /// Stores the files and any failure, and marks the study finished, in one commit. Returns false if the study has
+    /// changed or another coordinator was first.
+    pub async fn finish(
+        &self,
+        study: &StudyRow,
+        files: &[OutputFile],
+        failure: Option<&AnalysisFailure>,
+    ) -> Result<bool> {
         let mut transaction = self.bulk_write.begin().await?;
-        let finish = sql(format!("UPDATE studies SET state = 'finished', analysis_error = :error WHERE {DRAINED}"));
-        if transaction.run(study.bind(finish).bind("error", outputs.as_ref().err().map(String::as_str))).await? == 0 {
+        let finish = sql(format!(
+            "UPDATE studies SET state = 'finished', analysis_error = :cause, analysis_failure = :kind WHERE {DRAINED}"
+        ));
+        let cause = failure.map(|failure| clipped(&failure.cause, 2000));
+        let finish = finish.bind("cause", cause.as_deref()).bind("kind", failure.map(|failure| failure.kind.name()));
+        if transaction.run(study.bind(finish)).await? == 0 {
             return Ok(false);
         }
-        for (path, data) in outputs.iter().flatten() {
-            for (chunk, piece) in data.chunks(CHUNK_BYTES).chain(data.is_empty().then_some(&[][..])).enumerate() {
-                let insert = sql("INSERT INTO outputs VALUES (:study, :path, :chunk, :data)").bind("study", study.id);
-                transaction.run(insert.bind("path", path).bind("chunk", chunk).bind("data", piece.to_vec())).await?;
-            }
+        for file in files {
+            let insert = sql("INSERT INTO outputs VALUES (:study, :path, :chunk, :data)");
+            let insert = insert.bind("study", study.id).bind("path", &file.name);
+            transaction.insert_chunks(insert, tokio::fs::File::open(&file.location).await?).await?;
         }
         transaction.commit().await.map(|()| true)
     }
 
-    /// Empty unless the study has finished.
-    pub async fn stored_files(&self, study: i64) -> Result<Vec<StoredFile>> {
+    /// Those of a study that has finished.
+    pub async fn stored_files(&self, study: &StudyRow) -> Result<Vec<StoredFile>> {
         let files =
             sql("SELECT study_id, revision, path, count(*) AS chunks FROM outputs JOIN studies ON id = study_id
                          WHERE study_id = :study GROUP BY study_id, revision, path ORDER BY path");
-        self.read.rows(files.bind("study", study)).await
+        let files = self.read.rows(study.bind(files)).await?;
+        // A retry removes the files, and an export must not take what is left for all of them.
+        let is_current = self.study_by_id(study.id).await?.is_some_and(|now| now.revision == study.revision);
+        if is_current { Ok(files) } else { Err(Error::Changed) }
     }
 
     pub async fn file_chunk(&self, file: &StoredFile, chunk: u64) -> Result<Vec<u8>> {

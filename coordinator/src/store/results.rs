@@ -1,14 +1,16 @@
 //! How results and a job's runs are stored, and reading them back.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use coppice_study::results::Recorded;
-use coppice_study::{LIGHTGBM_VERSION, Scores, SplitHash};
+use coppice_study::results::{Batch, Draft, ResultKey, TableIo, Tally, stream_table};
+use coppice_study::{LIGHTGBM_VERSION, Run, Scores, SplitHash, Study};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Store;
-use super::sql::{Cell, row, sql};
+use super::sql::{Cell, Sql, sql};
+use crate::blocking::{Asker, compute_asking};
 use crate::error::{Error, Result};
 
 /// A run that a job has yet to record.
@@ -21,6 +23,13 @@ pub struct PendingRun {
     pub trees: Vec<u32>,
     /// The rows of the results table that it fills.
     pub rows: u64,
+}
+
+impl PendingRun {
+    /// `rows` has those that each tree count fills.
+    pub fn new(Run { params, trees }: Run, rows: Vec<u32>) -> Self {
+        Self { key: Some(run_key(&params)), params, trees, rows: rows.into_iter().map(u64::from).sum() }
+    }
 }
 
 impl Cell for Vec<PendingRun> {
@@ -60,66 +69,86 @@ fn scores_from_json(json: &str) -> Result<Scores> {
     Ok(stored.into_iter().map(|(name, stored)| (name, score(stored))).collect())
 }
 
-/// The recorded tree counts of some runs on one split.
-#[derive(Default)]
-pub struct RecordedCounts(HashMap<String, Vec<u32>>);
+/// The recorded tree counts of some runs on one split, ascending, by each run's parameters.
+pub struct RecordedCounts(pub HashMap<String, Vec<u32>>);
 
 impl RecordedCounts {
-    /// Takes each run's key, and its counts joined by commas.
-    fn new(rows: Vec<(String, Option<String>)>) -> Self {
+    /// Selects the index of each run, and its counts joined by commas.
+    pub fn query(split: &SplitHash, runs: &[&str]) -> Sql {
+        // A subquery for each run, because a join might scan all the results of the split.
+        sql("SELECT CAST(wanted.value ->> 0 AS BIGINT),
+                 (SELECT string_agg(CAST(trees AS TEXT), ',') FROM results
+                  WHERE split = :split AND lightgbm = :lightgbm AND run = wanted.value ->> 1)
+             FROM :wanted AS wanted")
+        .bind("split", split.as_str())
+        .bind("lightgbm", LIGHTGBM_VERSION)
+        .table("wanted", runs.iter().map(|params| run_key(params)).enumerate())
+    }
+
+    pub fn from_rows(runs: &[&str], rows: Vec<Found>) -> Self {
         let counts = |list: String| {
             let mut counts: Vec<u32> = list.split(',').filter_map(|count| count.parse().ok()).collect();
             counts.sort_unstable();
             counts
         };
-        Self(rows.into_iter().filter_map(|(run, list)| Some((run, counts(list?)))).collect())
+        Self(rows.into_iter().filter_map(|(run, list)| Some((runs[run as usize].to_owned(), counts(list?)))).collect())
     }
 
     pub fn has(&self, params: &str, trees: &[u32]) -> bool {
-        let has_all = |counts: &Vec<u32>| trees.iter().all(|count| counts.binary_search(count).is_ok());
-        !self.0.is_empty() && self.0.get(&run_key(params)).is_some_and(has_all)
+        self.0.get(params).is_some_and(|counts| trees.iter().all(|count| counts.binary_search(count).is_ok()))
     }
 }
 
-row! {
-    pub struct ResultRow {
-        params: String,
-        trees: u32,
-        scores: String,
-    }
+/// The index of something that was looked up, and what is stored for it.
+pub type Found = (u32, Option<String>);
+
+/// Moves a study's results from the database into a draft.
+struct Transfer {
+    database: Asker<Sql, Vec<Found>>,
+    lightgbm: String,
+    draft: Box<dyn Draft>,
 }
 
-/// Slow enough to belong on a blocking thread.
-pub fn unpack(rows: Vec<ResultRow>) -> Result<Recorded> {
-    let mut recorded = Recorded::new();
-    for row in rows {
-        recorded.entry(row.params).or_default().insert(row.trees, scores_from_json(&row.scores)?);
+impl TableIo for Transfer {
+    type Error = Error;
+
+    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>> {
+        let look_up = sql("SELECT CAST(wanted.value ->> 0 AS BIGINT),
+                               (SELECT scores FROM results
+                                WHERE split = :split AND lightgbm = :lightgbm AND run = wanted.value ->> 1
+                                    AND trees = CAST(wanted.value ->> 2 AS BIGINT))
+                           FROM :wanted AS wanted");
+        let wanted = keys.iter().enumerate().map(|(index, key)| (index, run_key(&key.params), key.trees));
+        let look_up = look_up.bind("split", split.as_str()).bind("lightgbm", &self.lightgbm).table("wanted", wanted);
+        let mut scores = vec![None; keys.len()];
+        for (index, json) in self.database.ask(look_up)? {
+            scores[index as usize] = json.as_deref().map(scores_from_json).transpose()?;
+        }
+        Ok(scores)
     }
-    Ok(recorded)
+
+    fn write(&mut self, batch: Batch) -> Result<()> {
+        Ok(self.draft.add(batch)?)
+    }
 }
 
 impl Store {
-    pub(super) async fn counts_of_split(&self, split: &SplitHash) -> Result<RecordedCounts> {
-        let counts = sql("SELECT run, string_agg(CAST(trees AS TEXT), ',') FROM results
-                          WHERE split = :split AND lightgbm = :lightgbm GROUP BY run");
-        let counts = counts.bind("split", split.as_str()).bind("lightgbm", LIGHTGBM_VERSION);
-        self.bulk_read.rows(counts).await.map(RecordedCounts::new)
+    pub(super) async fn counts_of_runs(&self, split: &SplitHash, runs: Vec<&str>) -> Result<RecordedCounts> {
+        Ok(RecordedCounts::from_rows(&runs, self.read.rows(RecordedCounts::query(split, &runs)).await?))
     }
 
-    pub(super) async fn counts_of_runs(&self, split: &SplitHash, params: Vec<&str>) -> Result<RecordedCounts> {
-        // A subquery for each run, because a join might scan all the results of the split.
-        let counts = sql("SELECT wanted.value ->> 0,
-                              (SELECT string_agg(CAST(trees AS TEXT), ',') FROM results
-                               WHERE split = :split AND lightgbm = :lightgbm AND run = wanted.value ->> 0)
-                          FROM :wanted AS wanted")
-        .bind("split", split.as_str())
-        .bind("lightgbm", LIGHTGBM_VERSION)
-        .table("wanted", params.into_iter().map(|params| [run_key(params)]));
-        self.read.rows(counts).await.map(RecordedCounts::new)
-    }
-
-    pub(super) async fn results_of_split(&self, split: &SplitHash, lightgbm: &str) -> Result<Vec<ResultRow>> {
-        let results = sql("SELECT params, trees, scores FROM results WHERE split = :split AND lightgbm = :lightgbm");
-        self.bulk_read.rows(results.bind("split", split.as_str()).bind("lightgbm", lightgbm)).await
+    /// Adds the results recorded so far to `draft`, a batch at a time.
+    pub async fn read_results(
+        &self,
+        study: Arc<Study>,
+        lightgbm: &str,
+        draft: Box<dyn Draft>,
+    ) -> Result<(Box<dyn Draft>, Tally)> {
+        let lightgbm = lightgbm.to_owned();
+        let transfer = move |database| {
+            let mut transfer = Transfer { database, lightgbm, draft };
+            stream_table(&study, &mut transfer).map(|tally| (transfer.draft, tally))
+        };
+        compute_asking(transfer, |query| self.bulk_read.rows(query)).await
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use coppice_proto::CHUNK_BYTES;
 use coppice_study::SplitHash;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncRead;
 
 use super::Store;
 use super::sql::{Sql, sql};
@@ -25,7 +25,7 @@ impl Store {
     }
 
     /// The caller has verified the `bytes` bytes of `stored`. A split is there whole or not at all.
-    pub async fn put_split(&self, hash: &SplitHash, bytes: u64, mut stored: impl AsyncRead + Unpin) -> Result<()> {
+    pub async fn put_split(&self, hash: &SplitHash, bytes: u64, stored: impl AsyncRead + Unpin) -> Result<()> {
         let chunks = bytes.div_ceil(CHUNK_BYTES as u64);
         let mut transaction = self.bulk_write.begin().await?;
         let insert = sql("INSERT INTO splits VALUES (:hash, :chunks, :now + :keep) ON CONFLICT DO NOTHING");
@@ -34,12 +34,8 @@ impl Store {
         {
             return Ok(());
         }
-        for chunk in 0..chunks {
-            let mut data = Vec::with_capacity(CHUNK_BYTES);
-            (&mut stored).take(CHUNK_BYTES as u64).read_to_end(&mut data).await?;
-            let insert = sql("INSERT INTO split_chunks VALUES (:hash, :chunk, :data)");
-            transaction.run(insert.bind("hash", hash.as_str()).bind("chunk", chunk).bind("data", data)).await?;
-        }
+        let insert = sql("INSERT INTO split_chunks VALUES (:hash, :chunk, :data)").bind("hash", hash.as_str());
+        transaction.insert_chunks(insert, stored).await?;
         transaction.commit().await
     }
 

@@ -9,10 +9,12 @@ use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
+use coppice_proto::CHUNK_BYTES;
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
 use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Row};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Semaphore;
 
 use crate::error::{Error, Result};
@@ -254,6 +256,18 @@ impl Transaction {
     /// Returns the number of rows changed.
     pub async fn run(&mut self, sql: Sql) -> Result<u64> {
         Ok(sql.query(self.dialect).execute(&mut *self.inner).await?.rows_affected())
+    }
+
+    /// Runs `insert` with `:chunk` and `:data` for each piece of `contents`. Empty contents have one piece.
+    pub async fn insert_chunks(&mut self, insert: Sql, mut contents: impl AsyncRead + Unpin) -> Result<()> {
+        for chunk in 0u64.. {
+            let mut data = Vec::with_capacity(CHUNK_BYTES);
+            if (&mut contents).take(CHUNK_BYTES as u64).read_to_end(&mut data).await? == 0 && chunk > 0 {
+                break;
+            }
+            self.run(insert.clone().bind("chunk", chunk).bind("data", data)).await?;
+        }
+        Ok(())
     }
 
     pub async fn commit(self) -> Result<()> {

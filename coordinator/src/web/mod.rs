@@ -11,6 +11,7 @@ use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
+use futures_util::TryStreamExt;
 use serde::Deserialize;
 
 use crate::app::App;
@@ -115,9 +116,7 @@ async fn health(State(app): Shared) -> (StatusCode, &'static str) {
 }
 
 async fn output(State(app): Shared, Path((study, path)): Path<(i64, String)>) -> Result<Response> {
-    let Some(file) = app.store.stored_files(study).await?.into_iter().find(|file| file.path == path) else {
-        return Ok(not_found().await);
-    };
+    let Some(pieces) = app.output_file(study, &path).await? else { return Ok(not_found().await) };
     let kind = match path.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("svg") => "image/svg+xml",
@@ -126,5 +125,5 @@ async fn output(State(app): Shared, Path((study, path)): Path<(i64, String)>) ->
         _ => "application/octet-stream",
     };
     let headers = [(header::CONTENT_TYPE, kind), (header::CONTENT_SECURITY_POLICY, OUTPUT_POLICY)];
-    Ok((headers, Body::from_stream(app.read_file(file))).into_response())
+    Ok((headers, Body::from_stream(pieces.map_ok(|piece| piece.data))).into_response())
 }

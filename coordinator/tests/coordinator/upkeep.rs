@@ -67,7 +67,10 @@ async fn a_backup_holds_every_table_but_the_workers() {
         "outputs",
     ];
     assert_eq!(
-        lab.count("sqlite_schema WHERE type = 'table' AND name NOT IN ('workers', 'coppice_migrations')").await,
+        lab.count(
+            "sqlite_schema WHERE type = 'table' AND name NOT IN ('workers', 'checkpoints', 'coppice_migrations')"
+        )
+        .await,
         10
     );
     for table in tables {
@@ -86,17 +89,12 @@ async fn a_newer_database_is_refused(mut lab: Lab) {
 }
 
 #[tokio::test]
-async fn a_sqlite_file_is_copied_before_it_is_migrated() {
+async fn a_sqlite_file_that_needs_no_migration_is_not_copied() {
     let mut lab = Lab::sqlite().await;
     lab.queue(1).await;
-    let copy = lab.folder.path().join("coppice.db.schema-1.bak");
     lab.restart(|_| ()).await;
-    assert!(!copy.exists());
-    lab.sql("DELETE FROM coppice_migrations WHERE version = 2").await;
-    lab.restart(|_| ()).await;
-    assert_eq!(lab.count("coppice_migrations").await, 2);
-    lab.database_url = format!("sqlite://{}", copy.display());
-    assert_eq!((lab.count("coppice_migrations").await, lab.count("jobs").await), (1, 1));
+    let mut files = lab.folder.path().read_dir().unwrap().map(|entry| entry.unwrap().path());
+    assert!(files.all(|file| file.extension().is_none_or(|extension| extension != "bak")));
 }
 
 #[tokio::test]

@@ -13,6 +13,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 
 pub use self::session::{Session, WorkerInfo};
+pub use self::studies::ExportStream;
 use crate::wire::watch_client::WatchClient;
 use crate::wire::work_client::WorkClient;
 use crate::{ClientError, DEFAULT_ADDRESS, MAX_MESSAGE_BYTES, Malformed, Status, Token, wire};

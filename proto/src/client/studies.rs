@@ -11,10 +11,27 @@ use tokio::sync::mpsc;
 
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::studies_client::StudiesClient;
-use crate::{Action, CHUNK_BYTES, ClientError, ControlReply, MAX_MESSAGE_BYTES, Malformed, Submitted, Token, wire};
+use crate::{
+    Action, CHUNK_BYTES, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Submitted, Token, Wanted,
+    wire,
+};
 
 /// For calls whose time grows with the study. Keepalives still find a dead coordinator.
 const LONG_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
+/// An output folder on its way from the coordinator.
+pub struct ExportStream {
+    client: Client,
+    chunks: tonic::Streaming<wire::FileChunk>,
+}
+
+impl ExportStream {
+    /// The pieces of one file follow each other. No path leads out of the folder.
+    pub async fn next_piece(&mut self) -> Result<Option<FilePiece>, ClientError> {
+        let chunk = self.chunks.message().await.map_err(|status| self.client.error(&status))?;
+        Ok(chunk.map(FilePiece::try_from).transpose()?)
+    }
+}
 
 impl Client {
     /// Uploads the splits that the coordinator lacks, each from the file `spool/HASH`, and then submits the study.
@@ -40,21 +57,25 @@ impl Client {
         self.within(LONG_TIMEOUT, self.studies().control(request)).await
     }
 
-    /// The files of the output folder, by relative path. No path leads out of the folder.
+    /// The files of the output folder, by relative path, all in memory. [`Self::export_with`] is for any size.
     pub async fn export(&self, study: &str) -> Result<Vec<(String, Vec<u8>)>, ClientError> {
-        let request = wire::ExportRequest { study: study.to_owned() };
-        let mut chunks = self.within(LONG_TIMEOUT, self.studies().export(request)).await?;
+        let mut export = self.export_with(study, Wanted::Everything).await?;
         let mut files: Vec<(String, Vec<u8>)> = Vec::new();
-        while let Some(chunk) = chunks.message().await.map_err(|status| self.error(&status))? {
+        while let Some(piece) = export.next_piece().await? {
             match files.last_mut() {
-                Some((path, data)) if *path == chunk.path => data.extend(chunk.data),
-                _ if chunk.path.split(['/', '\\']).any(|part| matches!(part, "" | "." | "..")) => {
-                    return Err(Malformed(format!("{:?} is not a path inside the output folder", chunk.path)).into());
-                }
-                _ => files.push((chunk.path, chunk.data)),
+                Some((path, data)) if *path == piece.path => data.extend(piece.data),
+                _ => files.push((piece.path, piece.data)),
             }
         }
         Ok(files)
+    }
+
+    /// Starts to fetch the files of the output folder.
+    pub async fn export_with(&self, study: &str, wanted: Wanted) -> Result<ExportStream, ClientError> {
+        let path = if let Wanted::File(path) = &wanted { Some(path.clone()) } else { None };
+        let request = wire::ExportRequest { study: study.to_owned(), results_only: wanted == Wanted::Tables, path };
+        let chunks = self.within(LONG_TIMEOUT, self.studies().export(request)).await?;
+        Ok(ExportStream { client: self.clone(), chunks })
     }
 
     /// The token that can only work and watch; `None` if the coordinator asks for no token.

@@ -1,8 +1,8 @@
 use std::collections::{BTreeSet, HashMap};
 
-use coppice_study::plan::{Plan, plan};
+use coppice_study::plan::{Plan, PlanIo, PlannedJob, RunParts, plan, stream_plan};
 use coppice_study::results::{ExportBuilder, Recorded};
-use coppice_study::{Column, Scores, Study};
+use coppice_study::{Column, Scores, SplitHash, Study};
 
 use crate::support::*;
 
@@ -81,4 +81,43 @@ fn the_results_table_has_a_sorted_row_for_each_node_that_holds_a_model() {
         serde_json::from_str::<coppice_study::StudyRecord>(&serde_json::to_string(record).unwrap()).unwrap(),
         *record
     );
+}
+
+/// Gathers the jobs of a plan for which only the defaults are recorded.
+#[derive(Default)]
+struct Gathered(Vec<PlannedJob>);
+
+impl PlanIo for Gathered {
+    type Error = ();
+
+    fn recorded(&mut self, _: &SplitHash, _: &[&str]) -> Result<HashMap<String, Vec<u32>>, ()> {
+        Ok([(String::new(), vec![100])].into())
+    }
+
+    fn write(&mut self, job: PlannedJob) -> Result<(), ()> {
+        self.0.push(job);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_plan_in_parts_asks_for_each_result_once() {
+    let rates: Vec<f64> = (1..=30).map(|step| f64::from(step) / 64.0).collect();
+    let counts: Vec<u32> = (1..=30).map(|step| 10 * step).collect();
+    let depths: Vec<u32> = (2..=14).collect();
+    let study = study(
+        &format!("[space]\nlearning_rate = {rates:?}\nnum_estimators = {counts:?}\nmax_depth = {depths:?}"),
+        &[900],
+    );
+    assert!(RunParts::of(&study, &study.datasets[0]).count() > 1);
+    let (whole, mut parts) = (plan(&study, |_, params, trees| params.is_empty() && trees == 100), Gathered::default());
+    let recorded = stream_plan(&study, &mut parts).unwrap();
+    assert_eq!((&recorded, &whole.recorded), (&vec![2], &vec![2]));
+    let rows: u32 = parts.0.iter().flat_map(|planned| &planned.rows).flatten().sum();
+    assert_eq!(u64::from(rows) + 2, study.results_total());
+    let jobs = parts.0.into_iter().map(|planned| planned.job).collect();
+    let [mut found, mut expected] = [keys(&Plan { jobs, recorded }), keys(&whole)];
+    found.sort();
+    expected.sort();
+    assert_eq!(found, expected);
 }

@@ -10,7 +10,6 @@ use coppice_worker::train::{Event, Trainer, fit};
 use serde::Serialize;
 
 use crate::failure::{BadInput, Failure, Outcome};
-use crate::outputs;
 use crate::terminal::note;
 
 const MODEL: &str = "model.txt";
@@ -68,7 +67,7 @@ pub fn best_of(
         (ENCODING.to_owned(), serde_json::to_vec_pretty(&encoding)?),
         (PARAMS.to_owned(), serde_json::to_vec_pretty(&params)?),
     ];
-    outputs::write(out, &files)?;
+    coppice_outputs::write(out, &files)?;
     let defaults_score = scores.pop().flatten();
     let [model, encoding] = [MODEL, ENCODING].map(|file| out.join(file).display().to_string());
     Ok(Fitted {

@@ -6,14 +6,13 @@ mod show;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use coppice_analysis::{Summary, analyze};
+use coppice_analysis::{Summary, analyze_packed};
 use coppice_data::{LoadedDataset, dataset_name};
 use coppice_study::{Params, Value};
 use serde_json::json;
 
 use crate::dataset_flags::DatasetFlags;
 use crate::failure::{BadInput, Outcome};
-use crate::outputs;
 use crate::terminal::{note, print};
 
 /// The summary that serves when `--from` is absent. `scripts/rebuild-findings` writes it.
@@ -101,10 +100,10 @@ fn summary_at(path: &Path, metric: Option<&str>) -> anyhow::Result<Summary> {
         let read = || Ok::<_, anyhow::Error>(Summary::from_json(&std::fs::read(path)?)?);
         return read().with_context(|| format!("cannot recommend from {}", path.display()));
     }
-    let input = outputs::read(path)?;
+    let coppice_outputs::Tables { results, input } = coppice_outputs::read(path)?;
     let mut settings = input.settings();
     if let Some(metric) = metric {
         settings.metrics = vec![metric.to_owned()];
     }
-    Ok(Summary::new(&input, &analyze(&input, &settings)?))
+    Ok(Summary::new(&input, &analyze_packed(results, &input, &settings)?))
 }

@@ -1,0 +1,108 @@
+//! `prepared/DATASET/REPEAT/` in an output folder: exactly what LightGBM saw.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use coppice_data::parquet::write_frame;
+use coppice_study::{Column, Dataset, Frame, FullSplit, Part, SplitHash, Study};
+
+use crate::error::{OutputError, Result};
+use crate::folder::write;
+use crate::names::{PREPARED, folder_name};
+
+/// Marks a folder as one that Coppice wrote, and says which split it holds.
+const HASH: &str = "split.sha256";
+const PARAMS: &str = "params.json";
+const PARTS: [&str; 3] = ["train", "test", "valid"];
+
+/// Where one split of a study goes.
+pub struct SplitFolder<'a> {
+    pub hash: &'a SplitHash,
+    dataset: &'a Dataset,
+    /// Inside the output folder.
+    path: String,
+    /// The contents of `params.json`.
+    params: Vec<u8>,
+}
+
+/// Each dataset gets a folder name that is its own, also on a file system that ignores letter case.
+pub fn folders(study: &Study) -> Vec<SplitFolder<'_>> {
+    let (mut folders, mut taken) = (Vec::new(), HashSet::new());
+    for dataset in &study.datasets {
+        let mut name = folder_name(&dataset.name);
+        while !taken.insert(name.to_lowercase()) {
+            name.push('_');
+        }
+        for (repeat, split) in dataset.splits.iter().enumerate() {
+            let params = study.fixed.for_lightgbm(dataset.task, dataset.classes.len(), &split.categorical);
+            let params = serde_json::to_vec_pretty(&params).expect("settings have only text keys");
+            folders.push(SplitFolder {
+                hash: &split.hash,
+                dataset,
+                path: format!("{PREPARED}/{name}/{repeat}"),
+                params,
+            });
+        }
+    }
+    folders
+}
+
+impl SplitFolder<'_> {
+    pub fn write(&self, out: &Path, split: &FullSplit) -> Result<()> {
+        let put = |name: &str, contents: Vec<u8>| write(out, &[(format!("{}/{name}", self.path), contents)]);
+        put(PARAMS, self.params.clone())?;
+        for (name, part) in PARTS.into_iter().zip([Some(&split.train), Some(&split.test), split.valid.as_ref()]) {
+            let Some(part) = part else { continue };
+            put(&format!("{name}.parquet"), write_frame(&self.frame(part))?)?;
+            if let Some(weights) = &part.weights {
+                let frame = Frame { columns: vec![("weight".to_owned(), column(weights))] };
+                put(&format!("{name}_weights.parquet"), write_frame(&frame)?)?;
+            }
+        }
+        put(HASH, self.hash.as_str().into())
+    }
+
+    fn frame(&self, part: &Part) -> Frame {
+        let names = self.dataset.profile.columns.iter().map(|column| column.name.clone());
+        let features = names.zip(part.values.chunks(part.rows()).map(column));
+        Frame { columns: features.chain([(self.dataset.target.clone(), column(&part.labels))]).collect() }
+    }
+}
+
+fn column(values: &[f64]) -> Column {
+    Column::Float(values.iter().copied().map(Some).collect())
+}
+
+/// Splits that an earlier form of the study left behind would not match the results beside them.
+pub fn remove_stale(study: &Study, out: &Path) -> Result<()> {
+    let current: HashSet<_> = folders(study)
+        .into_iter()
+        .map(|folder| (out.join(folder.path), folder.hash.to_string(), folder.params))
+        .collect();
+    let children = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    for dataset in children(&out.join(PREPARED)) {
+        for folder in children(&dataset) {
+            if let Ok(hash) = fs::read_to_string(folder.join(HASH))
+                && !current.contains(&(folder.clone(), hash, fs::read(folder.join(PARAMS)).unwrap_or_default()))
+            {
+                remove_split(&folder)?;
+                // These succeed only where the user has added nothing.
+                let _ = fs::remove_dir(&folder).and_then(|()| fs::remove_dir(&dataset));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn remove_split(folder: &Path) -> Result<()> {
+    let parts = PARTS.iter().flat_map(|part| [format!("{part}.parquet"), format!("{part}_weights.parquet")]);
+    for name in parts.chain([PARAMS, HASH].map(str::to_owned)) {
+        match fs::remove_file(folder.join(name)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            other => other.map_err(OutputError::writing(folder))?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! Planning a study of any size in bounded memory.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{Job, Needed, RunParts, plan_split};
+use crate::{SplitHash, Study};
+
+/// Jobs are sorted, the longest first, among about this many results of one dataset.
+const RESULTS_SORTED_TOGETHER: usize = 50_000;
+
+pub struct PlannedJob {
+    pub job: Job,
+    /// For each of its runs and each tree count of that, the rows of the results table that it fills.
+    pub rows: Vec<Vec<u32>>,
+}
+
+/// Where a plan learns what is recorded, and where its jobs go.
+pub trait PlanIo {
+    type Error;
+
+    /// The recorded tree counts of these runs, ascending, by [`Run::params`](super::Run::params).
+    fn recorded(&mut self, split: &SplitHash, runs: &[&str]) -> Result<HashMap<String, Vec<u32>>, Self::Error>;
+
+    fn write(&mut self, job: PlannedJob) -> Result<(), Self::Error>;
+}
+
+/// Writes the jobs of [`plan`](super::plan), dataset by dataset, and returns each dataset's recorded rows.
+///
+/// Long jobs are not moved ahead yet, since [`start_of`](super::start_of) needs the cost of all.
+pub fn stream_plan<Io: PlanIo>(study: &Study, io: &mut Io) -> Result<Vec<u64>, Io::Error> {
+    (0..study.datasets.len()).map(|dataset| stream_dataset(study, dataset, io)).collect()
+}
+
+fn stream_dataset<Io: PlanIo>(study: &Study, index: usize, io: &mut Io) -> Result<u64, Io::Error> {
+    let dataset = &study.datasets[index];
+    let (mut unsorted, mut unsorted_results, mut rows_recorded) = (Vec::new(), 0, 0);
+    for needed in RunParts::of(study, dataset) {
+        let runs: Vec<&str> = needed.keys().map(String::as_str).collect();
+        for (repeat, split) in dataset.splits.iter().enumerate() {
+            let recorded = io.recorded(&split.hash, &runs)?;
+            let is_recorded =
+                |params: &str, trees| recorded.get(params).is_some_and(|counts| counts.binary_search(&trees).is_ok());
+            let (jobs, rows) = plan_split(study, index, repeat, &needed, is_recorded);
+            rows_recorded += rows;
+            unsorted_results += jobs.iter().flat_map(|job| &job.runs).map(|run| run.trees.len()).sum::<usize>();
+            unsorted.extend(jobs.into_iter().map(|job| with_rows(job, &needed)));
+            if unsorted_results >= RESULTS_SORTED_TOGETHER {
+                write_longest_first(std::mem::take(&mut unsorted), io)?;
+                unsorted_results = 0;
+            }
+        }
+    }
+    write_longest_first(unsorted, io).map(|()| rows_recorded)
+}
+
+fn with_rows(job: Job, needed: &BTreeMap<String, Needed>) -> PlannedJob {
+    let rows = job.runs.iter().map(|run| run.trees.iter().map(|trees| needed[&run.params].rows[trees]).collect());
+    PlannedJob { rows: rows.collect(), job }
+}
+
+fn write_longest_first<Io: PlanIo>(mut jobs: Vec<PlannedJob>, io: &mut Io) -> Result<(), Io::Error> {
+    jobs.sort_by(|a, b| b.job.cost.total_cmp(&a.job.cost));
+    jobs.into_iter().try_for_each(|job| io.write(job))
+}

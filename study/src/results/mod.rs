@@ -1,0 +1,70 @@
+//! Results as workers report them, and the results table and `study.json` that are derived from them.
+
+mod publish;
+mod table;
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::publish::{AnalysisFailure, Draft, FailureKind, OutputFile, Publisher};
+pub use self::table::{Batch, ExportBuilder, LEAVES, ResultKey, SECONDS, TREES_USED, TableIo, Tally, stream_table};
+use crate::{Frame, Study};
+
+/// A metric's finite value, or the reason why it has none.
+pub type Score = Result<f64, String>;
+
+/// One configuration's metrics on one split, under names such as `test_auc`.
+pub type Scores = BTreeMap<String, Score>;
+
+/// What one run yields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunResults {
+    /// As in [`crate::Run::params`].
+    pub params: String,
+    pub by_trees: Vec<(u32, Scores)>,
+}
+
+/// The recorded results of one split, by a run's parameters and then by tree count.
+pub type Recorded = HashMap<String, BTreeMap<u32, Scores>>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedJob {
+    pub dataset: String,
+    pub repeat: usize,
+    /// The parameters of its runs that have no results.
+    pub runs: Vec<String>,
+    pub attempts: u32,
+    pub reason: String,
+}
+
+/// Why some cells of the results table are empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UndefinedMetric {
+    pub dataset: String,
+    pub repeat: usize,
+    pub column: String,
+    pub reason: String,
+    pub results: u64,
+}
+
+/// The contents of `study.json`. It holds no time, host or absolute path of its own, so equal studies give equal files.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StudyRecord {
+    #[serde(flatten)]
+    pub study: Study,
+    pub coppice_version: String,
+    pub lightgbm_version: String,
+    pub results_done: u64,
+    pub results_total: u64,
+    pub failed_jobs: Vec<FailedJob>,
+    pub undefined_metrics: Vec<UndefinedMetric>,
+}
+
+/// All that the outputs of a study are made from.
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub record: StudyRecord,
+    /// The results table: sorted by dataset, repeat, node and values, with a row for each recorded result.
+    pub results: Frame,
+}

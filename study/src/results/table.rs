@@ -1,0 +1,250 @@
+//! The results table, made in batches so that its size costs no memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Export, FailedJob, Recorded, Scores, StudyRecord, UndefinedMetric};
+use crate::params::{NUM_LEAVES, Parameter, Params, Value};
+use crate::{Column, Dataset, Frame, Metric, Rows, SplitHash, Study, Task, tree};
+
+const ROWS_IN_BATCH: usize = 4096;
+
+/// Beside its metrics, a result's scores may say how many trees early stopping kept.
+pub const TREES_USED: &str = "trees_used";
+/// They may also say how many leaves its model has in all.
+pub const LEAVES: &str = "leaves";
+/// They may also say how long it would have taken to train alone.
+pub const SECONDS: &str = "seconds";
+
+/// What a result is recorded under, on one split and with one LightGBM.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ResultKey {
+    /// As in [`crate::Run::params`].
+    pub params: String,
+    pub trees: u32,
+}
+
+/// The next rows of the results table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    pub results: Frame,
+    /// The same rows, with `leaves` and `seconds` in place of the metrics. They are apart because timings differ from
+    /// one run of a study to the next, and results do not.
+    pub costs: Frame,
+}
+
+impl Batch {
+    /// Results that release 0.1.0 recorded have none.
+    pub fn has_costs(&self) -> bool {
+        matches!(self.costs.column(SECONDS), Some(Column::Float(cells)) if cells.iter().any(Option::is_some))
+    }
+}
+
+/// Where the rows of a results table come from, and where they go.
+pub trait TableIo {
+    type Error;
+
+    /// The recorded scores of each key, in the keys' order.
+    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>, Self::Error>;
+
+    /// The first batch has no rows, so that even an empty table has its columns.
+    fn write(&mut self, batch: Batch) -> Result<(), Self::Error>;
+}
+
+/// What `study.json` says of a table.
+#[derive(Debug, Default)]
+pub struct Tally {
+    rows: u64,
+    undefined: Vec<UndefinedMetric>,
+}
+
+impl Tally {
+    pub fn into_record(self, study: Study, lightgbm_version: String, failed_jobs: Vec<FailedJob>) -> StudyRecord {
+        StudyRecord {
+            coppice_version: env!("CARGO_PKG_VERSION").to_owned(),
+            lightgbm_version,
+            results_done: self.rows,
+            results_total: study.results_total(),
+            failed_jobs,
+            undefined_metrics: self.undefined,
+            study,
+        }
+    }
+}
+
+/// Writes a row for each recorded result, sorted by dataset, repeat, node and values.
+pub fn stream_table<Io: TableIo>(study: &Study, io: &mut Io) -> Result<Tally, Io::Error> {
+    let (layout, mut tally) = (Layout::of(study), Tally::default());
+    io.write(layout.batch(&[]))?;
+    for (dataset, repeat) in splits_in_order(study) {
+        layout.stream_split(study, &study.datasets[dataset], repeat, io, &mut tally)?;
+    }
+    Ok(tally)
+}
+
+/// Each split as its dataset's index and its repeat.
+fn splits_in_order(study: &Study) -> Vec<(usize, usize)> {
+    let repeats = |(index, dataset): (usize, &Dataset)| (0..dataset.splits.len()).map(move |repeat| (index, repeat));
+    let mut splits: Vec<_> = study.datasets.iter().enumerate().flat_map(repeats).collect();
+    splits.sort_by_key(|&(index, repeat)| (&study.datasets[index].name, repeat));
+    splits
+}
+
+struct Row<'a> {
+    dataset: &'a Dataset,
+    repeat: usize,
+    node: &'a str,
+    params: Params,
+    scores: Scores,
+}
+
+/// The columns of a study's table.
+struct Layout {
+    parameters: Vec<String>,
+    metrics: Vec<String>,
+    stops_early: bool,
+}
+
+impl Layout {
+    fn of(study: &Study) -> Self {
+        let axes = study.datasets.iter().flat_map(|dataset| &dataset.space);
+        let studied: BTreeSet<_> = axes.map(|axis| axis.name.as_str()).collect();
+        let leaves = (!studied.contains(NUM_LEAVES)).then_some(NUM_LEAVES);
+        let metrics: BTreeSet<Metric> =
+            study.datasets.iter().flat_map(|dataset| dataset.task.metrics()).copied().collect();
+        Self {
+            parameters: studied.into_iter().chain(leaves).map(str::to_owned).collect(),
+            metrics: metrics.into_iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows))).collect(),
+            stops_early: study.stops_early(),
+        }
+    }
+
+    fn stream_split<Io: TableIo>(
+        &self,
+        study: &Study,
+        dataset: &Dataset,
+        repeat: usize,
+        io: &mut Io,
+        tally: &mut Tally,
+    ) -> Result<(), Io::Error> {
+        let nodes = tree::nodes(study, dataset);
+        let mut configurations =
+            nodes.iter().flat_map(|node| node.configurations(&study.fixed).map(|params| (node.name.as_str(), params)));
+        let mut undefined: BTreeMap<(&str, String), u64> = BTreeMap::new();
+        loop {
+            let wanted: Vec<_> = configurations.by_ref().take(ROWS_IN_BATCH).collect();
+            if wanted.is_empty() {
+                break;
+            }
+            let key = |(_, params): &(&str, Params)| {
+                let (run, trees) = params.run_and_trees(dataset.task);
+                ResultKey { params: run.to_string(), trees }
+            };
+            let found = io.look_up(&dataset.splits[repeat].hash, &Vec::from_iter(wanted.iter().map(key)))?;
+            let recorded = wanted.into_iter().zip(found);
+            let rows: Vec<_> = recorded
+                .filter_map(|((node, params), scores)| Some(Row { dataset, repeat, node, params, scores: scores? }))
+                .collect();
+            for row in &rows {
+                for (name, score) in &row.scores {
+                    if let Err(reason) = score
+                        && let Some(column) = self.metrics.iter().find(|column| *column == name)
+                    {
+                        *undefined.entry((column, reason.clone())).or_default() += 1;
+                    }
+                }
+            }
+            tally.rows += rows.len() as u64;
+            io.write(self.batch(&rows))?;
+        }
+        tally.undefined.extend(undefined.into_iter().map(|((column, reason), results)| UndefinedMetric {
+            dataset: dataset.name.clone(),
+            repeat,
+            column: column.to_owned(),
+            reason,
+            results,
+        }));
+        Ok(())
+    }
+
+    fn batch(&self, rows: &[Row]) -> Batch {
+        let mut identity = vec![
+            ("dataset".to_owned(), Column::Text(rows.iter().map(|row| Some(row.dataset.name.clone())).collect())),
+            ("repeat".to_owned(), Column::Int(rows.iter().map(|row| Some(row.repeat as i64)).collect())),
+            ("node".to_owned(), Column::Text(rows.iter().map(|row| Some(row.node.to_owned())).collect())),
+        ];
+        identity.extend(self.parameters.iter().map(|name| (name.clone(), parameter_column(name, rows))));
+        let score = |row: &Row, name: &str| row.scores.get(name)?.as_ref().ok().copied();
+        let floats = |name: &str| (name.to_owned(), Column::Float(rows.iter().map(|row| score(row, name)).collect()));
+        let counts = |name: &str| {
+            (name.to_owned(), Column::Int(rows.iter().map(|row| score(row, name).map(|count| count as i64)).collect()))
+        };
+        let (mut results, mut costs) = (identity.clone(), identity);
+        results.extend(self.metrics.iter().map(|name| floats(name)));
+        results.extend(self.stops_early.then(|| counts(TREES_USED)));
+        costs.extend([counts(LEAVES), floats(SECONDS)]);
+        Batch { results: Frame { columns: results }, costs: Frame { columns: costs } }
+    }
+}
+
+/// The type comes from the parameter, so that it is the same in every batch.
+fn parameter_column(name: &str, rows: &[Row]) -> Column {
+    let values = rows.iter().map(|row| row.params.in_effect(name, row.dataset.task));
+    match Parameter::find(name).map(|parameter| parameter.default(Task::default())) {
+        Ok(Value::Bool(_)) => Column::Bool(values.map(|value| value?.as_bool()).collect()),
+        Ok(Value::Int(_)) => Column::Int(values.map(|value| value?.as_int()).collect()),
+        Ok(Value::Float(_)) => Column::Float(values.map(|value| value?.as_number()).collect()),
+        _ => Column::Text(values.map(|value| Some(value?.to_string())).collect()),
+    }
+}
+
+/// Builds a whole [`Export`] in memory, split by split. [`stream_table`] is for studies of any size.
+///
+/// Call [`Self::add`] with the results of [`Self::next_split`] until there is none, then [`Self::finish`].
+pub struct ExportBuilder {
+    study: Study,
+    layout: Layout,
+    /// Dataset index and repeat, the next one last.
+    waiting: Vec<(usize, usize)>,
+    results: Frame,
+    tally: Tally,
+}
+
+struct InMemory<'a> {
+    recorded: &'a Recorded,
+    results: &'a mut Frame,
+}
+
+impl TableIo for InMemory<'_> {
+    type Error = std::convert::Infallible;
+
+    fn look_up(&mut self, _: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>, Self::Error> {
+        Ok(keys.iter().map(|key| self.recorded.get(&key.params)?.get(&key.trees).cloned()).collect())
+    }
+
+    fn write(&mut self, batch: Batch) -> Result<(), Self::Error> {
+        self.results.append(batch.results);
+        Ok(())
+    }
+}
+
+impl ExportBuilder {
+    pub fn new(study: Study) -> Self {
+        let (layout, waiting) = (Layout::of(&study), splits_in_order(&study).into_iter().rev().collect());
+        Self { results: layout.batch(&[]).results, study, layout, waiting, tally: Tally::default() }
+    }
+
+    pub fn next_split(&self) -> Option<&SplitHash> {
+        self.waiting.last().map(|&(index, repeat)| &self.study.datasets[index].splits[repeat].hash)
+    }
+
+    /// `recorded` may hold results that this study does not ask for; they are passed over.
+    pub fn add(&mut self, recorded: &Recorded) {
+        let Some((index, repeat)) = self.waiting.pop() else { return };
+        let io = &mut InMemory { recorded, results: &mut self.results };
+        let Ok(()) = self.layout.stream_split(&self.study, &self.study.datasets[index], repeat, io, &mut self.tally);
+    }
+
+    pub fn finish(self, lightgbm_version: String, failed_jobs: Vec<FailedJob>) -> Export {
+        Export { record: self.tally.into_record(self.study, lightgbm_version, failed_jobs), results: self.results }
+    }
+}
