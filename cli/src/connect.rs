@@ -55,7 +55,11 @@ impl TokenArgs {
 
 /// Gives a failed call its exit status, and a hint where the coordinator cannot give one.
 pub fn failure(error: ClientError) -> Failure {
-    if error.is_retryable() {
+    if error.is_from_database() {
+        Failure::other(format!(
+            "{error}\nhint: the coordinator is running, and goes on by itself once its database is well"
+        ))
+    } else if error.is_retryable() {
         Failure::other(format!("{error}\nhint: start it with `coppice serve`, or name another with --coordinator"))
     } else if error.is_bad_input() {
         Failure::BadInput(error.into())

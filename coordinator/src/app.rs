@@ -1,27 +1,28 @@
 //! What the coordinator does for each request, in our own types.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{Action, Assignment, Claimed, ControlReply, Lease, Submitted};
+use coppice_proto::{Action, ControlReply, Lease, Submitted};
+use coppice_study::Study;
 use coppice_study::results::Publisher;
-use coppice_study::{RunResults, SplitHash, Study};
 use tokio::sync::Notify;
 
 use crate::access::Gate;
+use crate::claims::Lookout;
 use crate::error::{Error, Result};
 use crate::meter::Meter;
 use crate::outputs::InProcess;
 use crate::policy::Setback;
+use crate::presence::Presence;
 use crate::shares::Shares;
-use crate::store::{Holder, Leased, Registration, Reported, Store, StudyOverview};
+use crate::store::{Holder, Leased, Registration, Report, Reported, Store, StudyOverview};
+use crate::sync::lock;
+use crate::transfers::Transfers;
 use crate::turns::Turns;
 use crate::{Config, Options, Policy};
-
-/// A waiting claim looks again this often, for jobs whose backoff has passed or that another coordinator queued.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
 
 pub struct App {
     pub store: Store,
@@ -42,22 +43,13 @@ pub struct App {
     pub meters: Mutex<HashMap<(i64, i64), Meter>>,
     /// On the wall clock, which unlike `Instant` goes on while a laptop sleeps.
     pub last_sweep: Mutex<SystemTime>,
-    shares: Mutex<Shares>,
+    pub shares: Mutex<Shares>,
+    pub lookout: Lookout,
+    pub presence: Presence,
+    pub transfers: Transfers,
+    pub checkpoint_every: Duration,
     /// Keeps a slow refresh from overwriting the shares of a later one.
     refreshing: tokio::sync::Mutex<()>,
-}
-
-pub struct Wish {
-    pub holder: Holder,
-    pub free_memory: u64,
-    pub held: Vec<SplitHash>,
-    pub wait: Duration,
-    pub knows_none_left: bool,
-}
-
-/// No update under these locks can be left half done, so a poisoned one is still good.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl App {
@@ -78,13 +70,23 @@ impl App {
             meters: Mutex::default(),
             last_sweep: Mutex::new(SystemTime::UNIX_EPOCH),
             shares: Mutex::default(),
+            lookout: Lookout::default(),
+            presence: Presence::default(),
+            transfers: Transfers::default(),
+            checkpoint_every: options.checkpoint_every,
             refreshing: tokio::sync::Mutex::default(),
         }
     }
 
     /// Whether the coordinator or its database has been away, and the leases have not been extended yet.
-    fn lenient(&self) -> bool {
+    pub fn lenient(&self) -> bool {
         lock(&self.last_sweep).elapsed().is_ok_and(|gap| gap > self.policy.outage())
+    }
+
+    /// A sentence with the database's own words, while it cannot be written or reached.
+    pub fn database_trouble(&self) -> Option<String> {
+        let words = self.store.health().trouble()?;
+        Some(format!("the database cannot be written: {words}"))
     }
 
     /// Reads the unfinished studies, and takes the fair shares from them.
@@ -93,6 +95,7 @@ impl App {
         let studies = self.store.overview(false).await?;
         let running = studies.iter().filter(|own| own.study.state == StudyState::Running);
         lock(&self.shares).reset(running.map(|own| (own.study.id, own.jobs().running, own.jobs().queued)));
+        self.look_out().await?;
         Ok(studies)
     }
 
@@ -113,6 +116,7 @@ impl App {
 
     pub async fn register(&self, worker: &Registration) -> Result<()> {
         self.store.register(worker).await?;
+        self.presence.forget(&worker.holder);
         // A confined worker is restarted by a person, any number of times. Any other may be restarted by a supervisor
         // after each time that a job kills it, and that must come to an end.
         let setback = if worker.study.is_some() { Setback::Returned } else { Setback::Lost };
@@ -122,44 +126,6 @@ impl App {
             tracing::info!(worker = ?worker.holder.id, host = ?worker.host, slots = worker.slots, "a worker joined");
         }
         Ok(())
-    }
-
-    /// It waits in the caller's task, so that it claims nothing more once its client has gone.
-    pub async fn claim(self: &Arc<Self>, wish: Wish) -> Result<Claimed> {
-        let (until, wish) = (Instant::now() + wish.wait, Arc::new(wish));
-        let mut knows_none_left = wish.knows_none_left;
-        loop {
-            let news = self.news.notified();
-            let (app, own) = (self.clone(), wish.clone());
-            if let Some(job) = tokio::spawn(async move { app.try_claim(&own).await }).await?? {
-                return Ok(Claimed::Job(job));
-            }
-            let work_left = self.store.has_work_left(&wish.holder).await?;
-            let wait = until.saturating_duration_since(Instant::now());
-            knows_none_left &= !work_left;
-            if !work_left && !knows_none_left {
-                self.sweep.notify_one();
-                return Ok(Claimed::NoWorkLeft);
-            } else if wait.is_zero() {
-                return Ok(if work_left { Claimed::Wait } else { Claimed::NoWorkLeft });
-            }
-            let _ = tokio::time::timeout(wait.min(LOOK_AGAIN), news).await;
-        }
-    }
-
-    async fn try_claim(&self, wish: &Wish) -> Result<Option<Assignment>> {
-        let mut tried = Vec::new();
-        loop {
-            let Some(study) = lock(&self.shares).reserve(&tried) else { return Ok(None) };
-            match self.store.claim(study, &wish.holder, wish.free_memory, &wish.held, &self.policy).await {
-                Ok(Some(job)) => return Ok(Some(job)),
-                missed => {
-                    lock(&self.shares).release(study);
-                    missed?;
-                    tried.push(study);
-                }
-            }
-        }
     }
 
     /// Returns the leases to abandon.
@@ -177,15 +143,25 @@ impl App {
             }
             leases.retain(|lease| !renewed.contains(lease));
         }
-        self.store.touch(holder, benched).await.map(|()| leases)
+        if !self.presence.hear(holder, benched) {
+            self.presence.admit(holder, self.store.touch(holder, benched).await?, benched);
+        }
+        Ok(leases)
+    }
+
+    /// Stores the heartbeats since the last call.
+    pub async fn store_sightings(&self) -> Result<()> {
+        let sightings = self.presence.take_sightings();
+        self.presence.keep_confirmed(&sightings, self.store.touch_all(&sightings).await?);
+        Ok(())
     }
 
     /// Returns whether the runs are recorded.
-    pub async fn report(&self, holder: &Holder, lease: Lease, runs: &[RunResults]) -> Result<bool> {
-        let mut reported = self.store.report(holder, lease, runs, &self.policy, self.lenient()).await?;
+    pub async fn report(&self, report: &Report) -> Result<bool> {
+        let mut reported = self.store.report(report, &self.policy, self.lenient()).await?;
         if matches!(reported, Reported::Stale) {
             // As for a heartbeat.
-            reported = self.store.report(holder, lease, runs, &self.policy, self.lenient()).await?;
+            reported = self.store.report(report, &self.policy, self.lenient()).await?;
         }
         if matches!(reported, Reported::JobDone(study) if lock(&self.shares).complete(study)) {
             self.news.notify_waiters();
@@ -200,6 +176,7 @@ impl App {
 
     pub async fn leave(&self, holder: &Holder) -> Result<()> {
         self.store.mark_left(holder).await?;
+        self.presence.forget(holder);
         self.take_back(Leased::To(holder), Setback::Returned, "its worker left").await.map(drop)
     }
 
@@ -227,7 +204,7 @@ impl App {
                 jobs(self.take_back(Leased::ForStudy(study), Setback::Returned, "its study was cancelled").await?)
             }
             Action::Retry => jobs(self.store.retry(name).await?),
-            Action::Delete => self.store.delete(name).await?,
+            Action::Delete => self.store.delete(name).await.inspect(|_| self.transfers.forget_copies())?,
         };
         self.announce().await;
         Ok(reply)

@@ -4,6 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use coppice_proto::DATABASE_FAILED;
 use coppice_study::SplitHash;
 use tonic::Code;
 
@@ -39,10 +40,12 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("its database failed: {0}")]
+    #[error("{DATABASE_FAILED}: {}", database_words(.0))]
     Database(#[from] sqlx::Error),
     #[error("the study changed while it was being read; try again")]
     Changed,
+    #[error("the upload was cut off; try again")]
+    CutOff,
     #[error("{0}")]
     Invalid(String),
     /// The request is well formed, but not for this coordinator or this study's state.
@@ -78,7 +81,7 @@ impl Error {
     /// The one place that says whether a client should try again: only after `Unavailable`.
     pub fn code(&self) -> Code {
         match self {
-            Self::Database(_) | Self::Changed => Code::Unavailable,
+            Self::Database(_) | Self::Changed | Self::CutOff => Code::Unavailable,
             Self::Task(error) if error.is_cancelled() => Code::Unavailable,
             Self::Invalid(_) => Code::InvalidArgument,
             Self::Unfit(_) => Code::FailedPrecondition,
@@ -94,6 +97,11 @@ impl From<Error> for tonic::Status {
         // The message travels in a header, and a client drops the connection over one that is too long.
         Self::new(error.code(), clipped(&error.to_string(), 1000))
     }
+}
+
+/// What the database itself said, where it said anything.
+pub fn database_words(error: &sqlx::Error) -> String {
+    error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned())
 }
 
 /// Text from outside, made fit to store: Postgres refuses NUL.

@@ -9,13 +9,15 @@ use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 use tonic_health::ServingStatus;
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::error::Result;
 use crate::meter::{Meter, Sample};
 use crate::policy::Setback;
 use crate::store::{Leased, StudyOverview};
+use crate::sync::lock;
 
 const FORGET_WORKERS_AFTER: Duration = Duration::from_secs(86_400);
+const TIDY_EVERY: Duration = Duration::from_secs(60);
 /// Keeps a crowd of early wake-ups from becoming a busy loop.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 
@@ -44,13 +46,15 @@ impl Keeper {
         loop {
             let _ = tokio::time::timeout(self.app.policy.tick(), self.app.sweep.notified()).await;
             let outcome = self.tick().await;
-            if outcome.is_ok() != was_well {
-                was_well = outcome.is_ok();
+            self.app.store.health().sweep_ended(&outcome);
+            let trouble = self.app.database_trouble();
+            if trouble.is_none() != was_well {
+                was_well = trouble.is_none();
                 let health = if was_well { ServingStatus::Serving } else { ServingStatus::NotServing };
                 self.app.health.set_service_status("", health).await;
-                match outcome {
-                    Ok(()) => tracing::info!("the database is back"),
-                    Err(error) => tracing::warn!("the coordinator is waiting, because {error}"),
+                match trouble {
+                    None => tracing::info!("the database is back"),
+                    Some(trouble) => tracing::warn!("the coordinator is waiting, because {trouble}"),
                 }
             }
             tokio::time::sleep(SHORTEST_PAUSE).await;
@@ -60,7 +64,11 @@ impl Keeper {
     pub async fn tick(&mut self) -> Result<()> {
         let app = self.app.clone();
         let now = app.store.now().await?;
-        if self.swept_at.is_none_or(|then| u128::from(now.abs_diff(then)) > app.policy.outage().as_millis()) {
+        // This writes even when no worker has called, so a read-only database fails every sweep.
+        app.store_sightings().await?;
+        let was_away =
+            self.swept_at.is_none_or(|then| u128::from(now.abs_diff(then)) > app.policy.outage().as_millis());
+        if was_away || app.store.health().refusal().is_some() {
             // Nobody could renew while the coordinator or its database was away, so wait one lease before any expires.
             app.store.extend_leases(&app.policy).await?;
         } else {
@@ -72,7 +80,9 @@ impl Keeper {
         let studies = app.refresh().await?;
         self.sample(&studies);
         self.conclude(studies);
-        if self.tidied.is_none_or(|then| then.elapsed() > Duration::from_secs(3600)) {
+        if self.tidied.is_none_or(|then| then.elapsed() > TIDY_EVERY) {
+            app.transfers.forget_idle();
+            app.store.free_checkpoints().await?;
             app.store.forget_workers(FORGET_WORKERS_AFTER).await?;
             self.tidied = Some(Instant::now());
         }

@@ -1,11 +1,13 @@
 //! The store, the gRPC service and the status endpoint.
 //!
-//! `store` holds every SQL statement; `policy`, `shares` and `meter` decide in plain functions; `app` joins them;
-//! `keeper` is the periodic work; `grpc` and `web` convert at the edge, behind `access`, on the one port of `server`.
+//! `store` holds every SQL statement; `policy`, `shares` and `meter` decide in plain functions; `app`,
+//! `claims` and `outputs` join them; `keeper` is the periodic work; `grpc` and `web` convert at the edge, behind
+//! `access`, on the one port of `server`.
 
 mod access;
 mod app;
 mod blocking;
+mod claims;
 mod database;
 mod error;
 mod grpc;
@@ -13,10 +15,13 @@ mod keeper;
 mod meter;
 mod outputs;
 mod policy;
+mod presence;
 mod server;
 mod shares;
 mod status;
 mod store;
+mod sync;
+mod transfers;
 mod turns;
 mod web;
 
@@ -149,6 +154,11 @@ impl Coordinator {
     /// The admin token, given or generated.
     pub fn token(&self) -> Option<&Token> {
         self.token.as_ref()
+    }
+
+    /// A sentence with the database's own words, while it cannot be written or reached.
+    pub fn database_trouble(&self) -> Option<String> {
+        self.app.database_trouble()
     }
 
     /// Closes the port and the database. Leases stay good, and an analysis under way is done again at the next start.

@@ -7,9 +7,10 @@ use coppice_proto::status::{
 };
 use coppice_study::LIGHTGBM_VERSION;
 
-use crate::app::{App, lock};
+use crate::app::App;
 use crate::error::Result;
 use crate::store::{DatasetRow, StudyOverview};
+use crate::sync::lock;
 
 /// A worker that left in good order is listed for this long.
 const SHOW_LEFT_SECONDS: f64 = 600.0;
@@ -91,7 +92,8 @@ impl App {
             eta_seconds: ended.then_some(0.0),
             ..StudyStatus::default()
         };
-        status.stalled = stalled(overview, &status, &workers, most_memory);
+        let trouble = self.database_trouble().filter(|_| study.state != StudyState::Finished);
+        status.stalled = trouble.or_else(|| stalled(overview, &status, &workers, most_memory));
         if let Some(meter) = lock(&self.meters).get(&(study.id, study.revision)) {
             status.throughput = meter.throughput(self.started.elapsed().as_secs_f64());
             status.results_per_second = meter.results_per_second();

@@ -7,6 +7,9 @@ use tonic::Code;
 
 use crate::Malformed;
 
+/// Starts the message of a coordinator that is running while its database fails.
+pub const DATABASE_FAILED: &str = "its database failed";
+
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     /// The URL or the CA certificate cannot be used.
@@ -40,6 +43,11 @@ pub enum ClientError {
 impl ClientError {
     pub fn is_retryable(&self) -> bool {
         matches!(self, Self::Unavailable { .. })
+    }
+
+    /// Whether the coordinator answered, and said that its database fails.
+    pub fn is_from_database(&self) -> bool {
+        matches!(self, Self::Unavailable { cause, .. } if cause.starts_with(DATABASE_FAILED))
     }
 
     /// Whether the cure is for the user to change what they gave.

@@ -9,7 +9,7 @@ pub mod status;
 mod token;
 
 pub use self::client::{Client, Connection, ExportStream, Session, WorkerInfo};
-pub use self::error::ClientError;
+pub use self::error::{ClientError, DATABASE_FAILED};
 pub use self::messages::{Assignment, Claimed, FilePiece, Lease, Malformed, Submitted, Wanted};
 pub use self::status::Status;
 pub use self::token::{BadToken, Token};

@@ -1,7 +1,7 @@
 //! Splits on disk, each in a file named after its hash.
 //!
-//! Any number of workers can share the folder, over NFS too, because nothing in it is locked or changed in place: a
-//! download gets a random name and is then renamed. Nothing in it is trusted either. Trainers check the hash as they
+//! Any number of workers can share the folder, over NFS too, because nothing in it is waited for or changed in
+//! place: a download gets a random name and is then renamed. Nothing in it is trusted either. Trainers check the hash as they
 //! read, and a file that is damaged or has just been evicted is fetched again.
 
 use std::cmp::Reverse;
@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, SystemTime};
 
@@ -20,8 +20,9 @@ use tokio::time::timeout;
 
 const SPLIT_SUFFIX: &str = ".split";
 const PARTIAL_PREFIX: &str = ".coppice-partial-";
-/// A download that has not grown for this long was left by a worker that was killed.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+/// A download that nobody has locked was left by a worker that was killed. Some file systems keep their locks to one
+/// machine, so it must also not have grown for this long.
+const ABANDONED_AFTER: Duration = Duration::from_secs(60);
 const STALLED_AFTER: Duration = Duration::from_secs(120);
 
 #[derive(Debug, thiserror::Error)]
@@ -98,6 +99,8 @@ impl Cache {
             // Made afresh each time, since cleaners remove cache folders. The rows may be confidential.
             DirBuilder::new().recursive(true).mode(0o700).create(&cache.folder)?;
             let (file, path) = tempfile::Builder::new().prefix(PARTIAL_PREFIX).tempfile_in(&cache.folder)?.into_parts();
+            // A file system without locks is no reason to refuse.
+            let _ = file.try_lock();
             Ok(Partial { file: file.into(), path })
         })
         .await
@@ -132,7 +135,10 @@ impl Cache {
             if let Some(hash) = name.strip_suffix(SPLIT_SUFFIX).and_then(|stem| stem.parse::<SplitHash>().ok()) {
                 let in_use = self.index().in_use.get(&hash).is_some_and(|entry| entry.strong_count() > 0);
                 splits.push((in_use, used, metadata.len(), hash, file.path()));
-            } else if name.starts_with(PARTIAL_PREFIX) && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER) {
+            } else if name.starts_with(PARTIAL_PREFIX)
+                && used.elapsed().is_ok_and(|age| age > ABANDONED_AFTER)
+                && !is_locked(&file.path())
+            {
                 let _ = fs::remove_file(file.path());
             }
         }
@@ -167,4 +173,8 @@ impl Cache {
     fn index(&self) -> MutexGuard<'_, Index> {
         self.index.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
 }

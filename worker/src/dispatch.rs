@@ -8,17 +8,17 @@ use coppice_proto::{Assignment, Claimed, ClientError};
 use coppice_study::SplitHash;
 use tokio::sync::watch;
 use tokio::task::{JoinError, JoinSet};
-use tokio::time::{sleep_until, timeout};
+use tokio::time::{sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
+use crate::context::{Context, PATIENCE};
 use crate::delivery::Delivery;
 use crate::health::Health;
+use crate::outcome::{Summary, WorkerError};
 use crate::slot::{Slot, Verdict};
-use crate::worker::{Context, PATIENCE};
-use crate::{Summary, WorkerError};
 
 /// How long the coordinator holds the claim of a worker that has nothing to do.
-const IDLE_CLAIM: Duration = Duration::from_secs(5);
+const IDLE_CLAIM: Duration = Duration::from_secs(25);
 /// A worker with jobs running does not leave a claim waiting, because the memory that it offered would go stale.
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(1);
 const MOST_CLAIMS_AT_ONCE: usize = 8;
@@ -27,8 +27,8 @@ const MOST_HELD_SPLITS: usize = 16;
 const UNDELIVERED_JOBS_PER_SLOT: usize = 4;
 /// An idle trainer is ended after this, to give its memory back.
 const KEEP_IDLE_TRAINER: Duration = Duration::from_secs(30);
-/// With the time to leave, this stays under the 10 seconds that Docker gives a container to stop.
-const LAST_DELIVERIES: Duration = Duration::from_secs(5);
+/// For checkpoints and the last results. With the time to leave, it stays under the 10 seconds that Docker gives.
+const LAST_DELIVERIES: Duration = Duration::from_millis(6500);
 
 pub struct Dispatcher {
     context: Arc<Context>,
@@ -96,8 +96,9 @@ impl Dispatcher {
         }
     }
 
-    /// Stops the trainers, and delivers what they had finished if the coordinator takes it soon.
+    /// Stops the trainers, and delivers their results and checkpoints if the coordinator takes it soon.
     pub async fn finish(mut self) -> Summary {
+        let deadline = tokio::time::Instant::now() + LAST_DELIVERIES;
         self.halt.cancel();
         while let Some(ended) = self.busy.join_next().await {
             self.slot_ended(joined(ended));
@@ -110,7 +111,7 @@ impl Dispatcher {
                 self.summary.runs += joined(runs);
             }
         };
-        if timeout(LAST_DELIVERIES, deliver).await.is_err() {
+        if timeout_at(deadline, deliver).await.is_err() {
             tracing::warn!("the coordinator did not acknowledge the last results; they will be trained again");
         }
         self.summary
@@ -181,8 +182,8 @@ impl Dispatcher {
         let (outbox, delivery) = Delivery::open(&self.context, job.lease);
         let (context, halt) = (Arc::clone(&self.context), self.halt.clone());
         self.busy.spawn(async move {
-            let verdict = halt.run_until_cancelled(slot.work(&context, job, outbox)).await;
-            (slot, verdict.unwrap_or(Verdict::Nothing))
+            let verdict = slot.work(&context, job, outbox, &halt).await;
+            (slot, verdict)
         });
         let context = Arc::clone(&self.context);
         self.deliveries.spawn(async move { delivery.run(&context).await });

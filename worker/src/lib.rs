@@ -6,12 +6,15 @@
 
 mod cache;
 mod config;
+mod context;
 mod delivery;
 mod dispatch;
+mod download;
 mod health;
 mod leases;
 mod link;
 mod os;
+mod outcome;
 mod resources;
 mod slot;
 mod trainer;
@@ -21,6 +24,7 @@ pub use coppice_train as train;
 
 pub use self::config::Config;
 pub use self::os::stop_signal;
+pub use self::outcome::{Summary, WorkerError};
 pub use self::resources::Resources;
 pub use self::trainer::{LocalTrainer, LocalTrainerError, TrainerCommand, serve_as_trainer};
-pub use self::worker::{Summary, WorkerError, run};
+pub use self::worker::run;

@@ -7,16 +7,19 @@ use std::time::{Duration, Instant};
 use coppice_proto::{Assignment, ClientError, Ending};
 use coppice_study::{Part, Run, Split, SplitHash, Task};
 use tokio::io::AsyncWriteExt;
+use tokio_util::sync::CancellationToken;
 
 use crate::Config;
 use crate::cache::{Cache, CacheError, Entry, Partial};
+use crate::context::Context;
 use crate::delivery::Outbox;
-use crate::trainer::{Errand, Supervisor, TrainerFailure};
-use crate::worker::Context;
+use crate::download::{DownloadError, download};
+use crate::trainer::{Errand, Reply, Supervisor, TrainerFailure};
 
 /// The file that was there, and the one that replaces it.
 const CACHED_READS: u32 = 2;
-const DOWNLOAD_STALLED_AFTER: Duration = Duration::from_secs(120);
+/// For a trainer that is told to stop, to finish its round and send a checkpoint.
+const LAST_ROUND: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -26,6 +29,15 @@ pub enum Fault {
     Fetch(ClientError),
     #[error(transparent)]
     Trainer(#[from] TrainerFailure),
+}
+
+impl From<DownloadError> for Fault {
+    fn from(error: DownloadError) -> Self {
+        match error {
+            DownloadError::Cache(error) => Self::Cache(error),
+            DownloadError::Coordinator(error) => Self::Fetch(error),
+        }
+    }
 }
 
 /// How a slot's task ended, as far as the worker's health goes.
@@ -54,12 +66,24 @@ impl Slot {
         Self { trainer: Supervisor::default(), memory: 0, idle_since: Instant::now() }
     }
 
-    pub async fn work(&mut self, context: &Context, job: Assignment, outbox: Outbox) -> Verdict {
+    /// Once `halt` is cancelled, it saves what the trainer has and returns.
+    pub async fn work(
+        &mut self,
+        context: &Context,
+        job: Assignment,
+        outbox: Outbox,
+        halt: &CancellationToken,
+    ) -> Verdict {
         let name = format!("job {} ({}, {})", job.lease.job, job.study, job.dataset);
         tracing::debug!("{name}: attempt {} starts, with {} runs", job.lease.attempt, job.runs.len());
-        let fault = match outbox.lost.run_until_cancelled(self.train(context, &job, &outbox)).await {
-            Some(Ok(())) => return Verdict::JobSucceeded,
-            Some(Err(fault)) => fault,
+        let training = halt.run_until_cancelled(self.train(context, &job, &outbox));
+        let fault = match outbox.lost.run_until_cancelled(training).await {
+            Some(Some(Ok(()))) => return Verdict::JobSucceeded,
+            Some(Some(Err(fault))) => fault,
+            Some(None) => {
+                self.trainer.stop(LAST_ROUND, |reply| pass_on(reply, &job, &outbox)).await;
+                return Verdict::Nothing;
+            }
             None => {
                 tracing::info!("{name} is no longer this worker's, so its training was stopped");
                 self.trainer.retire().await;
@@ -72,12 +96,16 @@ impl Slot {
             Fault::Cache(_) | Fault::Trainer(TrainerFailure::CannotStart(_) | TrainerFailure::OtherRelease) => {
                 (Ending::Returned, Verdict::WorkerFailed(cause.clone()))
             }
-            Fault::Fetch(_) | Fault::Trainer(_) => match self.checkup(&context.config, &context.cache).await {
-                Ok(()) => {
-                    (Ending::Crashed, Verdict::JobFailed { job: job.lease.job, split: job.split, cause: cause.clone() })
+            Fault::Fetch(_) | Fault::Trainer(_) => {
+                match halt.run_until_cancelled(self.checkup(&context.config, &context.cache)).await {
+                    None => return Verdict::Nothing,
+                    Some(Ok(())) => (
+                        Ending::Crashed,
+                        Verdict::JobFailed { job: job.lease.job, split: job.split, cause: cause.clone() },
+                    ),
+                    Some(Err(unfit)) => (Ending::Returned, Verdict::WorkerFailed(unfit.to_string())),
                 }
-                Err(own) => (Ending::Returned, Verdict::WorkerFailed(own.to_string())),
-            },
+            }
         };
         tracing::warn!("{name} failed: {cause}");
         outbox.release(ending, cause);
@@ -111,8 +139,15 @@ impl Slot {
         job: &Assignment,
         outbox: &Outbox,
     ) -> Result<(), Fault> {
-        let finished = |results| outbox.send(results);
-        Ok(self.trainer.train(&context.config, (&job.split, path), (&job.runs, job.cost), finished).await?)
+        let runs = job.runs.clone();
+        let errand = match context.session.checkpoint_interval() {
+            Some(checkpoint_every) => {
+                Errand::TrainInSteps { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every }
+            }
+            None => Errand::Train(runs),
+        };
+        let on_reply = |reply| pass_on(reply, job, outbox);
+        Ok(self.trainer.ask(&context.config, (&job.split, path), (errand, job.cost), on_reply).await?)
     }
 
     /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
@@ -154,35 +189,23 @@ async fn provide(context: &Context, entry: &Entry, damaged: Option<u32>) -> Resu
     Ok(*downloads)
 }
 
-async fn download(context: &Context, hash: &SplitHash) -> Result<Partial, Fault> {
-    Ok(context.link.persist(|| try_download(context, hash)).await.map_err(Fault::Fetch)??)
+async fn fetch_checkpoint(context: &Context, job: &Assignment) -> Option<Vec<u8>> {
+    if job.lease.attempt == 1 {
+        return None;
+    }
+    let fetched = context.link.persist(|| context.session.fetch_checkpoint(job.lease)).await;
+    fetched.inspect_err(|error| tracing::warn!("job {} starts without its checkpoint: {error}", job.lease.job)).ok()?
 }
 
-/// The outer error is the coordinator's, and the inner one this machine's.
-async fn try_download(context: &Context, hash: &SplitHash) -> Result<Result<Partial, CacheError>, ClientError> {
-    let mut partial = match context.cache.create().await {
-        Ok(partial) => partial,
-        unusable => return Ok(unusable),
-    };
-    let client = context.session.client();
-    // Heartbeats would keep the lease of a stalled download for ever.
-    let stalled = async {
-        let mut size = None;
-        loop {
-            tokio::time::sleep(DOWNLOAD_STALLED_AFTER).await;
-            let now = tokio::fs::metadata(&partial.path).await.ok().map(|metadata| metadata.len());
-            if std::mem::replace(&mut size, now) == now {
-                return ClientError::Unavailable { url: client.url().to_owned(), cause: "a download stalled".into() };
-            }
+fn pass_on(reply: Reply, job: &Assignment, outbox: &Outbox) {
+    match reply {
+        Reply::Passed(results) => outbox.passed(results),
+        Reply::Finished(results) => outbox.finished(results),
+        Reply::Checkpoint(state) => outbox.checkpoint(state),
+        Reply::Resumed(true) => tracing::info!("job {} goes on from its checkpoint", job.lease.job),
+        Reply::Resumed(false) => {
+            tracing::warn!("job {} starts afresh: its checkpoint is damaged, or from another release", job.lease.job);
         }
-    };
-    let fetched = tokio::select! {
-        fetched = client.fetch_split(hash, &mut partial.file) => fetched,
-        error = stalled => Err(error),
-    };
-    match fetched {
-        Ok(()) => Ok(Ok(partial)),
-        Err(ClientError::Io(error)) => Ok(Err(context.cache.error(error))),
-        Err(error) => Err(error),
+        _ => {}
     }
 }

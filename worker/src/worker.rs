@@ -1,11 +1,9 @@
 //! A worker's life: check that it can train, register, work, and leave.
 
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use coppice_proto::status::human_seconds;
-use coppice_proto::{Client, ClientError, Session, WorkerInfo};
+use coppice_proto::{Client, WorkerInfo};
 use coppice_study::LIGHTGBM_VERSION;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -14,47 +12,15 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::cache::Cache;
 use crate::config::{self, Config};
+use crate::context::{Context, PATIENCE};
 use crate::dispatch::Dispatcher;
 use crate::leases::Leases;
 use crate::link::Link;
+use crate::outcome::{Summary, WorkerError};
 use crate::slot::Slot;
 use crate::train::Engine;
 
-/// How long a worker that should exit when idle waits on the bench, or for its coordinator. Its allocation costs.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(15 * 60);
 const LEAVE_TIMEOUT: Duration = Duration::from_secs(3);
-
-/// What a worker did.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Summary {
-    /// The jobs that it trained to their end.
-    pub jobs: u64,
-    /// The runs whose results the coordinator acknowledged.
-    pub runs: u64,
-    /// CPU seconds spent growing trees, on either engine, less those of any job that was cut short.
-    pub boosting_seconds: f64,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum WorkerError {
-    #[error("this worker cannot train: {0}")]
-    Unfit(String),
-    #[error("the coordinator turned this worker away: {0}")]
-    TurnedAway(#[from] ClientError),
-    #[error("the coordinator has not answered for {}", human_seconds(PATIENCE.as_secs_f64()))]
-    CoordinatorGone,
-    #[error("the system gives no random numbers: {0}")]
-    NoRandomness(#[from] io::Error),
-}
-
-/// What all of a worker's tasks share.
-pub(crate) struct Context {
-    pub config: Config,
-    pub session: Session,
-    pub link: Arc<Link>,
-    pub cache: Arc<Cache>,
-    pub leases: Leases,
-}
 
 /// Trains jobs until `stop` is cancelled, and then hands back the unfinished ones at no cost to them.
 ///

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use coppice_coordinator::{Coordinator, Database, Options, random_token};
@@ -24,6 +25,9 @@ use crate::terminal::note;
 /// Inside the output folder: what a run needs only while it runs.
 const SCRATCH: &str = ".scratch";
 const LOCK: &str = ".lock";
+/// How long a run waits for a database that cannot be written. A server may be restarting or failing over.
+const SERVER_PATIENCE: Duration = Duration::from_secs(600);
+const FILE_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Run a study on this machine, through to the report
 ///
@@ -101,6 +105,23 @@ pub async fn start_coordinator(database: Database, options: Options) -> Outcome<
     Ok((coordinator, client))
 }
 
+/// Ends once the database has been in trouble for all of `patience`.
+async fn lasting_trouble(coordinator: &Coordinator, patience: Duration) -> Failure {
+    let mut last_well = Instant::now();
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        match coordinator.database_trouble() {
+            None => last_well = Instant::now(),
+            Some(trouble) if last_well.elapsed() > patience => {
+                return Failure::other(format!(
+                    "{trouble}\nhint: nothing recorded is lost; mend that, and the same command goes on"
+                ));
+            }
+            Some(_) => {}
+        }
+    }
+}
+
 impl Local {
     pub async fn run(&self, input: Input) -> Outcome {
         let out = self.storage.out(&input.file.name);
@@ -116,7 +137,11 @@ impl Local {
             note(format_args!("watch it at {}/ with the token in {}", coordinator.url(), file.display()));
         }
         let outcome = async {
-            let study = self.train(&client, &name, &folder).await?;
+            let patience = if self.storage.database.is_named() { SERVER_PATIENCE } else { FILE_PATIENCE };
+            let study = tokio::select! {
+                study = self.train(&client, &name, &folder) => study?,
+                failure = lasting_trouble(&coordinator, patience) => return Err(failure),
+            };
             let download =
                 Download { study: &name, out: &out, wanted: Wanted::Everything, with_prepared: self.prepared };
             let analysis_failure = download.run(&client).await?;

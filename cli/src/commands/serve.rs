@@ -56,6 +56,9 @@ pub struct Args {
     /// The wait after a job's first crash, doubled after each further one [default: 2]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     backoff: Option<Duration>,
+    /// How often workers save the state of a long job, so that another can go on with it [default: 240]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    checkpoint_every: Option<Duration>,
     /// The largest split that may be uploaded, once compressed
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_SPLIT_BYTES >> 20)]
     max_split_mib: u64,
@@ -140,7 +143,8 @@ pub async fn run(args: Args) -> Outcome {
         max_split_bytes: args.max_split_mib.saturating_mul(1 << 20),
         ..Config::without_analyzer(database.clone())
     };
-    let options = args.analysis.options(std::env::temp_dir())?;
+    let mut options = args.analysis.options(std::env::temp_dir())?;
+    options.checkpoint_every = args.checkpoint_every.unwrap_or(options.checkpoint_every);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let stopped = async { tokio::select!(_ = interrupt.recv() => (), _ = terminate.recv() => ()) };
     let mut stopped = std::pin::pin!(stopped);

@@ -2,6 +2,7 @@
 //! results of an undisturbed run.
 
 mod cache;
+mod checkpoints;
 mod cluster;
 mod lab;
 mod worker;

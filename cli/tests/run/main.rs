@@ -3,6 +3,8 @@
 mod analysis;
 mod commands;
 mod engines;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod grow;
 mod resume;
 #[path = "../support/server.rs"]

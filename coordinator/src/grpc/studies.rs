@@ -1,55 +1,54 @@
 //! The calls that need the admin token.
 
-use std::io::Seek;
-
 use coppice_proto::wire::studies_server::Studies;
 use coppice_proto::{Wanted, wire};
 use coppice_study::SplitHash;
 use futures_util::stream::{BoxStream, StreamExt};
-use tokio::io::AsyncWriteExt;
 use tonic::{Request, Response, Streaming};
 
 use super::{Reply, Service, split_hashes};
-use crate::error::{Error, Result};
-
-fn verify(mut file: std::fs::File, hash: &SplitHash) -> Result<std::fs::File> {
-    file.rewind()?;
-    match SplitHash::of_stored(&file) {
-        Ok(found) if found == *hash => Ok(file.rewind().map(|()| file)?),
-        Ok(_) => Err(Error::Invalid(format!("the upload is not the split {hash}: its hash differs"))),
-        Err(error) => Err(Error::Invalid(format!("the upload is not the split {hash}: {error}"))),
-    }
-}
+use crate::error::Error;
 
 #[tonic::async_trait]
 impl Studies for Service {
     async fn missing_splits(&self, request: Request<wire::Splits>) -> Reply<wire::Splits> {
         let missing = self.0.store.missing_splits(&split_hashes(request.into_inner().hashes)?).await?;
-        Ok(Response::new(wire::Splits { hashes: missing.into_iter().map(String::from).collect() }))
+        let received =
+            missing.iter().filter_map(|hash| Some((hash.to_string(), self.0.transfers.received(hash)?))).collect();
+        let hashes = missing.into_iter().map(String::from).collect();
+        Ok(Response::new(wire::Splits { hashes, max_split_bytes: self.0.max_split_bytes, received }))
     }
 
     /// The upload goes to a temporary file first, so that a slow client holds no transaction open.
     async fn upload_split(&self, request: Request<Streaming<wire::UploadChunk>>) -> Reply<wire::Empty> {
         let mut chunks = request.into_inner();
-        let mut spool = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::from)?);
-        let (mut hash, mut bytes) = (None, 0);
-        while let Some(chunk) = chunks.message().await? {
-            hash.get_or_insert(chunk.hash);
-            bytes += chunk.data.len() as u64;
-            if bytes > self.0.max_split_bytes {
+        let first = chunks.message().await?.ok_or_else(|| Error::invalid("the upload is empty"))?;
+        let (hash, size) = (SplitHash::try_from(first.hash).map_err(Error::invalid)?, first.size);
+        let upload = self.0.transfers.upload(&hash, size, first.offset)?;
+        let (mut bytes, mut next) = (first.offset, Some(first.data));
+        while let Some(data) = next {
+            let end = bytes + data.len() as u64;
+            if end.max(size) > self.0.max_split_bytes {
+                self.0.transfers.forget_upload(&hash);
                 let limit = self.0.max_split_bytes >> 20;
                 let cure = "sample the dataset, or raise `coppice serve --max-split-mib`";
                 return Err(Error::Invalid(format!("a split is larger than the limit of {limit} MiB; {cure}")).into());
             }
-            spool.write_all(&chunk.data).await.map_err(Error::from)?;
+            upload.write(bytes, data).await?;
+            (bytes, next) = (end, chunks.message().await?.map(|chunk| chunk.data));
         }
-        let hash =
-            SplitHash::try_from(hash.ok_or_else(|| Error::invalid("the upload is empty"))?).map_err(Error::invalid)?;
+        // To tonic, a stream that its client has cancelled has simply ended.
+        if bytes < size {
+            return Err(Error::CutOff.into());
+        }
         self.to_the_end(|app| async move {
-            spool.flush().await?;
-            let (file, expected) = (spool.into_std().await, hash.clone());
-            let file = tokio::task::spawn_blocking(move || verify(file, &expected)).await??;
-            app.store.put_split(&hash, bytes, tokio::fs::File::from_std(file)).await.map(|()| wire::Empty {})
+            let _reading = upload.reading.lock().await;
+            let (whole, expected) = (upload.clone(), hash.clone());
+            let verified = tokio::task::spawn_blocking(move || whole.verify(&expected)).await?;
+            let file = verified.inspect_err(|_| app.transfers.forget_upload(&hash))?;
+            app.store.put_split(&hash, bytes, tokio::fs::File::from_std(file)).await?;
+            app.transfers.forget_upload(&hash);
+            Ok(wire::Empty {})
         })
         .await
     }

@@ -6,14 +6,15 @@ use coppice_proto::wire::work_server::Work;
 use coppice_proto::{Ending, Lease, PROTOCOL, wire};
 use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash, Study};
 use futures_util::stream::{self, BoxStream, StreamExt};
-use tonic::{Request, Response};
+use tokio::io::{AsyncSeekExt, AsyncWriteExt};
+use tonic::{Request, Response, Streaming};
 
 use super::{Reply, Service, split_hashes};
-use crate::Policy;
-use crate::app::Wish;
+use crate::app::App;
+use crate::claims::Wish;
 use crate::error::{Error, Result, clipped};
 use crate::policy::Setback;
-use crate::store::{Holder, Registration};
+use crate::store::{Extent, Holder, Registration, Report};
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const MOST_HELD_SPLITS: usize = 16;
@@ -33,8 +34,12 @@ fn lease(lease: Option<wire::Lease>) -> Result<Lease> {
     lease.map(Lease::from).ok_or_else(|| Error::invalid("the request names no lease"))
 }
 
-fn pace(policy: &Policy) -> wire::Pace {
-    wire::Pace { heartbeat_ms: policy.heartbeat.as_millis() as u64, lease_ms: policy.lease.as_millis() as u64 }
+fn pace(app: &App) -> wire::Pace {
+    wire::Pace {
+        heartbeat_ms: app.policy.heartbeat.as_millis() as u64,
+        lease_ms: app.policy.lease.as_millis() as u64,
+        checkpoint_ms: app.checkpoint_every.as_millis().max(1) as u64,
+    }
 }
 
 fn registration(request: wire::RegisterRequest) -> Result<Registration> {
@@ -61,7 +66,7 @@ fn registration(request: wire::RegisterRequest) -> Result<Registration> {
 impl Work for Service {
     async fn register(&self, request: Request<wire::RegisterRequest>) -> Reply<wire::Pace> {
         let worker = registration(request.into_inner())?;
-        self.to_the_end(|app| async move { app.register(&worker).await.map(|()| pace(&app.policy)) }).await
+        self.to_the_end(|app| async move { app.register(&worker).await.map(|()| pace(&app)) }).await
     }
 
     async fn claim(&self, request: Request<wire::ClaimRequest>) -> Reply<wire::ClaimReply> {
@@ -83,7 +88,7 @@ impl Work for Service {
         self.to_the_end(|app| async move {
             let abandon = app.heartbeat(&holder, leases, benched.as_deref()).await?;
             let abandon = abandon.into_iter().map(Into::into).collect();
-            Ok(wire::HeartbeatReply { abandon, pace: Some(pace(&app.policy)) })
+            Ok(wire::HeartbeatReply { abandon, pace: Some(pace(&app)) })
         })
         .await
     }
@@ -92,11 +97,9 @@ impl Work for Service {
         let request = request.into_inner();
         let (holder, lease) = (holder(request.worker)?, lease(request.lease)?);
         let runs: Result<Vec<RunResults>, _> = request.runs.into_iter().map(TryInto::try_into).collect();
-        let runs = runs.map_err(Error::invalid)?;
-        self.to_the_end(
-            |app| async move { Ok(wire::ReportReply { accepted: app.report(&holder, lease, &runs).await? }) },
-        )
-        .await
+        let extent = if request.partial { Extent::Partial } else { Extent::WholeRuns };
+        let report = Report { holder, lease, runs: runs.map_err(Error::invalid)?, extent };
+        self.to_the_end(|app| async move { Ok(wire::ReportReply { accepted: app.report(&report).await? }) }).await
     }
 
     async fn release(&self, request: Request<wire::ReleaseRequest>) -> Reply<wire::Empty> {
@@ -123,11 +126,64 @@ impl Work for Service {
     type FetchSplitStream = BoxStream<'static, tonic::Result<wire::Chunk>>;
 
     async fn fetch_split(&self, request: Request<wire::FetchSplitRequest>) -> Reply<Self::FetchSplitStream> {
-        let (app, hash) = (self.0.clone(), SplitHash::try_from(request.into_inner().hash).map_err(Error::invalid)?);
+        let wire::FetchSplitRequest { hash, offset } = request.into_inner();
+        let (app, hash) = (self.0.clone(), SplitHash::try_from(hash).map_err(Error::invalid)?);
+        let copy = app.transfers.copy(&hash, app.store.split_chunks(&hash).await?);
+        let pieces = stream::try_unfold(offset, move |offset| {
+            let (app, copy) = (app.clone(), copy.clone());
+            async move {
+                let data = copy.piece(&app.store, offset).await?;
+                let end = offset + data.len() as u64;
+                Ok((end > offset).then_some((wire::Chunk { data }, end)))
+            }
+        });
+        Ok(Response::new(pieces.boxed()))
+    }
+
+    /// It goes to a temporary file first, so that a slow worker holds no transaction open.
+    async fn save_checkpoint(&self, request: Request<Streaming<wire::CheckpointChunk>>) -> Reply<wire::ReportReply> {
+        let mut chunks = request.into_inner();
+        let first = chunks.message().await?.ok_or(Error::CutOff)?;
+        let (holder, lease, size) = (holder(first.worker)?, lease(first.lease)?, first.size);
+        if size > self.0.max_split_bytes {
+            return Err(Error::invalid("a checkpoint is larger than `coppice serve --max-split-mib` allows").into());
+        }
+        let mut spool = tokio::fs::File::from_std(tempfile::tempfile().map_err(Error::from)?);
+        let (mut bytes, mut next) = (0, Some(first.data));
+        while let Some(data) = next {
+            bytes += data.len() as u64;
+            if bytes > size {
+                return Err(Error::invalid("a checkpoint is larger than it says").into());
+            }
+            spool.write_all(&data).await.map_err(Error::from)?;
+            next = chunks.message().await?.map(|chunk| chunk.data);
+        }
+        if bytes < size {
+            return Err(Error::CutOff.into());
+        }
+        self.to_the_end(|app| async move {
+            spool.flush().await?;
+            spool.rewind().await?;
+            let accepted = app.store.save_checkpoint((&holder, lease), first.number, spool, || app.lenient()).await?;
+            Ok(wire::ReportReply { accepted })
+        })
+        .await
+    }
+
+    type FetchCheckpointStream = BoxStream<'static, tonic::Result<wire::Chunk>>;
+
+    async fn fetch_checkpoint(
+        &self,
+        request: Request<wire::FetchCheckpointRequest>,
+    ) -> Reply<Self::FetchCheckpointStream> {
+        let (app, request) = (self.0.clone(), request.into_inner());
+        let Some(checkpoint) = app.store.checkpoint(&holder(request.worker)?, lease(request.lease)?).await? else {
+            return Ok(Response::new(stream::empty().boxed()));
+        };
         // One statement for each chunk, so that a slow worker holds no connection to the database.
-        let chunks = stream::iter(0..app.store.split_chunks(&hash).await?).then(move |chunk| {
-            let (app, hash) = (app.clone(), hash.clone());
-            async move { Ok(wire::Chunk { data: app.store.split_chunk(&hash, chunk).await? }) }
+        let chunks = stream::iter(0..checkpoint.chunks).then(move |chunk| {
+            let app = app.clone();
+            async move { Ok(wire::Chunk { data: app.store.checkpoint_chunk(checkpoint, chunk).await? }) }
         });
         Ok(Response::new(chunks.boxed()))
     }

@@ -1,14 +1,8 @@
-//! Pausing, resuming, cancelling, retrying and deleting a study.
+//! Pausing, resuming, cancelling and retrying a study.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use coppice_proto::ControlReply;
 use coppice_proto::status::StudyState;
-use coppice_study::plan::needed_runs;
-use coppice_study::{SplitHash, Study};
 
-use super::results::run_key;
-use super::sql::{Dialect, Transaction, sql};
+use super::sql::{Transaction, sql};
 use super::{Store, named};
 use crate::error::{Error, Result};
 
@@ -58,71 +52,4 @@ impl Store {
         }
         transaction.commit().await.map(|()| jobs)
     }
-
-    pub async fn delete(&self, name: &str) -> Result<ControlReply> {
-        let (mut transaction, studies) = self.lock_studies().await?;
-        let id = named(studies, name)?.id;
-        let own_splits = sql("SELECT hash FROM study_splits WHERE study_id = :id").bind("id", id);
-        let mut shared: BTreeSet<SplitHash> = transaction.rows(own_splits).await?.into_iter().collect();
-        // Jobs first: that waits for reports under way, and stops any more from adding results.
-        for statement in [
-            "DELETE FROM jobs WHERE study_id = :id",
-            "DELETE FROM attempts WHERE study_id = :id",
-            "DELETE FROM studies WHERE id = :id",
-            "UPDATE meta SET deletions = deletions + 1",
-        ] {
-            transaction.run(sql(statement).bind("id", id)).await?;
-        }
-        let unused = sql("DELETE FROM splits WHERE keep_until < :now
-                          AND NOT EXISTS (SELECT 1 FROM study_splits WHERE study_splits.hash = splits.hash)
-                          RETURNING hash");
-        let mut freed = ControlReply::default();
-        for split in transaction.rows::<SplitHash>(unused).await? {
-            freed.splits += 1;
-            freed.results +=
-                transaction.run(sql("DELETE FROM results WHERE split = :split").bind("split", split.as_str())).await?;
-            shared.remove(&split);
-        }
-        for split in shared {
-            freed.results += delete_unused_results(&mut transaction, split).await?;
-        }
-        transaction.commit().await?;
-        if self.bulk_write.dialect == Dialect::Sqlite {
-            sqlx::raw_sql("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint").execute(&self.bulk_write.pool).await?;
-        }
-        Ok(freed)
-    }
-}
-
-/// Of a split that other studies use, deletes the results that none of them asks for.
-async fn delete_unused_results(transaction: &mut Transaction, split: SplitHash) -> Result<u64> {
-    let users = sql("SELECT lightgbm, definition FROM studies
-                     WHERE id IN (SELECT study_id FROM study_splits WHERE hash = :split)");
-    let users = transaction.rows(users.bind("split", split.as_str())).await?;
-    let hash = split.clone();
-    let needed = tokio::task::spawn_blocking(move || needed_results(users, &hash)).await??;
-    let stored = sql("SELECT DISTINCT lightgbm, run FROM results WHERE split = :split").bind("split", split.as_str());
-    let mut deleted = 0;
-    for key in transaction.rows::<(String, String)>(stored).await? {
-        let delete = sql("DELETE FROM results WHERE split = :split AND lightgbm = :lightgbm AND run = :run
-                          AND trees NOT IN (SELECT CAST(value ->> 0 AS BIGINT) FROM :kept)");
-        let delete = delete.bind("split", split.as_str()).bind("lightgbm", &key.0).bind("run", &key.1);
-        let kept = delete.table("kept", needed.get(&key).into_iter().flatten().map(|trees| [trees]));
-        deleted += transaction.run(kept).await?;
-    }
-    Ok(deleted)
-}
-
-/// The tree counts that studies need on a split, by LightGBM version and run.
-fn needed_results(users: Vec<(String, String)>, split: &SplitHash) -> Result<BTreeMap<(String, String), Vec<u32>>> {
-    let mut needed: BTreeMap<_, Vec<u32>> = BTreeMap::new();
-    for (lightgbm, definition) in users {
-        let study: Study = serde_json::from_str(&definition).map_err(Error::damaged)?;
-        for dataset in study.datasets.iter().filter(|dataset| dataset.splits.iter().any(|own| own.hash == *split)) {
-            for (params, run) in needed_runs(&study, dataset) {
-                needed.entry((lightgbm.clone(), run_key(&params))).or_default().extend(run.rows.into_keys());
-            }
-        }
-    }
-    Ok(needed)
 }

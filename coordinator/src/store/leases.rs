@@ -6,14 +6,15 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use coppice_proto::Lease;
-use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash};
+use coppice_study::{LIGHTGBM_VERSION, Run, RunResults, SplitHash};
 
 use super::Store;
-use super::results::{PendingRun, run_key, scores_to_json, to_json};
+use super::pending::{PendingRun, Progress};
+use super::results::{run_key, scores_to_json, to_json};
 use super::sql::{Sql, row, sql};
-use crate::app::lock;
 use crate::error::{Error, Result};
 use crate::policy::{Policy, Setback, Strikes};
+use crate::sync::lock;
 
 /// One process of one worker.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -42,12 +43,13 @@ row! {
         started: i64,
         crashes: u32,
         losses: u32,
+        reports: i64,
         runs: Vec<PendingRun>,
     }
 }
 
 pub(super) const JOB_COLUMNS: &str =
-    "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, runs";
+    "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, reports, runs";
 
 /// Jobs as this coordinator last left them, which saves a report from reading its job first. The guard of
 /// [`Store::settle`] catches one that is out of date.
@@ -82,6 +84,28 @@ pub enum Leased<'a> {
     Until(i64),
 }
 
+pub struct Report {
+    pub holder: Holder,
+    pub lease: Lease,
+    pub runs: Vec<RunResults>,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Each run must have exactly the tree counts that the job asks for.
+    WholeRuns,
+    Partial,
+}
+
+/// What one commit takes off a job.
+#[derive(Default)]
+pub(super) struct Settled<'a> {
+    pub progress: Progress,
+    /// Those that are to be stored.
+    pub results: Vec<&'a RunResults>,
+}
+
 pub enum Reported {
     /// The lease is gone, and nothing was changed.
     Stale,
@@ -91,9 +115,9 @@ pub enum Reported {
 }
 
 /// Not `state = 'running'`, so that the planner looks the job up by its id and not in the index of all running jobs.
-const RUNNING: &str = "state NOT IN ('queued', 'done', 'failed')";
+pub(super) const RUNNING: &str = "state NOT IN ('queued', 'done', 'failed')";
 
-const IN_TIME: &str = "(deadline >= :now OR :lenient = 1)";
+pub(super) const IN_TIME: &str = "(deadline >= :now OR :lenient = 1)";
 
 const LOG_ATTEMPT: &str =
     "INSERT INTO attempts SELECT :study, :job, :attempt, :holder, :started, :now, :outcome, :reason FROM guard";
@@ -127,14 +151,8 @@ impl Store {
         self.pulse.run(extend.bind("lease", policy.lease)).await
     }
 
-    pub async fn report(
-        &self,
-        holder: &Holder,
-        lease: Lease,
-        runs: &[RunResults],
-        policy: &Policy,
-        lenient: bool,
-    ) -> Result<Reported> {
+    pub async fn report(&self, report: &Report, policy: &Policy, lenient: bool) -> Result<Reported> {
+        let (holder, lease) = (&report.holder, report.lease);
         let find = sql(format!(
             "SELECT {JOB_COLUMNS} FROM jobs
              WHERE id = :job AND attempt = :attempt AND worker = :worker AND incarnation = :incarnation
@@ -151,22 +169,26 @@ impl Store {
                 recent => recent,
             };
             let Some(mut job) = found else { return Ok(Reported::Stale) };
-            let (mut settled, mut fresh, mut resent) = (Vec::new(), Vec::new(), Vec::new());
-            for run in runs {
-                match job.runs.iter().position(|pending| pending.params == run.params) {
-                    Some(index) if tree_counts(run) == job.runs[index].trees => {
-                        settled.push(job.runs.remove(index));
-                        fresh.push(run);
+            let (mut settled, mut resent) = (Settled::default(), Vec::new());
+            for run in &report.runs {
+                let mut counts = tree_counts(run);
+                if let Some(pending) = job.runs.iter_mut().find(|pending| pending.params == run.params) {
+                    if report.extent == Extent::WholeRuns && counts != pending.trees {
+                        return Err(unasked(&run.params, "does not have the tree counts that the job asks for"));
                     }
-                    Some(_) => return Err(unasked(run, "does not have the tree counts that the job asks for")),
-                    None => resent.push(run),
+                    let asked: Vec<u32> =
+                        counts.extract_if(.., |count| pending.trees.binary_search(count).is_ok()).collect();
+                    settled.progress += pending.take(|trees| asked.binary_search(&trees).is_ok());
+                    settled.results.extend((!asked.is_empty()).then_some(run));
+                    job.runs.retain(|pending| !pending.trees.is_empty());
                 }
+                resent.extend((!counts.is_empty()).then(|| Run { params: run.params.clone(), trees: counts }));
             }
             self.check_resent(&job, &resent).await?;
-            if settled.is_empty() {
+            if settled.results.is_empty() {
                 return Ok(Reported::Recorded);
             }
-            match self.settle(&job, &settled, &fresh, policy, lenient).await? {
+            match self.settle(&mut job, settled, policy, lenient).await? {
                 true if job.runs.is_empty() => return Ok(Reported::JobDone(job.study_id)),
                 true => {
                     self.recent.keep(holder, job);
@@ -177,33 +199,33 @@ impl Store {
         }
     }
 
-    /// Acknowledging a run that is neither asked for nor recorded would lose it.
-    async fn check_resent(&self, job: &Job, runs: &[&RunResults]) -> Result<()> {
+    /// Acknowledging a result that is neither asked for nor recorded would lose it.
+    async fn check_resent(&self, job: &Job, runs: &[Run]) -> Result<()> {
         if runs.is_empty() {
             return Ok(());
         }
         let recorded = self.counts_of_runs(&job.split, runs.iter().map(|run| &*run.params).collect()).await?;
-        let stray = runs.iter().find(|run| !recorded.has(&run.params, &tree_counts(run)));
-        stray.map_or(Ok(()), |run| Err(unasked(run, "is not part of the job")))
+        let stray = runs.iter().find(|run| !recorded.has(&run.params, &run.trees));
+        stray.map_or(Ok(()), |run| Err(unasked(&run.params, "is not part of the job")))
     }
 
-    /// Takes the `settled` runs off a job, which lists the rest by now, and stores `results` and the new counters in
-    /// the same commit. Returns false if the job has changed since it was read.
+    /// Stores the job, which lists only what is left by now, with the results and the new counters in the same commit.
+    /// Returns false if the job has changed since it was read.
     pub(super) async fn settle(
         &self,
-        job: &Job,
-        settled: &[PendingRun],
-        results: &[&RunResults],
+        job: &mut Job,
+        settled: Settled<'_>,
         policy: &Policy,
         lenient: bool,
     ) -> Result<bool> {
+        let cost = job.run_cost * settled.progress.runs;
         let done = job.runs.is_empty();
         let guard = sql(format!(
             "UPDATE jobs SET state = :state, runs = :runs, runs_left = :left, losses = 0, deadline = :now + :lease,
-                 reason = CASE WHEN :left > 0 THEN reason END
-             WHERE id = :job AND attempt = :attempt AND runs_left = :before AND {RUNNING} AND {IN_TIME}"
+                 reports = reports + 1, reason = CASE WHEN :left > 0 THEN reason END
+             WHERE id = :job AND attempt = :attempt AND reports = :before AND {RUNNING} AND {IN_TIME}"
         ));
-        let results = results.iter().flat_map(|run| {
+        let results = settled.results.iter().flat_map(|run| {
             let key = run_key(&run.params);
             run.by_trees.iter().map(move |(trees, scores)| (key.clone(), trees, &run.params, scores_to_json(scores)))
         });
@@ -212,12 +234,12 @@ impl Store {
             .bind("state", if done { "done" } else { "running" })
             .bind("runs", &to_json(&job.runs))
             .bind("left", job.runs.len())
-            .bind("before", job.runs.len() + settled.len())
+            .bind("before", job.reports)
             .bind("lease", policy.lease)
             .bind("lenient", u32::from(lenient))
             .bind("dataset", job.dataset)
-            .bind("rows", settled.iter().map(|run| run.rows).sum::<u64>())
-            .bind("cost", job.run_cost * settled.len() as f64)
+            .bind("rows", settled.progress.rows)
+            .bind("cost", cost)
             .bind("done", u32::from(done))
             .bind("split", job.split.as_str())
             .bind("lightgbm", LIGHTGBM_VERSION)
@@ -230,8 +252,10 @@ impl Store {
              SELECT :split, :lightgbm, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, :holder, value ->> 3
              FROM :results WHERE EXISTS (SELECT 1 FROM guard) ON CONFLICT DO NOTHING",
             LOG_ATTEMPT,
+            "DELETE FROM checkpoints WHERE job = :job AND EXISTS (SELECT 1 FROM guard)",
         ];
-        self.write.guarded(guard, &followers[..if done { 3 } else { 2 }]).await
+        job.reports += 1;
+        self.write.guarded(guard, &followers[..if done { followers.len() } else { 2 }]).await
     }
 
     /// Ends leases whose jobs have runs left, and queues or fails each job. Returns how many it ended.
@@ -294,6 +318,6 @@ fn tree_counts(run: &RunResults) -> Vec<u32> {
     counts
 }
 
-fn unasked(run: &RunResults, problem: &str) -> Error {
-    Error::Invalid(format!("the reported run {:?} {problem}", run.params))
+fn unasked(params: &str, problem: &str) -> Error {
+    Error::Invalid(format!("the reported run {params:?} {problem}"))
 }

@@ -1,11 +1,16 @@
 //! The database, which is the coordinator's only state. One set of statements serves Postgres and SQLite.
 
 pub mod backup;
+mod checkpoints;
 mod control;
+mod delete;
+mod health;
 mod leases;
 mod open;
+mod outlook;
 mod outputs;
 mod overview;
+mod pending;
 mod planning;
 mod queue;
 mod results;
@@ -18,11 +23,12 @@ use coppice_proto::Token;
 use coppice_proto::status::StudyState;
 use coppice_study::results::{AnalysisFailure, FailureKind};
 
-pub use self::leases::{Holder, Leased, Reported};
+pub use self::leases::{Extent, Holder, Leased, Report, Reported};
+pub use self::outlook::Outlook;
 pub use self::outputs::StoredFile;
 pub use self::overview::{DatasetRow, StudyOverview};
 use self::sql::{Cell, Lane, Transaction, row, sql};
-pub use self::workers::Registration;
+pub use self::workers::{Profile, Registration, Sighting, Standing};
 use crate::error::{Error, Result};
 
 pub struct Store {
@@ -91,6 +97,10 @@ impl Store {
     /// Milliseconds on the database's clock. It waits behind the same writers as a heartbeat does.
     pub async fn now(&self) -> Result<i64> {
         Ok(self.pulse.row(sql("SELECT :now")).await?.unwrap_or(0))
+    }
+
+    pub fn health(&self) -> &health::Health {
+        &self.write.health
     }
 
     pub async fn ping(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
@@ -10,6 +11,7 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyConnection, Connection, Executor, SqlSafeStr};
 
 use super::Store;
+use super::health::Health;
 use super::sql::{Dialect, Lane};
 use crate::{Database, SetupError};
 
@@ -49,7 +51,8 @@ impl Store {
         }
         connection.close().await.map_err(|error| database.unusable(error))?;
         let (options, dialect) = (database.options()?, dialect(database));
-        let (lane, recent) = (|size, work| lane(&options, dialect, size, work), Default::default());
+        let health = Arc::new(Health::default());
+        let (lane, recent) = (|size, work| lane(&options, dialect, size, work, &health), Default::default());
         Ok(match dialect {
             Dialect::Postgres => Self {
                 write: lane(12, Work::Quick),
@@ -81,7 +84,8 @@ enum Work {
     Fleeting,
 }
 
-fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work) -> Lane {
+fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work, health: &Arc<Health>) -> Lane {
+    let judge = health.clone();
     let quick = work != Work::Any;
     let setup = if dialect == Dialect::Sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
     let pool = AnyPoolOptions::new()
@@ -89,12 +93,13 @@ fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work) ->
         .acquire_timeout(Duration::from_secs(if quick { 5 } else { 45 }))
         // A ping before every statement would double the round trips. One that sat idle may predate a restart.
         .test_before_acquire(false)
-        .before_acquire(|connection, about| {
+        .before_acquire(move |connection, about| {
+            let is_trusted = !judge.distrusts(about.age);
             Box::pin(async move {
-                if about.idle_for > Duration::from_secs(1) {
+                if is_trusted && about.idle_for > Duration::from_secs(1) {
                     connection.ping().await?;
                 }
-                Ok(true)
+                Ok(is_trusted)
             })
         })
         .after_connect(move |connection, _| {
@@ -106,7 +111,7 @@ fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work) ->
             })
         });
     let turns = quick.then(|| tokio::sync::Semaphore::new(size as usize).into());
-    Lane { pool: pool.connect_lazy_with(options.clone()), dialect, turns }
+    Lane { pool: pool.connect_lazy_with(options.clone()), dialect, turns, health: health.clone() }
 }
 
 /// A connection that has written nothing, and the version of the schema: 0 if there is none.

@@ -3,7 +3,7 @@
 use coppice_study::Study;
 use coppice_study::results::{AnalysisFailure, FailedJob, OutputFile};
 
-use super::results::PendingRun;
+use super::pending::PendingRun;
 use super::sql::{Sql, row, sql};
 use super::{Store, StudyRow};
 use crate::error::{Error, Result, clipped};

@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::Store;
-use super::results::{Found, PendingRun, RecordedCounts, to_json};
+use super::pending::PendingRun;
+use super::results::{Found, RecordedCounts, to_json};
 use super::sql::{Sql, Transaction, sql};
 use crate::blocking::{Asker, compute_asking};
 use crate::error::{Error, Result, clipped};

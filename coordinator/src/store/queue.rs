@@ -4,7 +4,7 @@ use coppice_proto::{Assignment, Lease};
 use coppice_study::{LIGHTGBM_VERSION, Run, SplitHash};
 
 use super::Store;
-use super::leases::{Holder, JOB_COLUMNS, Job};
+use super::leases::{Holder, JOB_COLUMNS, Job, Settled};
 use super::sql::{FromRow, row, sql};
 use crate::Policy;
 use crate::error::Result;
@@ -103,6 +103,11 @@ impl Store {
     async fn skip_recorded(&self, job: &mut Job, policy: &Policy) -> Result<bool> {
         let recorded = self.counts_of_runs(&job.split, job.runs.iter().map(|run| &*run.params).collect()).await?;
         let had: Vec<_> = job.runs.extract_if(.., |run| recorded.has(&run.params, &run.trees)).collect();
-        Ok((had.is_empty() || self.settle(job, &had, &[], policy, true).await?) && !job.runs.is_empty())
+        if had.is_empty() {
+            return Ok(true);
+        }
+        let mut settled = Settled::default();
+        had.into_iter().for_each(|mut run| settled.progress += run.take(|_| true));
+        Ok(self.settle(job, settled, policy, true).await? && !job.runs.is_empty())
     }
 }

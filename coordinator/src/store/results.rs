@@ -1,42 +1,17 @@
-//! How results and a job's runs are stored, and reading them back.
+//! How results are stored, and reading them back.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use coppice_study::results::{Batch, Draft, ResultKey, TableIo, Tally, stream_table};
-use coppice_study::{LIGHTGBM_VERSION, Run, Scores, SplitHash, Study};
+use coppice_study::{LIGHTGBM_VERSION, Scores, SplitHash, Study};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Store;
-use super::sql::{Cell, Sql, sql};
+use super::sql::{Sql, sql};
 use crate::blocking::{Asker, compute_asking};
 use crate::error::{Error, Result};
-
-/// A run that a job has yet to record.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct PendingRun {
-    pub params: String,
-    /// Its [`run_key`], for the claim's statement. A job without one is always looked at more closely.
-    #[serde(default)]
-    pub key: Option<String>,
-    pub trees: Vec<u32>,
-    /// The rows of the results table that it fills.
-    pub rows: u64,
-}
-
-impl PendingRun {
-    /// `rows` has those that each tree count fills.
-    pub fn new(Run { params, trees }: Run, rows: Vec<u32>) -> Self {
-        Self { key: Some(run_key(&params)), params, trees, rows: rows.into_iter().map(u64::from).sum() }
-    }
-}
-
-impl Cell for Vec<PendingRun> {
-    fn read(row: &sqlx::any::AnyRow, column: usize) -> sqlx::Result<Self> {
-        serde_json::from_str(&String::read(row, column)?).map_err(|error| sqlx::Error::Decode(error.into()))
-    }
-}
 
 pub fn to_json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have only text keys")

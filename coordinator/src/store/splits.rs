@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use coppice_proto::CHUNK_BYTES;
 use coppice_study::SplitHash;
-use tokio::io::AsyncRead;
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Store;
 use super::sql::{Sql, sql};
@@ -35,7 +35,7 @@ impl Store {
             return Ok(());
         }
         let insert = sql("INSERT INTO split_chunks VALUES (:hash, :chunk, :data)").bind("hash", hash.as_str());
-        transaction.insert_chunks(insert, stored).await?;
+        transaction.insert_chunks(insert, stored.take(bytes)).await?;
         transaction.commit().await
     }
 

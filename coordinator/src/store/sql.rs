@@ -12,15 +12,19 @@ use std::time::Duration;
 use coppice_proto::CHUNK_BYTES;
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
+use sqlx::pool::PoolConnection;
 use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Row};
+use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Row};
 use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Semaphore;
 
+use super::health::Health;
 use crate::error::{Error, Result};
 
 /// Ends the wait on a connection to Postgres that has gone silent, which TCP alone takes a quarter of an hour to do.
 const QUICK_TIMEOUT: Duration = Duration::from_secs(30);
+/// For a server to say why it takes no connection.
+const EXCUSE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -145,7 +149,7 @@ macro_rules! cells {
 }
 
 cells!(i64 = i64, u64 = i64, u32 = i64, f64 = f64, String = String, Option<String> = Option<String>, Vec<u8> = Vec<u8>);
-cells!(coppice_study::SplitHash = String);
+cells!(Option<i64> = Option<i64>, coppice_study::SplitHash = String);
 
 impl<T: Cell> FromRow for T {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {
@@ -188,19 +192,41 @@ pub struct Lane {
     /// For a lane whose statements are all short. They queue here and not in the pool, whose short timeout then means
     /// that the database is away, and never that it is busy.
     pub turns: Option<Arc<Semaphore>>,
+    pub health: Arc<Health>,
 }
 
 impl Lane {
     pub async fn rows<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
-        let Some(turns) = &self.turns else { return fetch(&mut *self.pool.acquire().await?, self.dialect, sql).await };
+        self.health.observe(self.fetch_in_turn(sql).await)
+    }
+
+    async fn fetch_in_turn<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
+        let Some(turns) = &self.turns else { return fetch(&mut *self.acquire().await?, self.dialect, sql).await };
         let _turn =
             tokio::time::timeout(QUICK_TIMEOUT, turns.acquire()).await.map_err(|_| sqlx::Error::PoolTimedOut)?;
-        let mut connection = self.pool.acquire().await?;
+        let mut connection = self.acquire().await?;
         let fetched = tokio::time::timeout(QUICK_TIMEOUT, fetch(&mut connection, self.dialect, sql)).await;
         fetched.unwrap_or_else(|_| {
             drop(connection.detach());
             Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into())
         })
+    }
+
+    async fn acquire(&self) -> Result<PoolConnection<Any>> {
+        match self.pool.acquire().await {
+            Err(error) => Err(self.explain(error).await),
+            Ok(connection) => Ok(connection),
+        }
+    }
+
+    /// The pool keeps trying a server that is full or starting, and then reports only that its time is up.
+    async fn explain(&self, error: sqlx::Error) -> Error {
+        if !matches!(error, sqlx::Error::PoolTimedOut) || self.dialect == Dialect::Sqlite {
+            return error.into();
+        }
+        let options = self.pool.connect_options();
+        let excuse = tokio::time::timeout(EXCUSE_TIMEOUT, AnyConnection::connect_with(&options)).await;
+        excuse.ok().and_then(Result::err).unwrap_or(error).into()
     }
 
     pub async fn row<T: FromRow>(&self, sql: Sql) -> Result<Option<T>> {
@@ -234,7 +260,10 @@ impl Lane {
     pub async fn begin(&self) -> Result<Transaction> {
         // SQLite fails at once, without waiting, when a transaction that began by reading finds another writer.
         let begin = if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
-        Ok(Transaction { inner: self.pool.begin_with(begin).await?, dialect: self.dialect })
+        match self.pool.begin_with(begin).await {
+            Ok(inner) => Ok(Transaction { inner, dialect: self.dialect, health: self.health.clone() }),
+            Err(error) => self.health.observe(Err(self.explain(error).await)),
+        }
     }
 }
 
@@ -242,11 +271,12 @@ impl Lane {
 pub struct Transaction {
     pub inner: sqlx::Transaction<'static, Any>,
     dialect: Dialect,
+    health: Arc<Health>,
 }
 
 impl Transaction {
     pub async fn rows<T: FromRow>(&mut self, sql: Sql) -> Result<Vec<T>> {
-        fetch(&mut self.inner, self.dialect, sql).await
+        self.health.observe(fetch(&mut self.inner, self.dialect, sql).await)
     }
 
     pub async fn row<T: FromRow>(&mut self, sql: Sql) -> Result<Option<T>> {
@@ -255,7 +285,8 @@ impl Transaction {
 
     /// Returns the number of rows changed.
     pub async fn run(&mut self, sql: Sql) -> Result<u64> {
-        Ok(sql.query(self.dialect).execute(&mut *self.inner).await?.rows_affected())
+        let outcome = sql.query(self.dialect).execute(&mut *self.inner).await;
+        Ok(self.health.observe(outcome.map_err(Error::from))?.rows_affected())
     }
 
     /// Runs `insert` with `:chunk` and `:data` for each piece of `contents`. Empty contents have one piece.
@@ -271,6 +302,6 @@ impl Transaction {
     }
 
     pub async fn commit(self) -> Result<()> {
-        Ok(self.inner.commit().await?)
+        self.health.observe(self.inner.commit().await.map_err(Error::from))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use coppice_study::LIGHTGBM_VERSION;
 
-use super::sql::{row, sql};
+use super::sql::{FromRow, row, sql};
 use super::{Holder, Store};
 use crate::error::{Error, Result};
 
@@ -18,9 +18,40 @@ pub struct Registration {
 }
 
 row! {
-    struct Standing {
+    /// What decides which jobs a worker could take.
+    #[derive(Clone)]
+    pub struct Profile {
+        memory: u64,
+        /// The name of the study that it is confined to.
+        study: Option<String>,
+        has_left: i64,
+    }
+}
+
+pub struct Standing {
+    pub profile: Profile,
+    /// Whether a job that the worker could ever take is queued, paused or running.
+    pub has_work_left: bool,
+}
+
+/// A heartbeat that has not been stored yet.
+pub struct Sighting {
+    pub holder: Holder,
+    pub benched: Option<String>,
+}
+
+row! {
+    struct Extra {
         incarnation: String,
         open_studies: i64,
+    }
+}
+
+struct StandingRow(Profile, Extra);
+
+impl FromRow for StandingRow {
+    fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
+        Ok(Self(Profile::from_row(row)?, Extra::from_row(row)?))
     }
 }
 
@@ -39,14 +70,26 @@ impl Store {
     }
 
     /// Notes a sign of life. It fails for a worker that is unknown or superseded.
-    pub async fn touch(&self, holder: &Holder, benched: Option<&str>) -> Result<()> {
+    pub async fn touch(&self, holder: &Holder, benched: Option<&str>) -> Result<Profile> {
         let touch = sql("UPDATE workers SET last_seen = :now, benched = :benched
-                         WHERE id = :worker AND incarnation = :incarnation AND lightgbm = :lightgbm RETURNING 1");
+                         WHERE id = :worker AND incarnation = :incarnation AND lightgbm = :lightgbm
+                         RETURNING memory, study, has_left");
         let touch = holder.bind(touch).bind("benched", benched).bind("lightgbm", LIGHTGBM_VERSION);
-        match self.pulse.row::<i64>(touch).await? {
-            Some(_) => Ok(()),
-            None => self.has_work_left(holder).await.map(drop),
+        match self.pulse.row(touch).await? {
+            Some(profile) => Ok(profile),
+            None => Ok(self.standing(holder).await?.profile),
         }
+    }
+
+    /// [`Self::touch`] for many workers, in one statement. Returns the ids of those whose rows were as expected.
+    pub async fn touch_all(&self, sightings: &[Sighting]) -> Result<Vec<String>> {
+        let touch = sql("UPDATE workers SET last_seen = :now
+                         WHERE (id, incarnation, COALESCE(benched, '')) IN (
+                                 SELECT value ->> 0, value ->> 1, COALESCE(value ->> 2, '') FROM :seen)
+                             AND lightgbm = :lightgbm
+                         RETURNING id");
+        let seen = sightings.iter().map(|Sighting { holder, benched }| (&holder.id, &holder.incarnation, benched));
+        self.pulse.rows(touch.bind("lightgbm", LIGHTGBM_VERSION).table("seen", seen)).await
     }
 
     pub async fn mark_left(&self, holder: &Holder) -> Result<()> {
@@ -59,10 +102,10 @@ impl Store {
         self.write.run(sql("DELETE FROM workers WHERE last_seen < :now - :age").bind("age", unseen_for)).await
     }
 
-    /// Whether a job that the worker could ever take is queued, paused or running. It fails for a worker that is unknown
-    /// or superseded. One that registered before an upgrade of LightGBM is unknown, so that it is checked again.
-    pub async fn has_work_left(&self, holder: &Holder) -> Result<bool> {
-        let standing = sql("SELECT incarnation, (
+    /// It fails for a worker that is unknown or superseded. One that registered before an upgrade of LightGBM is
+    /// unknown, so that it is checked again.
+    pub async fn standing(&self, holder: &Holder) -> Result<Standing> {
+        let standing = sql("SELECT incarnation, memory, study, has_left, (
                  SELECT count(*) FROM studies
                  WHERE studies.state IN ('running', 'paused') AND studies.lightgbm = :lightgbm AND workers.has_left = 0
                      AND COALESCE(workers.study, studies.name) = studies.name
@@ -73,10 +116,16 @@ impl Store {
                            WHERE jobs.state = 'running' AND study_id = studies.id AND jobs.memory <= workers.memory))
              ) AS open_studies
              FROM workers WHERE id = :worker AND lightgbm = :lightgbm");
-        match self.read.row::<Standing>(standing.bind("worker", &holder.id).bind("lightgbm", LIGHTGBM_VERSION)).await? {
+        match self
+            .read
+            .row::<StandingRow>(standing.bind("worker", &holder.id).bind("lightgbm", LIGHTGBM_VERSION))
+            .await?
+        {
             None => Err(Error::NoWorker(holder.id.clone())),
-            Some(own) if own.incarnation != holder.incarnation => Err(Error::Superseded(holder.id.clone())),
-            Some(own) => Ok(own.open_studies > 0),
+            Some(StandingRow(_, extra)) if extra.incarnation != holder.incarnation => {
+                Err(Error::Superseded(holder.id.clone()))
+            }
+            Some(StandingRow(profile, extra)) => Ok(Standing { profile, has_work_left: extra.open_studies > 0 }),
         }
     }
 }

@@ -107,11 +107,11 @@ async fn prometheus(State(app): Shared) -> Result<impl IntoResponse> {
     ))
 }
 
-/// It needs no token, so it does not say what is wrong with the database.
-async fn health(State(app): Shared) -> (StatusCode, &'static str) {
-    match app.store.ping().await {
-        Ok(()) => (StatusCode::OK, "ok\n"),
-        Err(_) => (StatusCode::SERVICE_UNAVAILABLE, "the database is not available\n"),
+async fn health(State(app): Shared) -> (StatusCode, String) {
+    let answer = app.store.ping().await;
+    match app.database_trouble().or_else(|| answer.err().map(|error| error.to_string())) {
+        None => (StatusCode::OK, "ok\n".to_owned()),
+        Some(trouble) => (StatusCode::SERVICE_UNAVAILABLE, format!("{trouble}\n")),
     }
 }
 

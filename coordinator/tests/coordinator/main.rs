@@ -20,12 +20,16 @@ macro_rules! on_both_databases {
 }
 
 mod access;
+mod checkpoints;
 mod control;
 mod fixture;
+mod health;
+mod idle;
 mod lab;
 mod leases;
 mod outages;
 mod page;
 mod queue;
 mod studies;
+mod transfers;
 mod upkeep;

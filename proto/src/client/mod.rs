@@ -1,7 +1,9 @@
-//! The client. It connects on first use and again after any failure; it never repeats a call by itself.
+//! The client. It connects on first use and again after any failure; it repeats no call by itself but an
+//! upload that was cut off.
 
 mod session;
 mod studies;
+mod upload;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -145,8 +147,18 @@ impl Client {
         hash: &coppice_study::SplitHash,
         out: &mut (impl AsyncWrite + Unpin),
     ) -> Result<(), ClientError> {
+        self.fetch_split_from(hash, 0, out).await
+    }
+
+    /// [`Self::fetch_split`] without the first `offset` bytes, to go on with a download that was cut off.
+    pub async fn fetch_split_from(
+        &self,
+        hash: &coppice_study::SplitHash,
+        offset: u64,
+        out: &mut (impl AsyncWrite + Unpin),
+    ) -> Result<(), ClientError> {
         let mut work = WorkClient::new(self.bulk.clone());
-        let request = wire::FetchSplitRequest { hash: hash.to_string() };
+        let request = wire::FetchSplitRequest { hash: hash.to_string(), offset };
         let mut chunks = self.within(CALL_TIMEOUT, work.fetch_split(request)).await?;
         while let Some(chunk) = chunks.message().await.map_err(|status| self.error(&status))? {
             out.write_all(&chunk.data).await?;

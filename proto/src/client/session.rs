@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use coppice_study::{RunResults, SplitHash};
 
+use super::studies::LONG_TIMEOUT;
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::work_client::WorkClient;
-use crate::{Claimed, ClientError, Ending, Lease, MAX_MESSAGE_BYTES, PROTOCOL, wire};
+use crate::{CHUNK_BYTES, Claimed, ClientError, Ending, Lease, MAX_MESSAGE_BYTES, PROTOCOL, wire};
 
 #[derive(Clone, Debug)]
 pub struct WorkerInfo {
@@ -38,6 +39,7 @@ struct Shared {
     registration: wire::RegisterRequest,
     heartbeat_ms: AtomicU64,
     lease_ms: AtomicU64,
+    checkpoint_ms: AtomicU64,
     knows_none_left: AtomicBool,
 }
 
@@ -76,6 +78,11 @@ impl Session {
         Duration::from_millis(self.shared.lease_ms.load(Ordering::Relaxed))
     }
 
+    /// How often to save a checkpoint of a long job. `None` if the coordinator takes neither those nor partial reports.
+    pub fn checkpoint_interval(&self) -> Option<Duration> {
+        Some(Duration::from_millis(self.shared.checkpoint_ms.load(Ordering::Relaxed))).filter(|time| !time.is_zero())
+    }
+
     /// Leases one job that needs at most `free_memory` bytes, preferring the `held` splits (most recently used first).
     ///
     /// It waits up to `wait` for one, but gives [`Claimed::NoWorkLeft`] at once when that is news. Do not drop a claim
@@ -103,9 +110,40 @@ impl Session {
     ///
     /// `Ok(true)` means that they are durable, and `Ok(false)` that the lease is gone and the job should be abandoned.
     pub async fn report(&self, lease: Lease, runs: &[RunResults]) -> Result<bool, ClientError> {
-        let runs = runs.iter().map(Into::into).collect();
-        let request = wire::ReportRequest { worker: self.worker(), lease: Some(lease.into()), runs };
-        Ok(self.client.within(CALL_TIMEOUT, self.work().report(request)).await?.accepted)
+        self.send_report(wire::ReportRequest { partial: false, ..self.report_request(lease, runs) }).await
+    }
+
+    /// [`Self::report`] for runs that have only some of their tree counts.
+    pub async fn report_partly(&self, lease: Lease, runs: &[RunResults]) -> Result<bool, ClientError> {
+        self.send_report(self.report_request(lease, runs)).await
+    }
+
+    /// Replaces the job's checkpoint. `number` counts those of this lease, from 1. Returns false if the lease is gone or
+    /// has stored a later one.
+    pub async fn save_checkpoint(&self, lease: Lease, number: u32, state: Arc<[u8]>) -> Result<bool, ClientError> {
+        let (worker, size) = (self.worker(), state.len());
+        let chunks = (0..size.max(1)).step_by(CHUNK_BYTES).map(move |start| wire::CheckpointChunk {
+            worker: worker.clone(),
+            lease: Some(lease.into()),
+            number,
+            size: size as u64,
+            data: state[start..size.min(start + CHUNK_BYTES)].to_vec(),
+        });
+        let mut work = WorkClient::new(self.client.bulk.clone());
+        Ok(self.client.within(LONG_TIMEOUT, work.save_checkpoint(futures_util::stream::iter(chunks))).await?.accepted)
+    }
+
+    /// The checkpoint that an earlier attempt left, if any. Nothing has checked it.
+    pub async fn fetch_checkpoint(&self, lease: Lease) -> Result<Option<Vec<u8>>, ClientError> {
+        let mut work = WorkClient::new(self.client.bulk.clone());
+        let request = wire::FetchCheckpointRequest { worker: self.worker(), lease: Some(lease.into()) };
+        let (mut chunks, mut state) =
+            (self.client.within(CALL_TIMEOUT, work.fetch_checkpoint(request)).await?, Vec::new());
+        let next = async |chunks: &mut tonic::Streaming<wire::Chunk>| chunks.message().await.map(tonic::Response::new);
+        while let Some(chunk) = self.client.within(CALL_TIMEOUT, next(&mut chunks)).await? {
+            state.extend(chunk.data);
+        }
+        Ok(Some(state).filter(|state| !state.is_empty()))
     }
 
     /// Ends a lease whose job has runs left. It does nothing if the lease is gone.
@@ -118,6 +156,15 @@ impl Session {
     /// Hands back every lease at no cost to the jobs. The session claims nothing afterwards.
     pub async fn leave(&self) -> Result<(), ClientError> {
         self.client.within(CALL_TIMEOUT, self.work().leave(self.worker().unwrap_or_default())).await.map(drop)
+    }
+
+    fn report_request(&self, lease: Lease, runs: &[RunResults]) -> wire::ReportRequest {
+        let runs = runs.iter().map(Into::into).collect();
+        wire::ReportRequest { worker: self.worker(), lease: Some(lease.into()), runs, partial: true }
+    }
+
+    async fn send_report(&self, request: wire::ReportRequest) -> Result<bool, ClientError> {
+        Ok(self.client.within(CALL_TIMEOUT, self.work().report(request)).await?.accepted)
     }
 
     fn work(&self) -> WorkClient<Transport> {
@@ -137,6 +184,7 @@ impl Session {
     fn keep_pace(&self, pace: wire::Pace) {
         self.shared.heartbeat_ms.store(pace.heartbeat_ms.max(10), Ordering::Relaxed);
         self.shared.lease_ms.store(pace.lease_ms, Ordering::Relaxed);
+        self.shared.checkpoint_ms.store(pace.checkpoint_ms, Ordering::Relaxed);
     }
 
     async fn registered<T, F>(&self, call: impl Fn() -> F) -> Result<T, ClientError>

@@ -1,23 +1,19 @@
 //! The calls that need the admin token.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use coppice_study::{SplitHash, Study};
-use tokio::io::AsyncReadExt;
-use tokio::sync::mpsc;
+use coppice_study::Study;
 
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::studies_client::StudiesClient;
 use crate::{
-    Action, CHUNK_BYTES, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Submitted, Token, Wanted,
-    wire,
+    Action, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Submitted, Token, Wanted, wire,
 };
 
 /// For calls whose time grows with the study. Keepalives still find a dead coordinator.
-const LONG_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+pub(super) const LONG_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 /// An output folder on its way from the coordinator.
 pub struct ExportStream {
@@ -35,13 +31,16 @@ impl ExportStream {
 
 impl Client {
     /// Uploads the splits that the coordinator lacks, each from the file `spool/HASH`, and then submits the study.
+    ///
+    /// A study or a split that is past a limit is refused before anything is uploaded.
     pub async fn submit(&self, study: &Study, spool: &Path) -> Result<Submitted, ClientError> {
+        let study_json = encode(study)?;
         self.upload_missing(study, spool).await?;
-        match self.send_study(study, false).await {
+        match self.send_study(study_json.clone(), false).await {
             // Another study was deleted meanwhile, and took a split that both use.
             Err(ClientError::NotFound(_)) => {
                 self.upload_missing(study, spool).await?;
-                self.send_study(study, false).await
+                self.send_study(study_json, false).await
             }
             outcome => outcome,
         }
@@ -49,7 +48,7 @@ impl Client {
 
     /// What [`Self::submit`] would answer. It uploads and changes nothing.
     pub async fn dry_run(&self, study: &Study) -> Result<Submitted, ClientError> {
-        self.send_study(study, true).await
+        self.send_study(encode(study)?, true).await
     }
 
     pub async fn control(&self, study: &str, action: Action) -> Result<ControlReply, ClientError> {
@@ -84,51 +83,23 @@ impl Client {
         Ok(reply.token.map(|token| token.parse::<Token>()).transpose().map_err(|error| Malformed(error.to_string()))?)
     }
 
-    fn studies(&self) -> StudiesClient<Transport> {
+    pub(super) fn studies(&self) -> StudiesClient<Transport> {
         StudiesClient::new(self.bulk.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    async fn send_study(&self, study: &Study, dry_run: bool) -> Result<Submitted, ClientError> {
-        let study_json = serde_json::to_string(study).map_err(io::Error::from)?;
-        if study_json.len() + 16 > MAX_MESSAGE_BYTES {
-            return Err(ClientError::Refused(format!(
-                "the study's description takes {} MiB, and the limit is {} MiB; divide its datasets among studies",
-                study_json.len() >> 20,
-                MAX_MESSAGE_BYTES >> 20
-            )));
-        }
+    async fn send_study(&self, study_json: String, dry_run: bool) -> Result<Submitted, ClientError> {
         Ok(self.within(LONG_TIMEOUT, self.studies().submit(wire::SubmitRequest { study_json, dry_run })).await?.into())
     }
+}
 
-    async fn upload_missing(&self, study: &Study, spool: &Path) -> Result<(), ClientError> {
-        let all: BTreeSet<_> = study.datasets.iter().flat_map(|own| &own.splits).map(|split| &split.hash).collect();
-        let request = wire::Splits { hashes: all.iter().map(ToString::to_string).collect() };
-        let missing = self.within(CALL_TIMEOUT, self.studies().missing_splits(request)).await?.hashes;
-        let missing: BTreeSet<_> = missing.iter().map(String::as_str).collect();
-        for hash in all {
-            if missing.contains(hash.as_str()) {
-                self.upload(hash, &spool.join(hash.as_str())).await?;
-            }
-        }
-        Ok(())
+fn encode(study: &Study) -> Result<String, ClientError> {
+    let study_json = serde_json::to_string(study).map_err(io::Error::from)?;
+    if study_json.len() + 16 > MAX_MESSAGE_BYTES {
+        return Err(ClientError::Refused(format!(
+            "the study's description takes {} MiB, and the limit is {} MiB; divide its datasets among studies",
+            study_json.len() >> 20,
+            MAX_MESSAGE_BYTES >> 20
+        )));
     }
-
-    async fn upload(&self, hash: &SplitHash, path: &Path) -> Result<(), ClientError> {
-        let (sender, mut receiver) = mpsc::channel(2);
-        let read = async move {
-            let mut file = tokio::fs::File::open(path).await?;
-            loop {
-                let mut data = Vec::with_capacity(CHUNK_BYTES);
-                let count = (&mut file).take(CHUNK_BYTES as u64).read_to_end(&mut data).await?;
-                if count == 0 || sender.send(wire::UploadChunk { hash: hash.to_string(), data }).await.is_err() {
-                    return Ok(());
-                }
-            }
-        };
-        let named = |error: io::Error| io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()));
-        let chunks = futures_util::stream::poll_fn(move |context| receiver.poll_recv(context));
-        let mut studies = self.studies();
-        let send = self.within(LONG_TIMEOUT, studies.upload_split(chunks));
-        tokio::try_join!(async { Ok(read.await.map_err(named)?) }, send).map(drop)
-    }
+    Ok(study_json)
 }

@@ -1,19 +1,17 @@
 //! The trainer process itself.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Write};
 use std::os::fd::AsFd;
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 
-use coppice_study::{FullSplit, Run, RunResults, Scores, SplitHash};
+use coppice_study::{FullSplit, SplitHash};
 
-use super::wire::{self, Errand, GREETING, Refusal, Reply, Request};
+use super::progress::Progress;
+use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
 use crate::os;
-use crate::train::{Engine, Observer, Outcome, TrainError, Trainer, checkup, plain, seconds_per_cost};
-
-const ALIVE_EVERY: Duration = Duration::from_millis(250);
+use crate::train::{Engine, Observer, TrainError, Trainer, checkup, plain, seconds_per_cost};
 
 /// Trains what the worker sends to stdin, and ends the process when the worker goes away.
 pub fn serve_as_trainer() -> io::Result<()> {
@@ -23,16 +21,21 @@ pub fn serve_as_trainer() -> io::Result<()> {
     rustix::stdio::dup2_stdout(io::stderr())?;
     replies.write_all(GREETING.as_bytes())?;
 
-    let (sender, requests) = mpsc::channel();
+    let ((sender, orders), is_stopping) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
+    let told_to_stop = Arc::clone(&is_stopping);
     std::thread::Builder::new().spawn(move || {
-        while wire::read(&mut io::stdin()).is_ok_and(|request| sender.send(request).is_ok()) {}
+        while let Ok(order) = wire::read(&mut io::stdin()) {
+            told_to_stop.fetch_or(matches!(order, Order::Stop), Ordering::Relaxed);
+            // The other thread ends only with the process.
+            let _ = sender.send(order);
+        }
         // The pipe closes however the worker ends, `kill -9` included. The other thread may be deep in LightGBM.
         os::exit_at_once()
     })?;
 
     let mut held = None;
-    for request in requests {
-        let mut progress = Progress { replies: &replies, last_reply: Instant::now(), unfinished: HashMap::new() };
+    while let Ok(Order::Serve(request)) = orders.recv() {
+        let mut progress = Progress::new(&replies, &is_stopping);
         let (outcome, boosting_seconds) = match load(&mut held, &request) {
             Ok(trainer) => {
                 let seconds_before = trainer.boosting_seconds();
@@ -40,9 +43,10 @@ pub fn serve_as_trainer() -> io::Result<()> {
             }
             Err(refusal) => (Err(refusal), 0.0),
         };
+        progress.send_passed();
         progress.send(&Reply::Done { outcome, boosting_seconds });
     }
-    Ok(())
+    os::exit_at_once()
 }
 
 /// Keeps the trainer of the last request if the split is the same, and with it the binned data.
@@ -65,6 +69,14 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
     trainer.set_engine(engine);
     match (&request.errand, engine) {
         (Errand::Train(runs), _) => trainer.train_observed(runs, progress).map_err(refusal),
+        (Errand::TrainInSteps { runs, checkpoint, checkpoint_every }, _) => {
+            let is_sound = trainer.resume(request.split.as_str(), checkpoint.as_deref());
+            if checkpoint.is_some() {
+                progress.send(&Reply::Resumed(is_sound));
+            }
+            progress.go_in_steps(*checkpoint_every);
+            trainer.train_observed(runs, progress).map_err(refusal)
+        }
         (Errand::TrainPlainly(runs), _) => runs.iter().try_for_each(|run| {
             run.trees.iter().try_for_each(|&trees| {
                 let outcome = plain::observed_outcome(trainer.split(), &run.params, trees, &mut || progress.alive());
@@ -88,37 +100,4 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
 fn refusal(error: TrainError) -> Refusal {
     let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::Training };
     refusal(error.to_string())
-}
-
-struct Progress<'a> {
-    replies: &'a File,
-    last_reply: Instant,
-    /// The counts that each unfinished run has passed, by its settings.
-    unfinished: HashMap<String, Vec<(u32, Scores)>>,
-}
-
-impl Observer for Progress<'_> {
-    fn alive(&mut self) {
-        if self.last_reply.elapsed() >= ALIVE_EVERY {
-            self.send(&Reply::Alive);
-        }
-    }
-
-    fn passed(&mut self, run: &Run, trees: u32, outcome: &Outcome) {
-        let by_trees = self.unfinished.entry(run.params.clone()).or_default();
-        by_trees.push((trees, outcome.to_record()));
-        if by_trees.len() == run.trees.len() {
-            let results = RunResults { params: run.params.clone(), by_trees: std::mem::take(by_trees) };
-            self.send(&Reply::Finished(results));
-        }
-    }
-}
-
-impl Progress<'_> {
-    fn send(&mut self, reply: &Reply) {
-        if wire::encode(reply).and_then(|bytes| self.replies.write_all(&bytes)).is_err() {
-            os::exit_at_once();
-        }
-        self.last_reply = Instant::now();
-    }
 }

@@ -4,6 +4,7 @@
 mod child;
 mod command;
 mod local;
+mod progress;
 mod supervisor;
 mod watchdog;
 mod wire;
@@ -12,4 +13,4 @@ pub use self::child::serve_as_trainer;
 pub use self::command::TrainerCommand;
 pub use self::local::{LocalTrainer, LocalTrainerError};
 pub(crate) use self::supervisor::{Supervisor, TrainerFailure};
-pub(crate) use self::wire::Errand;
+pub(crate) use self::wire::{Errand, Reply};

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use coppice_study::{Run, RunResults, SplitHash};
+use coppice_study::SplitHash;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::watchdog::{self, Hang, Watchdog};
-use super::wire::{self, Errand, GREETING, Refusal, Reply, Request};
+use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
 use crate::Config;
 
 const LAST_WORDS_BYTES: usize = 1500;
@@ -78,23 +78,22 @@ impl Supervisor {
         }
     }
 
-    /// Trains `runs`, which should take about `seconds`. If this future is dropped, call [`Self::retire`] next.
-    pub async fn train(
-        &mut self,
-        config: &Config,
-        split: (&SplitHash, &Path),
-        (runs, seconds): (&[Run], f64),
-        mut finished: impl FnMut(RunResults),
-    ) -> Result<(), TrainerFailure> {
-        let on_reply = |reply| {
-            if let Reply::Finished(results) = reply {
-                finished(results);
-            }
-        };
-        self.ask(config, split, (Errand::Train(runs.to_vec()), seconds), on_reply).await
+    /// Ends the process in the middle of an errand, and passes on the replies that it gives within `patience`.
+    pub async fn stop(&mut self, patience: Duration, mut on_reply: impl FnMut(Reply)) {
+        if let (Some(process), Ok(order)) = (&mut self.process, wire::encode(&Order::Stop)) {
+            let _ = process.requests.send(order);
+            let last_replies = async {
+                while let Some(Ok(reply)) = process.replies.recv().await {
+                    on_reply(reply);
+                }
+            };
+            let _ = timeout(patience, last_replies).await;
+        }
+        self.retire().await;
     }
 
     /// Has the trainer do an errand that should take about `seconds`, and passes on all but its last reply.
+    /// If this future is dropped, call [`Self::stop`] or [`Self::retire`] next.
     pub async fn ask(
         &mut self,
         config: &Config,
@@ -110,7 +109,7 @@ impl Supervisor {
         };
         process.split = Some(split.clone());
         let engine = config.trainer.engine().to_string();
-        let request = wire::encode(&Request { split: split.clone(), path: path.into(), engine, errand })?;
+        let request = wire::encode(&Order::Serve(Request { split: split.clone(), path: path.into(), engine, errand }))?;
         // If the process has gone, the missing reply says how.
         let _ = process.requests.send(request);
         let failure = loop {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::time::Duration;
 
 use coppice_study::{Run, RunResults, SplitHash};
 use serde::de::DeserializeOwned;
@@ -12,6 +13,13 @@ use crate::train::Probe;
 
 /// A trainer's first bytes. Where the binary can only be started by its path, another release may have taken its place.
 pub const GREETING: &str = concat!("coppice trainer ", env!("CARGO_PKG_VERSION"), "\n");
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Serve(Request),
+    /// Send what there is, with a checkpoint if the engine makes one, and end.
+    Stop,
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
@@ -27,7 +35,9 @@ pub struct Request {
 pub enum Errand {
     /// Answered with [`Reply::Finished`] for each run.
     Train(Vec<Run>),
-    /// The same, with one plain LightGBM fit for each tree count.
+    /// Answered with [`Reply::Passed`], [`Reply::Finished`] and [`Reply::Checkpoint`].
+    TrainInSteps { runs: Vec<Run>, checkpoint: Option<Vec<u8>>, checkpoint_every: Duration },
+    /// As `Train`, with one plain LightGBM fit for each tree count.
     TrainPlainly(Vec<Run>),
     /// Answered with [`Reply::Estimate`].
     Estimate(Vec<Probe>),
@@ -38,7 +48,14 @@ pub enum Errand {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Alive,
+    /// Whether the errand's checkpoint is sound. If not, it is ignored.
+    Resumed(bool),
+    /// Tree counts of a run that goes on.
+    Passed(RunResults),
+    /// Those of a run's tree counts that have not been sent.
     Finished(RunResults),
+    /// It follows every tree count that was passed before it.
+    Checkpoint(Vec<u8>),
     /// The seconds that a unit of the probes' cost takes.
     Estimate(f64),
     Done {

@@ -154,9 +154,7 @@ impl Lab {
     /// Lets a frozen trainer go on until more than `results` are recorded, and leaves it frozen in a job.
     pub fn hold_after(&self, name: &str, trainer: Trainer, results: u64) {
         wait_for("more results", || {
-            trainer.signal(Signal::CONT);
-            sleep(Duration::from_millis(2));
-            trainer.signal(Signal::STOP);
+            trainer.step();
             (self.progress()?.results_done > results).then_some(())
         });
         // The trainer may have just finished a job, whose report is on its way.

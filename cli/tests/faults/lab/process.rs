@@ -20,6 +20,15 @@ impl Process {
     pub fn start(command: &mut Command, log: PathBuf) -> Self {
         let output = File::create(&log).unwrap();
         command.process_group(0).stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output);
+        // The tests may run under `nohup`, and a worker would take its ignored SIGHUP for its own user's wish.
+        // SAFETY: the closure makes one plain system call, which installs no handler.
+        #[allow(unsafe_code)]
+        unsafe {
+            command.pre_exec(|| {
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
+                Ok(())
+            })
+        };
         Self { child: command.spawn().unwrap(), log }
     }
 
@@ -97,6 +106,18 @@ impl Trainer {
             let system = look_up(ProcessesToUpdate::Some(&[self.0]), ProcessRefreshKind::nothing());
             system.process(self.0).is_none_or(|process| process.status() == ProcessStatus::Zombie).then_some(())
         });
+    }
+
+    pub fn cpu_seconds(self) -> f64 {
+        let system = look_up(ProcessesToUpdate::Some(&[self.0]), ProcessRefreshKind::nothing().with_cpu());
+        system.process(self.0).unwrap().accumulated_cpu_time() as f64 / 1000.0
+    }
+
+    /// Lets a frozen trainer run for a moment.
+    pub fn step(self) {
+        self.signal(Signal::CONT);
+        std::thread::sleep(std::time::Duration::from_millis(2));
+        self.signal(Signal::STOP);
     }
 
     pub fn environment(self) -> String {

@@ -11,28 +11,40 @@ const SPACE: &str = "[space]\nlearning_rate = [0.05, 0.2]\nmax_depth = [2, 5]\nn
 
 pub struct Study {
     pub binary: PathBuf,
+    space: &'static str,
     datasets: Vec<String>,
     /// The `results.csv` of `coppice run`.
     pub undisturbed: String,
+    /// The CPU seconds of its slowest result.
+    pub longest_seconds: f64,
 }
 
 impl Study {
     pub const NAME: &str = "faults";
 
     pub fn new(binary: &Path, datasets: usize, rows: usize) -> Self {
+        Self::with_space(binary, datasets, rows, SPACE)
+    }
+
+    /// `space` has the study file's `[space]`, and any `[fixed]`.
+    pub fn with_space(binary: &Path, datasets: usize, rows: usize, space: &'static str) -> Self {
         let datasets = (0..datasets).map(|seed| dataset(seed as u64, rows)).collect();
-        let mut study = Self { binary: binary.to_owned(), datasets, undisturbed: String::new() };
+        let mut study =
+            Self { binary: binary.to_owned(), space, datasets, undisturbed: String::new(), longest_seconds: 0.0 };
         let folder = tempfile::tempdir().unwrap();
         study.write(folder.path(), usize::MAX);
         let output = command(binary, folder.path()).args(["run", "study.toml", "--out", "out"]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         study.undisturbed = std::fs::read_to_string(folder.path().join("out/results.csv")).unwrap();
+        let costs = std::fs::read_to_string(folder.path().join("out/costs.csv")).unwrap();
+        study.longest_seconds =
+            costs.lines().filter_map(|row| row.rsplit(',').next()?.parse().ok()).fold(0.0, f64::max);
         study
     }
 
     /// Writes `study.toml`, with at most the first `datasets`.
     pub fn write(&self, folder: &Path, datasets: usize) {
-        let mut text = format!("name = {:?}\n{SPACE}", Self::NAME);
+        let mut text = format!("name = {:?}\n{}", Self::NAME, self.space);
         for (index, rows) in self.datasets.iter().take(datasets).enumerate() {
             std::fs::write(folder.join(format!("d{index}.csv")), rows).unwrap();
             writeln!(text, "[[datasets]]\npath = \"d{index}.csv\"\ntarget = \"y\"").unwrap();
