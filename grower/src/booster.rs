@@ -56,6 +56,8 @@ pub struct Booster<'a> {
     loss: Loss<'a>,
     grower: Grower<'a>,
     state: State,
+    /// For each class: see [`Inputs::sure_gain`].
+    sure_gains: Vec<f64>,
     derivatives: Vec<Derivatives>,
     /// Every row, those of the bag first.
     listed_rows: Vec<u32>,
@@ -77,6 +79,7 @@ impl<'a> Booster<'a> {
             grower: with_vectors!(instructions, simd => Grower::new(simd, table, settings)),
             state: State { rounds: 0, fruitful_rounds: 0, leaves: 0, scores, draws: Draws::new(table, settings) },
             derivatives: vec![[0.0; 2]; loss.classes.len() * table.training_rows()],
+            sure_gains: vec![0.0; loss.classes.len()],
             loss,
             listed_rows: Vec::new(),
             bag_rows: 0,
@@ -144,6 +147,7 @@ impl<'a> Booster<'a> {
         bag.copy_from_slice(listed_bag);
         let inputs = Inputs {
             limits,
+            sure_gain: &mut self.sure_gains[class],
             derivatives: &self.derivatives[class * table.training_rows()..],
             rows: bag,
             spare: &mut self.spare_rows,
@@ -157,7 +161,7 @@ impl<'a> Booster<'a> {
                 sweep.add_to(simd, scores);
             } else {
                 others.copy_from_slice(listed_others);
-                add_by_lists(tree, table, (bag, others), &mut self.spare_rows, scores);
+                add_by_lists(simd, tree, table, (bag, others), &mut self.spare_rows, scores);
             }
         }
         Ok(tree.shape)

@@ -1,9 +1,9 @@
 //! Growing one tree.
 //!
 //! LightGBM always splits the leaf with the greatest gain. A leaf's split does not depend on when it is made, so the
-//! order matters only if the tree reaches its limit on leaves, or if looking at a leaf draws random numbers. Otherwise
-//! the tree is grown depth first, which keeps a subtree's rows in the cache and only a few histograms in memory. If it
-//! then has too many leaves after all, it is cut back to the splits that LightGBM would have made.
+//! order matters only if the tree reaches its limit on leaves, or if looking at a leaf draws random numbers. The splits
+//! that LightGBM is all but sure to make are therefore made first, and depth first, which keeps a subtree's rows in the
+//! cache. LightGBM's own order is then replayed: it makes the splits that are missing, and undoes any too many.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -23,6 +23,9 @@ use crate::{Declined, Limits, Missing, Settings, Shape, Table};
 const LEAST_VALUE: f64 = 1e-35_f32 as f64;
 /// Subtracting histograms leaves far less than this share of the root's hessian in a bin that has no rows.
 const RESIDUE: f64 = 1e-11;
+
+/// The next tree is taken to make every split that gains more than this share of the last tree's splits did.
+const SURE_SHARE: f64 = 0.85;
 
 /// A leaf's place in LightGBM's order of splitting: by gain, then by the lower feature, then by the lower leaf number.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +62,6 @@ struct Open {
 #[derive(Clone, Copy)]
 struct Leaf {
     node: usize,
-    number: u32,
     sums: Sums,
     rows: usize,
 }
@@ -67,6 +69,8 @@ struct Leaf {
 /// What one tree is grown from.
 pub struct Inputs<'a> {
     pub limits: Limits,
+    /// A guess at the gain above which every split is made, which each tree renews. It only chooses the order of work.
+    pub sure_gain: &'a mut f64,
     pub derivatives: &'a [Derivatives],
     /// The bag, in rising order. Growing leaves each node's rows together.
     pub rows: &'a mut [u32],
@@ -85,8 +89,8 @@ pub struct Grower<'a> {
     /// By node.
     open: Vec<Option<Open>>,
     best_first: BinaryHeap<Turn>,
-    depth_first: Vec<Turn>,
-    is_depth_first: bool,
+    /// The nodes that wait to be split out of turn.
+    depth_first: Vec<usize>,
     root_hessian: f64,
     /// For the smaller and the larger of two siblings.
     drawn_thresholds: [Vec<Lanes>; 2],
@@ -105,7 +109,6 @@ impl<'a> Grower<'a> {
             open: Vec::new(),
             best_first: BinaryHeap::new(),
             depth_first: Vec::new(),
-            is_depth_first: false,
             root_hessian: 0.0,
             drawn_thresholds: Default::default(),
         }
@@ -118,7 +121,6 @@ impl<'a> Grower<'a> {
 
     pub fn grow<S: Vectors>(&mut self, simd: S, mut inputs: Inputs) -> Result<(), Declined> {
         let (limits, rows) = (inputs.limits, inputs.rows.len());
-        self.is_depth_first = !self.settings.extra_trees && !self.may_run_out_of_leaves(limits, rows);
         self.tree.shape = Shape { depth: 0, leaves: 1 };
         self.tree.nodes.clear();
         self.tree.nodes.push(Node { rows: 0..rows, depth: 0, value: 0.0, fork: None });
@@ -132,63 +134,106 @@ impl<'a> Grower<'a> {
             }
             self.root_hessian = sums.hessian;
             self.draw_thresholds(&histogram, 1, inputs.threshold_streams);
-            let root = Leaf { node: 0, number: 0, sums, rows };
+            let root = Leaf { node: 0, sums, rows };
             let split = self.look_at(simd, root, 0, &mut histogram, None)?;
-            self.enqueue(root, split, histogram);
+            self.keep(root, split, histogram);
         }
-        while self.is_depth_first || self.tree.shape.leaves < limits.leaves {
-            let Some(turn) = self.depth_first.pop().or_else(|| self.best_first.pop()) else { break };
-            self.split(simd, turn, &mut inputs)?;
+        if self.settings.extra_trees || !self.split_out_of_turn(simd, &mut inputs)? {
+            self.split_in_turn(simd, &mut inputs)?;
         }
-        self.best_first.clear();
+        if self.tree.shape.leaves < limits.leaves {
+            *inputs.sure_gain = 0.0;
+        }
         self.open.drain(..).flatten().for_each(|open| self.pool.give_back(open.histogram));
-        if self.tree.shape.leaves > limits.leaves {
-            self.cut_back(limits.leaves);
-        }
         Ok(())
     }
 
-    /// A guess, which only chooses the order of work.
-    fn may_run_out_of_leaves(&self, limits: Limits, rows: usize) -> bool {
-        let is_implied_by_depth = limits.depth < 31 && limits.leaves >= (1 << limits.depth) - 1;
-        let is_implied_by_rows = limits.leaves as usize * self.settings.min_data_in_leaf.max(1) as usize >= rows;
-        let last_tree_stayed_small = (2..limits.leaves / 2).contains(&self.tree.shape.leaves);
-        !(is_implied_by_depth || is_implied_by_rows || last_tree_stayed_small)
+    /// Makes the splits above the sure gain, up to the limit on leaves. Returns whether no others are left to make.
+    fn split_out_of_turn<S: Vectors>(&mut self, simd: S, inputs: &mut Inputs) -> Result<bool, Declined> {
+        let mut is_complete = true;
+        self.depth_first.push(0);
+        while let Some(node) = self.depth_first.pop() {
+            let Some(open) = &self.open[node] else { continue };
+            if open.split.gain <= *inputs.sure_gain || self.tree.shape.leaves >= inputs.limits.leaves {
+                is_complete = false;
+                continue;
+            }
+            // The smaller child goes next, so that few leaves wait.
+            let [smaller, larger] = self.split(simd, node, true, inputs)?;
+            self.depth_first.extend([larger, smaller]);
+            let Shape { depth, leaves } = self.tree.shape;
+            self.tree.shape = Shape { depth: depth.max(self.tree.nodes[smaller].depth), leaves: leaves + 1 };
+        }
+        Ok(is_complete)
+    }
+
+    /// Goes through the splits in LightGBM's order, and leaves the tree with exactly those.
+    fn split_in_turn<S: Vectors>(&mut self, simd: S, inputs: &mut Inputs) -> Result<(), Declined> {
+        let (limit, mut shape) = (inputs.limits.leaves, Shape { depth: 0, leaves: 1 });
+        *inputs.sure_gain = f64::INFINITY;
+        self.best_first.extend(self.turn(0, 0));
+        while shape.leaves < limit
+            && let Some(turn) = self.best_first.pop()
+        {
+            if self.tree.nodes[turn.node].fork.is_none() {
+                self.split(simd, turn.node, shape.leaves + 1 < limit, inputs)?;
+            }
+            let Some(Fork { left, .. }) = self.tree.nodes[turn.node].fork else { continue };
+            self.best_first.extend(self.turn(left, turn.leaf_number));
+            self.best_first.extend(self.turn(left + 1, shape.leaves));
+            if f64::from(shape.leaves) <= SURE_SHARE * f64::from(limit) {
+                *inputs.sure_gain = inputs.sure_gain.min(turn.gain);
+            }
+            shape = Shape { depth: shape.depth.max(self.tree.nodes[left].depth), leaves: shape.leaves + 1 };
+        }
+        self.best_first.drain().for_each(|unreached| self.tree.nodes[unreached.node].fork = None);
+        self.tree.shape = shape;
+        Ok(())
+    }
+
+    /// `None` for a leaf that cannot be split.
+    fn turn(&self, node: usize, leaf_number: u32) -> Option<Turn> {
+        let made = self.tree.nodes[node].fork.map(|fork| (fork.gain, fork.rule));
+        let (gain, rule) = made.or_else(|| self.open[node].as_ref().map(|open| (open.split.gain, open.split.rule)))?;
+        Some(Turn { gain, feature: rule.feature, leaf_number, node })
     }
 
     fn has_rows_to_split(&self, rows: usize) -> bool {
         rows >= 2 * self.settings.min_data_in_leaf as usize
     }
 
-    fn split<S: Vectors>(&mut self, simd: S, turn: Turn, inputs: &mut Inputs) -> Result<(), Declined> {
-        let Some(Open { split, mut histogram }) = self.open[turn.node].take() else { return Ok(()) };
-        let Node { rows: parent_rows, depth: parent_depth, .. } = self.tree.nodes[turn.node].clone();
-        let (depth, left_node, right_number) = (parent_depth + 1, self.tree.nodes.len(), self.tree.shape.leaves);
-        self.tree.shape = Shape { depth: self.tree.shape.depth.max(depth), leaves: right_number + 1 };
-        let may_go_on = depth < inputs.limits.depth
-            && (self.is_depth_first || self.tree.shape.leaves < inputs.limits.leaves)
-            && self.has_rows_to_split(parent_rows.len() - 1);
+    /// Splits an open leaf, and returns its smaller and its larger child. Those are looked at only if there is `room`.
+    fn split<S: Vectors>(
+        &mut self,
+        simd: S,
+        node: usize,
+        room: bool,
+        inputs: &mut Inputs,
+    ) -> Result<[usize; 2], Declined> {
+        let Open { split, mut histogram } = self.open[node].take().ok_or(Declined)?;
+        let Node { rows: parent_rows, depth: parent_depth, .. } = self.tree.nodes[node].clone();
+        let (depth, left_node) = (parent_depth + 1, self.tree.nodes.len());
+        let may_go_on = room && depth < inputs.limits.depth && self.has_rows_to_split(parent_rows.len() - 1);
 
         let partitioned = may_go_on || self.may_leave_a_side_empty(&split);
         let (mut left_rows, mut right_rows) = (0..0, 0..0);
         if partitioned {
             let rows = &mut inputs.rows[parent_rows.clone()];
-            let middle = parent_rows.start + partition(self.table, split.rule, rows, inputs.spare);
+            let middle = parent_rows.start + partition(simd, self.table, split.rule, rows, inputs.spare);
             (left_rows, right_rows) = (parent_rows.start..middle, middle..parent_rows.end);
             if left_rows.is_empty() || right_rows.is_empty() {
                 return Err(Declined);
             }
         }
-        self.tree.nodes[turn.node].fork =
-            Some(Fork { rule: split.rule, gain: split.gain, left: left_node, partitioned });
-        let left = self.add_leaf(left_rows, depth, turn.leaf_number, split.left)?;
-        let right = self.add_leaf(right_rows, depth, right_number, split.right)?;
+        self.tree.nodes[node].fork = Some(Fork { rule: split.rule, gain: split.gain, left: left_node, partitioned });
+        let left = self.add_leaf(left_rows, depth, split.left)?;
+        let right = self.add_leaf(right_rows, depth, split.right)?;
 
         // Only the smaller child is summed. The other is what it leaves of the parent, rounding residue and all.
         let (smaller, larger) = if left.rows < right.rows { (left, right) } else { (right, left) };
         if !may_go_on || !self.has_rows_to_split(larger.rows) {
             self.pool.give_back(histogram);
-            return Ok(());
+            return Ok([smaller.node, larger.node]);
         }
         let mut summed = self.pool.take(&self.layout, &histogram.live_lanes);
         let rows = &inputs.rows[self.tree.nodes[smaller.node].rows.clone()];
@@ -196,10 +241,9 @@ impl<'a> Grower<'a> {
         self.draw_thresholds(&histogram, 2, inputs.threshold_streams);
         let larger_split = self.look_at(simd, larger, 1, &mut histogram, Some(&summed))?;
         let smaller_split = self.look_at(simd, smaller, 0, &mut summed, None)?;
-        // Depth first, the smaller goes next, so that few leaves wait.
-        self.enqueue(larger, larger_split, histogram);
-        self.enqueue(smaller, smaller_split, summed);
-        Ok(())
+        self.keep(larger, larger_split, histogram);
+        self.keep(smaller, smaller_split, summed);
+        Ok([smaller.node, larger.node])
     }
 
     /// LightGBM fails on a split that sends no row to one side, so such a split must be noticed even where its rows
@@ -209,19 +253,13 @@ impl<'a> Grower<'a> {
             || matches!(self.table.features[split.rule.feature as usize].missing, Missing::InBinOfZero(_))
     }
 
-    fn add_leaf(
-        &mut self,
-        rows: std::ops::Range<usize>,
-        depth: u32,
-        number: u32,
-        side: Sums,
-    ) -> Result<Leaf, Declined> {
+    fn add_leaf(&mut self, rows: std::ops::Range<usize>, depth: u32, side: Sums) -> Result<Leaf, Declined> {
         let value = side.output(self.settings) * self.settings.learning_rate;
         if !value.is_finite() {
             return Err(Declined);
         }
         let sums = Sums { gradient: side.gradient, hessian: side.hessian - EPSILON };
-        let leaf = Leaf { node: self.tree.nodes.len(), number, sums, rows: rows.len() };
+        let leaf = Leaf { node: self.tree.nodes.len(), sums, rows: rows.len() };
         self.tree.nodes.push(Node {
             rows,
             depth,
@@ -264,35 +302,16 @@ impl<'a> Grower<'a> {
             return Ok(None);
         }
         let drawn = self.settings.extra_trees.then_some(self.drawn_thresholds[rank].as_slice());
-        let scan = Scan::new(self.settings, &self.table.features, leaf.sums, leaf.rows, drawn);
+        let scan = Scan::new(self.settings, leaf.sums, leaf.rows);
         // Residue in a leaf with next to no hessian could overflow LightGBM's count of a bin's rows.
         let counts_fit = scan.rows_per_hessian * RESIDUE * self.root_hessian < f64::from(i32::MAX / 2);
-        if counts_fit { Ok(scan.best_split(simd, &self.layout, histogram, sibling)) } else { Err(Declined) }
+        if counts_fit { Ok(scan.best_split(simd, &self.layout, (histogram, sibling), drawn)) } else { Err(Declined) }
     }
 
-    fn enqueue(&mut self, leaf: Leaf, split: Option<Split>, histogram: Histogram) {
-        let Some(split) = split else { return self.pool.give_back(histogram) };
-        let turn = Turn { gain: split.gain, feature: split.rule.feature, leaf_number: leaf.number, node: leaf.node };
-        self.open[leaf.node] = Some(Open { split, histogram });
-        if self.is_depth_first { self.depth_first.push(turn) } else { self.best_first.push(turn) }
-    }
-
-    /// Replays the splits in LightGBM's order, and undoes those that it would not have reached.
-    fn cut_back(&mut self, leaves: u32) {
-        let Tree { nodes, shape } = &mut self.tree;
-        let turn_of = |node: usize, leaf_number| {
-            nodes[node].fork.map(|fork| Turn { gain: fork.gain, feature: fork.rule.feature, leaf_number, node })
-        };
-        self.best_first.extend(turn_of(0, 0));
-        *shape = Shape { depth: 0, leaves: 1 };
-        while shape.leaves < leaves
-            && let Some(turn) = self.best_first.pop()
-            && let Some(fork) = nodes[turn.node].fork
-        {
-            self.best_first.extend(turn_of(fork.left, turn.leaf_number));
-            self.best_first.extend(turn_of(fork.left + 1, shape.leaves));
-            *shape = Shape { depth: shape.depth.max(nodes[fork.left].depth), leaves: shape.leaves + 1 };
+    fn keep(&mut self, leaf: Leaf, split: Option<Split>, histogram: Histogram) {
+        match split {
+            Some(split) => self.open[leaf.node] = Some(Open { split, histogram }),
+            None => self.pool.give_back(histogram),
         }
-        self.best_first.drain().for_each(|unreached| nodes[unreached.node].fork = None);
     }
 }

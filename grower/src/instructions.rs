@@ -81,23 +81,38 @@ pub(crate) trait Vectors: Simd {
     type Widest: SimdFloat<Self, Element = f64>;
     /// Whether `f64::mul_add` is one instruction, and not a slow call.
     const HAS_FMA: bool;
+    /// Whether an instruction can leave lanes alone at no cost. It then has eight doubles, and otherwise four.
+    const HAS_MASKS: bool;
+    /// Whether moving chosen lanes to the front of a vector beats moving them one by one.
+    const COMPRESSES: bool;
+    /// The time of summing a byte of flagged cells, over that of summing one listed cell.
+    const FLAG_PRICE: f64;
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Vectors for Avx512 {
     type Widest = f64x8<Self>;
     const HAS_FMA: bool = true;
+    const HAS_MASKS: bool = true;
+    const COMPRESSES: bool = true;
+    const FLAG_PRICE: f64 = 0.8;
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Vectors for Avx2 {
     type Widest = f64x4<Self>;
     const HAS_FMA: bool = true;
+    const HAS_MASKS: bool = false;
+    const COMPRESSES: bool = true;
+    const FLAG_PRICE: f64 = 1.6;
 }
 
 impl Vectors for Fallback {
     type Widest = f64x4<Self>;
     const HAS_FMA: bool = cfg!(target_arch = "aarch64");
+    const HAS_MASKS: bool = false;
+    const COMPRESSES: bool = false;
+    const FLAG_PRICE: f64 = 5.0;
 }
 
 /// Asks for the cache line of `items[index]`, which need not exist.

@@ -86,7 +86,8 @@ impl Step<'_> {
 }
 
 /// Routes any tree by dividing lists of rows. `bag` is the list as growing has left it, and `others` holds the rest.
-pub fn add_by_lists(
+pub fn add_by_lists<S: Vectors>(
+    simd: S,
     tree: &Tree,
     table: &Table,
     (bag, others): (&mut [u32], &mut [u32]),
@@ -97,24 +98,32 @@ pub fn add_by_lists(
     while let Some(node) = reached.pop() {
         match &tree.nodes[node].fork {
             Some(fork) if fork.partitioned => reached.extend([fork.left, fork.left + 1]),
-            _ => descend(tree, table, node, &mut bag[tree.nodes[node].rows.clone()], spare, scores),
+            _ => descend(simd, tree, table, node, &mut bag[tree.nodes[node].rows.clone()], spare, scores),
         }
     }
-    descend(tree, table, 0, others, spare, scores);
+    descend(simd, tree, table, 0, others, spare, scores);
 }
 
 /// Recurses only into the smaller side, so that a tree of any depth needs little stack.
-fn descend(tree: &Tree, table: &Table, mut node: usize, mut rows: &mut [u32], spare: &mut [u32], scores: &mut [f64]) {
+fn descend<S: Vectors>(
+    simd: S,
+    tree: &Tree,
+    table: &Table,
+    mut node: usize,
+    mut rows: &mut [u32],
+    spare: &mut [u32],
+    scores: &mut [f64],
+) {
     while let Some(fork) = &tree.nodes[node].fork
         && !rows.is_empty()
     {
-        let left_rows = partition(table, fork.rule, rows, spare);
+        let left_rows = partition(simd, table, fork.rule, rows, spare);
         let (left, right) = rows.split_at_mut(left_rows);
         if left.len() < right.len() {
-            descend(tree, table, fork.left, left, spare, scores);
+            descend(simd, tree, table, fork.left, left, spare, scores);
             (node, rows) = (fork.left + 1, right);
         } else {
-            descend(tree, table, fork.left + 1, right, spare, scores);
+            descend(simd, tree, table, fork.left + 1, right, spare, scores);
             (node, rows) = (fork.left, left);
         }
     }

@@ -1,6 +1,8 @@
 //! The binned rows.
 
+use crate::InstructionSet;
 use crate::histogram::Encoding;
+use crate::instructions::{Vectors, with_vectors};
 
 /// In a column, the code of a value that a split sends its default way.
 pub const MISSING: u16 = u16::MAX;
@@ -69,11 +71,17 @@ pub struct Table {
 
 impl Table {
     /// Each column has a bin or [`MISSING`] for each of `rows` rows. The first rows train, one for each target.
-    /// Between equal splits, the earlier feature wins.
+    /// Between equal splits, the earlier feature wins. The rows are laid out to be quickest with `instructions`.
     ///
     /// # Panics
     /// If the lengths disagree, or a feature's bins are not as [`Feature`] says.
-    pub fn new(features: Vec<Feature>, columns: Vec<Vec<u16>>, rows: usize, targets: Targets) -> Self {
+    pub fn new(
+        instructions: InstructionSet,
+        features: Vec<Feature>,
+        columns: Vec<Vec<u16>>,
+        rows: usize,
+        targets: Targets,
+    ) -> Self {
         let training_rows = targets.labels.len();
         assert!(training_rows <= rows && u32::try_from(rows).is_ok());
         assert!(targets.weights.as_ref().is_none_or(|weights| weights.len() == training_rows));
@@ -81,7 +89,8 @@ impl Table {
         for feature in &features {
             assert!(feature.bins >= 2 && feature.implied_bin.max(feature.missing_bin().unwrap_or(0)) < feature.bins);
         }
-        let encoding = Encoding::new(&features, &columns, training_rows);
+        let encoding =
+            Encoding::new(&features, &columns, training_rows, with_vectors!(instructions, simd => flag_price(simd)));
         let narrowed = |(codes, feature): (Vec<u16>, &Feature)| {
             if feature.bins > u16::from(u8::MAX) {
                 return Column::Wide(codes);
@@ -102,4 +111,8 @@ impl Table {
     pub fn training_rows(&self) -> usize {
         self.targets.labels.len()
     }
+}
+
+fn flag_price<S: Vectors>(_: S) -> f64 {
+    S::FLAG_PRICE
 }

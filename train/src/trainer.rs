@@ -131,7 +131,7 @@ impl Trainer {
                 Some(bins) => bins,
                 vacant => {
                     family.work.binnings += 1;
-                    vacant.insert(Bins::new(&self.split, binning.clone())?)
+                    vacant.insert(Bins::new(instructions, &self.split, binning.clone())?)
                 }
             };
             members =

@@ -5,31 +5,36 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x2, f64x8};
 
 use super::encoding::{CELLS_PER_STEP, Encoding, Lists, Places, SPARE_LINES};
-use super::{Block, Histogram, Layout, Line, QUAD_LANES};
+use super::flagged::{self, FLAGS_PER_BYTE, FlaggedSums};
+use super::{Block, Cell, Histogram, Layout, Line, QUAD_LANES};
 use crate::instructions::{Vectors, kernel, prefetch};
 use crate::sums::{Derivatives, Sums};
 
-/// Rows are taken in chunks that stay in the second cache while each quad passes over them.
+/// Rows are taken in chunks that stay in a near cache while each quad passes over them.
 const CHUNK_ROWS: usize = 1024;
 /// In a table of fewer rows, all are in a near cache already.
 const FEWEST_PREFETCHED_ROWS: usize = 16_384;
+/// The processor fetches ahead by itself in a chunk that has at least one in so many of the rows that it spans.
+const SPARSEST_UNAIDED_CHUNK: usize = 4;
 
 pub struct Builder<'a> {
     encoding: &'a Encoding,
     /// The derivatives of a chunk's rows, in its order.
-    gathered: Vec<Derivatives>,
+    addends: Vec<Cell>,
+    flagged_sums: Vec<FlaggedSums>,
 }
 
-/// Rows that [`Builder::gather`] has checked to be training rows.
+/// Rows that [`gather`] has checked to be training rows.
 #[derive(Clone, Copy)]
 struct Chunk<'a> {
     rows: &'a [u32],
-    derivatives: &'a [Derivatives],
+    addends: &'a [Cell],
 }
 
 impl<'a> Builder<'a> {
     pub fn new(encoding: &'a Encoding) -> Self {
-        Self { encoding, gathered: vec![[0.0; 2]; CHUNK_ROWS] }
+        let flagged_sums = vec![FlaggedSums::default(); encoding.flagged_cells.len().div_ceil(FLAGS_PER_BYTE)];
+        Self { encoding, addends: vec![[0.0; 2]; CHUNK_ROWS], flagged_sums }
     }
 
     /// Fills the live lanes of `histogram`, and returns the leaf's sums. Those are `known` for all but a root.
@@ -47,15 +52,19 @@ impl<'a> Builder<'a> {
         let mut total = Sums::default();
         kernel!(simd, {
             for (block, _) in live_blocks() {
-                clear(simd, &mut lines[block.lines()]);
+                lines[block.lines()].fill(Line::default());
             }
+            self.flagged_sums.fill(FlaggedSums::default());
         });
         for rows in rows.chunks(CHUNK_ROWS) {
-            let chunk = self.gather(simd, rows, derivatives, known.is_none().then_some(&mut total));
+            let total = known.is_none().then_some(&mut total);
+            let chunk = gather(simd, encoding, (rows, derivatives), &mut self.addends, total);
             if has_packed {
-                match &encoding.packed_places {
-                    Places::Short(places) => add_packed(simd, encoding, places, chunk, lines),
-                    Places::Long(places) => add_packed(simd, encoding, places, chunk, lines),
+                let records = (encoding.records.as_slice(), encoding.record_width);
+                flagged::add(simd, records, rows, chunk.addends, &mut self.flagged_sums);
+                match &encoding.listed_places {
+                    Places::Short(places) => add_listed(simd, encoding, places, chunk, lines),
+                    Places::Long(places) => add_listed(simd, encoding, places, chunk, lines),
                 }
             }
             for (block, live) in live_blocks().filter(|(block, _)| block.is_spread) {
@@ -71,6 +80,11 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+        for (cells, [gradients, hessians]) in encoding.flagged_cells.chunks(FLAGS_PER_BYTE).zip(&self.flagged_sums) {
+            for ((&cell, &gradient), &hessian) in cells.iter().zip(gradients).zip(hessians) {
+                lines[cell / QUAD_LANES].0[cell % QUAD_LANES] = [gradient, hessian];
+            }
+        }
         let sums = known.unwrap_or(total);
         kernel!(simd, {
             for (block, live) in live_blocks() {
@@ -79,61 +93,54 @@ impl<'a> Builder<'a> {
         });
         sums
     }
+}
 
-    /// Fetches all that is needed of some rows. With nothing else to do, the processor waits for many of them at once.
-    fn gather<'c, S: Vectors>(
-        &'c mut self,
-        simd: S,
-        rows: &'c [u32],
-        derivatives: &[Derivatives],
-        total: Option<&mut Sums>,
-    ) -> Chunk<'c> {
-        let (encoding, gathered) = (self.encoding, &mut self.gathered[..rows.len()]);
-        let derivatives = &derivatives[..encoding.rows];
-        kernel!(simd, {
-            if let Some(total) = total {
-                let mut sums = f64x2::simd_from(simd, [total.gradient, total.hessian]);
-                for (gathered, &row) in gathered.iter_mut().zip(rows) {
-                    *gathered = derivatives[row as usize];
-                    sums += widen(simd, *gathered);
-                }
-                *total = Sums { gradient: sums[0], hessian: sums[1] };
-            } else if encoding.rows < FEWEST_PREFETCHED_ROWS {
-                for (gathered, &row) in gathered.iter_mut().zip(rows) {
-                    *gathered = derivatives[row as usize];
-                }
-            } else {
-                for (gathered, &row) in gathered.iter_mut().zip(rows) {
-                    *gathered = derivatives[row as usize];
-                    prefetch_row(encoding, row as usize);
-                }
+/// Fetches all that is needed of some rows. With nothing else to do, the processor waits for many of them at once.
+fn gather<'c, S: Vectors>(
+    simd: S,
+    encoding: &Encoding,
+    (rows, derivatives): (&'c [u32], &[Derivatives]),
+    addends: &'c mut [Cell],
+    total: Option<&mut Sums>,
+) -> Chunk<'c> {
+    let (addends, derivatives) = (&mut addends[..rows.len()], &derivatives[..encoding.rows]);
+    let span = (rows[rows.len() - 1] - rows[0]) as usize;
+    kernel!(simd, {
+        let (derivatives, pairs) = (derivatives, addends.iter_mut().zip(rows));
+        if let Some(total) = total {
+            let mut sums = f64x2::simd_from(simd, [total.gradient, total.hessian]);
+            for (addend, &row) in pairs {
+                *addend = derivatives[row as usize].map(f64::from);
+                sums += f64x2::simd_from(simd, *addend);
             }
-        });
-        Chunk { rows, derivatives: gathered }
-    }
+            *total = Sums { gradient: sums[0], hessian: sums[1] };
+        } else if encoding.rows < FEWEST_PREFETCHED_ROWS || span <= SPARSEST_UNAIDED_CHUNK * rows.len() {
+            for (addend, &row) in pairs {
+                *addend = derivatives[row as usize].map(f64::from);
+            }
+        } else {
+            for (addend, &row) in pairs {
+                *addend = derivatives[row as usize].map(f64::from);
+                prefetch_row(encoding, row as usize);
+            }
+        }
+    });
+    Chunk { rows, addends }
 }
 
 #[inline(always)]
 fn prefetch_row(encoding: &Encoding, row: usize) {
-    prefetch(&encoding.spread_bins, row * encoding.spread_width);
-    let start = match &encoding.packed_lists {
+    // A record often lies across two cache lines.
+    prefetch(&encoding.records, row * encoding.record_width);
+    prefetch(&encoding.records, ((row + 1) * encoding.record_width).wrapping_sub(1));
+    let start = match &encoding.lists {
         Lists::Even { length } => row * length,
         Lists::Uneven { starts } => starts[row],
     };
-    match &encoding.packed_places {
+    match &encoding.listed_places {
         Places::Short(places) => prefetch(places, start),
         Places::Long(places) => prefetch(places, start),
     }
-}
-
-#[inline(always)]
-fn clear<S: Vectors>(_: S, lines: &mut [Line]) {
-    lines.fill(Line::default());
-}
-
-#[inline(always)]
-fn widen<S: Vectors>(simd: S, [gradient, hessian]: Derivatives) -> f64x2<S> {
-    f64x2::simd_from(simd, [f64::from(gradient), f64::from(hessian)])
 }
 
 fn add_spread<S: Vectors, const LANES: usize>(
@@ -145,14 +152,14 @@ fn add_spread<S: Vectors, const LANES: usize>(
 ) {
     let places: [usize; LANES] =
         std::array::from_fn(|lane| encoding.spread_places[features[lane] as usize].unwrap_or(0));
-    let (bins, width, lines) = (encoding.spread_bins.as_slice(), encoding.spread_width, &mut lines[..256]);
+    let (records, width, lines) = (encoding.records.as_slice(), encoding.record_width, &mut lines[..256]);
     kernel!(simd, {
-        let (places, bins, width, lines) = (places, bins, width, &mut lines[..256]);
-        for (&row, &derivatives) in chunk.rows.iter().zip(chunk.derivatives) {
-            let addend = widen(simd, derivatives);
-            for (lane, place) in places.into_iter().enumerate() {
-                // SAFETY: a chunk holds training rows, each has `width` bytes, and a place is one of them.
-                let bin = unsafe { *bins.get_unchecked(row as usize * width + place) };
+        let (places, records, width, lines) = (places, records, width, &mut lines[..256]);
+        for (&row, &addend) in chunk.rows.iter().zip(chunk.addends) {
+            let addend = f64x2::simd_from(simd, addend);
+            // SAFETY: a chunk holds training rows, each has `width` bytes, and a place is one of them.
+            let bins = places.map(|place| unsafe { *records.get_unchecked(row as usize * width + place) });
+            for (lane, bin) in bins.into_iter().enumerate() {
                 let cell = &mut lines[usize::from(bin)].0[lane];
                 *cell = (f64x2::simd_from(simd, *cell) + addend).into();
             }
@@ -160,29 +167,32 @@ fn add_spread<S: Vectors, const LANES: usize>(
     });
 }
 
-fn add_packed<S: Vectors, P: Copy + Into<u32>>(
+fn add_listed<S: Vectors, P: Copy + Into<u32>>(
     simd: S,
     encoding: &Encoding,
     places: &[P],
     chunk: Chunk,
     lines: &mut [Line],
 ) {
+    if places.is_empty() {
+        return;
+    }
     let doubles = lines[..encoding.packed_lines() + SPARE_LINES].as_mut_ptr().cast::<f64>();
     kernel!(simd, {
         let (doubles, places) = (doubles, places);
         let add = move |place: P, addend: f64x2<S>| {
             // SAFETY: the encoding's places are those of cells in the packed and spare lines, which `doubles` spans.
-            let cell = unsafe { &mut *doubles.add(place.into() as usize).cast::<super::Cell>() };
+            let cell = unsafe { &mut *doubles.add(place.into() as usize).cast::<Cell>() };
             *cell = (f64x2::simd_from(simd, *cell) + addend).into();
         };
-        let rows = chunk.rows.iter().zip(chunk.derivatives);
-        match encoding.packed_lists {
+        let rows = chunk.rows.iter().zip(chunk.addends);
+        match encoding.lists {
             Lists::Even { length } => {
-                for (&row, &derivatives) in rows {
-                    let addend = widen(simd, derivatives);
+                for (&row, &addend) in rows {
+                    let addend = f64x2::simd_from(simd, addend);
                     let (steps, rest) = places[row as usize * length..][..length].as_chunks::<CELLS_PER_STEP>();
-                    for &step in steps {
-                        for place in step {
+                    for step in steps {
+                        for &place in step {
                             add(place, addend);
                         }
                     }
@@ -192,11 +202,10 @@ fn add_packed<S: Vectors, P: Copy + Into<u32>>(
                 }
             }
             Lists::Uneven { ref starts } => {
-                for (&row, &derivatives) in rows {
-                    let addend = widen(simd, derivatives);
-                    for &step in places[starts[row as usize]..starts[row as usize + 1]].as_chunks::<CELLS_PER_STEP>().0
-                    {
-                        for place in step {
+                for (&row, &addend) in rows {
+                    let addend = f64x2::simd_from(simd, addend);
+                    for step in places[starts[row as usize]..starts[row as usize + 1]].as_chunks::<CELLS_PER_STEP>().0 {
+                        for &place in step {
                             add(place, addend);
                         }
                     }

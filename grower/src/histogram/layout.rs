@@ -10,6 +10,9 @@ pub const MOST_LANES: usize = 2 * QUAD_LANES;
 /// A number that equals no bin.
 pub const NO_BIN: f64 = -1.0;
 
+/// A quad gets up to this many times the lines that it needs, since scanning a line costs far more than clearing it.
+const MOST_STRETCH: usize = 4;
+
 /// One number for each lane of a block.
 pub type Lanes = [f64; MOST_LANES];
 
@@ -31,7 +34,7 @@ impl Quad {
         let mut unpaired_height = None;
         for members in chosen.chunks(QUAD_LANES) {
             let needed = usize::from(features[members[0]].bins);
-            let paired_height = unpaired_height.filter(|&height| height <= needed + needed / 4 + 4);
+            let paired_height = unpaired_height.filter(|&height| height <= MOST_STRETCH * needed);
             let height = paired_height.unwrap_or(needed);
             unpaired_height = paired_height.is_none().then_some(height);
             quads.push(Self { first_line, height, features: members.to_vec() });
@@ -65,13 +68,16 @@ pub struct Block {
     pub derived_first_lanes: u8,
     /// The lanes whose implied bin is not bin 0. A falling scan never reads that one.
     pub implied_lanes: u8,
+    /// The lanes with two bins, one of them for NaN. They have only a falling scan, which leaves NaN on the right.
+    pub missing_right_lanes: u8,
 }
 
 impl Block {
     fn new(quads: &[Quad], features: &[Feature], is_spread: bool) -> Self {
         let mut block = Self {
             first_line: quads[0].first_line,
-            height: quads[0].height,
+            // A quad that is scanned alone needs none of the lines that it was given to match another.
+            height: if let [alone] = quads { features[alone.features[0]].bins.into() } else { quads[0].height },
             lanes: 0,
             features: [0; MOST_LANES],
             implied_bins: [0; MOST_LANES],
@@ -81,12 +87,14 @@ impl Block {
             two_way_lanes: 0,
             derived_first_lanes: 0,
             implied_lanes: 0,
+            missing_right_lanes: 0,
         };
         for (lane, &index) in quads.iter().flat_map(|quad| &quad.features).enumerate() {
             let feature = &features[index];
             (block.lanes, block.features[lane], block.implied_bins[lane]) =
                 (lane + 1, index as u32, feature.implied_bin);
             block.implied_lanes |= u8::from(feature.implied_bin > 0) << lane;
+            block.missing_right_lanes |= u8::from(feature.bins == 2 && feature.missing == Missing::InLastBin) << lane;
             if let Some(missing_bin) = feature.missing_bin().filter(|_| feature.bins > 2) {
                 block.skipped_bins[lane] = missing_bin.into();
                 block.last_thresholds[lane] = (feature.bins - 2).into();

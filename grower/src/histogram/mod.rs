@@ -5,6 +5,7 @@
 
 mod build;
 mod encoding;
+mod flagged;
 mod layout;
 
 pub use self::build::Builder;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use coppice_grower::{Table, Targets};
+use coppice_grower::{InstructionSet, Table, Targets};
 use coppice_study::{FullSplit, Params, Part};
 
 use super::bounds::{self, Bounds};
@@ -20,7 +20,7 @@ pub struct Bins {
 }
 
 impl Bins {
-    pub fn new(split: &FullSplit, binning: Params) -> Result<Self, LightgbmError> {
+    pub fn new(instructions: InstructionSet, split: &FullSplit, binning: Params) -> Result<Self, LightgbmError> {
         let params = binning.for_lightgbm(split.task, split.classes, &[]);
         let serialized = Dataset::bins_only(&split.train, split.features, &params)?.serialized_bins()?;
         let all = bounds::read(&serialized).ok_or_else(|| LightgbmError("its bins cannot be read".to_owned()))?;
@@ -53,7 +53,7 @@ impl Bins {
         let targets =
             Targets { labels: narrowed(&split.train.labels), weights: split.train.weights.as_ref().map(narrowed) };
         let features = all.iter().map(|bounds| bounds.feature).collect();
-        let table = Table::new(features, columns, valid_rows.end + strays.len(), targets);
+        let table = Table::new(instructions, features, columns, valid_rows.end + strays.len(), targets);
         Ok(Self { binning, table, test_rows, valid_rows, strays: strays.into_iter().collect() })
     }
 

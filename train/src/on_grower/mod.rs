@@ -227,8 +227,8 @@ pub fn grower_raw_scores(
     if !covers(split, &run) {
         return Ok(None);
     }
-    let bins =
-        Bins::new(split, run.binning()).map_err(|source| TrainError::Lightgbm { params: params.to_owned(), source })?;
+    let bins = Bins::new(instructions, split, run.binning())
+        .map_err(|source| TrainError::Lightgbm { params: params.to_owned(), source })?;
     let settings = settings::settings(split, &run);
     let mut booster = Booster::new(instructions, &bins.table, &settings);
     let grown = (0..trees).try_for_each(|_| booster.step(bounds(run.limits())).map(drop));
