@@ -141,7 +141,9 @@ impl<'a> Grower<'a> {
         if self.settings.extra_trees || !self.split_out_of_turn(simd, &mut inputs)? {
             self.split_in_turn(simd, &mut inputs)?;
         }
-        if self.tree.shape.leaves < limits.leaves {
+        // Under such a depth, a tree can have only one split too many.
+        let is_implied_by_depth = limits.depth < 31 && limits.leaves >= (1 << limits.depth) - 1;
+        if self.tree.shape.leaves < limits.leaves || is_implied_by_depth {
             *inputs.sure_gain = 0.0;
         }
         self.open.drain(..).flatten().for_each(|open| self.pool.give_back(open.histogram));

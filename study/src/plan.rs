@@ -68,12 +68,26 @@ pub fn needed_runs(study: &Study, dataset: &Dataset) -> BTreeMap<String, Needed>
     runs
 }
 
-/// The estimated seconds of the dataset's longest run.
-pub fn longest_run(study: &Study, dataset: &Dataset) -> f64 {
-    let Some(split) = dataset.splits.first() else { return 0.0 };
-    let sizes = Sizes::of(dataset, split);
-    let seconds = |run: Needed| sizes.seconds(&run.params, run.rows.keys().last().copied().unwrap_or(0));
-    needed_runs(study, dataset).into_values().map(seconds).fold(0.0, f64::max)
+/// The most that any one of a dataset's runs needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Peaks {
+    pub seconds: f64,
+    pub bytes: u64,
+    /// On a worker that has the grower turned off.
+    pub bytes_on_lightgbm: u64,
+}
+
+pub fn peaks(study: &Study, dataset: &Dataset) -> Peaks {
+    let Some(split) = dataset.splits.first() else { return Peaks::default() };
+    let (sizes, on_lightgbm) = (Sizes::of(dataset, split), Sizes::of(dataset, split).on_lightgbm());
+    RunParts::of(study, dataset).flatten().fold(Peaks::default(), |peaks, (_, Needed { params, rows })| {
+        let rounds = rows.keys().last().copied().unwrap_or(0);
+        Peaks {
+            seconds: peaks.seconds.max(sizes.seconds(&params, rounds)),
+            bytes: peaks.bytes.max(sizes.bytes(&params, rounds)),
+            bytes_on_lightgbm: peaks.bytes_on_lightgbm.max(on_lightgbm.bytes(&params, rounds)),
+        }
+    })
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,29 +144,36 @@ fn plan_split(
 }
 
 /// Keeps together the runs that can share a binned dataset, and within those the runs that can share trees.
+/// Work that runs share is counted once.
 fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> Vec<Job> {
     runs.sort_by_cached_key(|(params, _)| {
         (params.binning().to_string(), params.family().to_string(), Reverse(params.limits()))
     });
     let mut jobs: Vec<Job> = Vec::new();
-    let mut previous: Option<&Params> = None;
+    // The run before, and the seconds of the trees that its job grows for it.
+    let mut previous: Option<(&Params, f64)> = None;
     for (params, run) in runs {
         let rounds = run.trees.last().copied().unwrap_or(0);
-        let cost = sizes.seconds(params, rounds);
-        let shares = params.savings().shared_trees && previous.is_some_and(|other| other.family() == params.family());
+        let alone = sizes.seconds(params, rounds) + sizes.scoring_seconds(run.trees.len());
+        let relative = previous.filter(|(other, _)| sizes.can_share(params) && other.family() == params.family());
+        let shared = relative.filter(|(other, _)| sizes.grow_alike(other, params)).map_or(0.0, |(_, seconds)| seconds);
+        let is_binned = previous.is_some_and(|(other, _)| other.binning() == params.binning());
+        let binning = if is_binned { 0.0 } else { sizes.binning_seconds() };
+        let added = (alone - shared).max(0.0);
         let has_room = |job: &Job| {
-            let worth_adding = shares || job.cost < SHORTEST_JOB_SECONDS;
-            worth_adding && job.cost + cost <= LONGEST_JOB_SECONDS && job.runs.len() < MOST_RUNS_IN_JOB
+            let worth_adding = relative.is_some() || job.cost < SHORTEST_JOB_SECONDS;
+            worth_adding && (added == 0.0 || job.cost + added <= LONGEST_JOB_SECONDS) && job.runs.len() < MOST_RUNS_IN_JOB
         };
-        if !jobs.last().is_some_and(has_room) {
+        let joins_last = jobs.last().is_some_and(has_room);
+        if !joins_last {
             jobs.push(empty.clone());
         }
         if let Some(job) = jobs.last_mut() {
-            job.cost += cost;
+            job.cost += binning + if joins_last { added } else { alone };
             job.memory = job.memory.max(sizes.bytes(params, rounds));
             job.runs.push(run);
         }
-        previous = Some(params);
+        previous = Some((params, if joins_last { alone.max(shared) } else { alone }));
     }
     jobs
 }

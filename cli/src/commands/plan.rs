@@ -155,6 +155,7 @@ async fn amounts(
     let counts = Amounts { results_total, results_recorded, ..Amounts::default() };
     let Some(first) = jobs.first().filter(|_| job_count > 0) else { return Ok(counts) };
     let seconds_per_cost = trainer.seconds_per_cost((&first.split, &spool.join(first.split.as_str())), &jobs).await?;
+    let peaks = plan::peaks(study, dataset);
     let longest = jobs.iter().map(|job| job.cost).fold(0.0, f64::max).min(cost_left);
     Ok(Amounts {
         results_new: results_total - results_recorded,
@@ -163,8 +164,8 @@ async fn amounts(
         cpu_seconds: seconds_per_cost * cost_left,
         // However many cores there are, a job has one.
         seconds: seconds_per_cost * longest.max(cost_left / slots as f64),
-        memory_bytes: jobs.iter().map(|job| job.memory).max().unwrap_or(0),
-        longest_run_seconds: seconds_per_cost * plan::longest_run(study, dataset).min(longest),
+        memory_bytes: if matches!(trainer.engine(), Engine::Lightgbm) { peaks.bytes_on_lightgbm } else { peaks.bytes },
+        longest_run_seconds: seconds_per_cost * peaks.seconds.min(longest),
         ..counts
     })
 }

@@ -27,6 +27,10 @@ impl LocalTrainer {
         Ok(Self { config, supervisor: Supervisor::default() })
     }
 
+    pub fn engine(&self) -> Engine {
+        self.config.trainer.engine()
+    }
+
     /// One plain LightGBM fit on a stored split. Gives what a worker would record for it.
     pub async fn train_plainly(
         &mut self,
