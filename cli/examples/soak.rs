@@ -8,6 +8,7 @@
 mod lab;
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -21,6 +22,9 @@ use self::lab::{Lab, Process, Study, wait_for};
 
 const WORKERS: usize = 3;
 const LEASE_SECONDS: f64 = 2.0;
+/// Its runs sample and are long, so that most faults meet one that has a checkpoint.
+const SPACE: &str = "[space]\nlearning_rate = [0.01, 0.03]\nmax_depth = [3, 6]\nnum_estimators = [50, 400, 1500]\n\
+    [fixed]\nbagging_fraction = 0.7\nbagging_freq = 2\nfeature_fraction = 0.8\n";
 
 #[derive(Parser)]
 struct Args {
@@ -29,6 +33,9 @@ struct Args {
     seed: u64,
     #[arg(default_value_t = 100)]
     faults: usize,
+    /// The coppice to strike [default: the one that was built with this]
+    #[arg(long)]
+    binary: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,10 +51,11 @@ enum Fault {
     CutLink,
     ResetLink,
     DamageCache,
+    DamageCheckpoints,
 }
 
 impl Fault {
-    const ALL: [Self; 11] = [
+    const ALL: [Self; 12] = [
         Self::KillWorker,
         Self::StopWorker,
         Self::FreezeWorker,
@@ -59,6 +67,7 @@ impl Fault {
         Self::CutLink,
         Self::ResetLink,
         Self::DamageCache,
+        Self::DamageCheckpoints,
     ];
 }
 
@@ -70,18 +79,34 @@ struct Soak {
     acknowledged: u64,
     studies: u32,
     setbacks: BTreeMap<String, u32>,
+    checkpoints_used: usize,
+    checkpoints_ignored: usize,
 }
 
 impl Soak {
-    fn new() -> Self {
-        let binary = std::env::current_exe().unwrap().parent().unwrap().with_file_name("coppice");
-        let (study, postgres) = (Arc::new(Study::new(&binary, 24, 1200)), Postgres::new());
+    fn new(binary: &Path) -> Self {
+        let (study, postgres) = (Arc::new(Study::with_space(binary, 8, 1200, SPACE)), Postgres::new());
         // Faults this dense can hit one healthy job more often than any real lab would.
-        let flags = [&format!("--lease={LEASE_SECONDS}"), "--backoff=0.05", "--attempts=100", "--losses=100"];
+        let flags = [
+            &format!("--lease={LEASE_SECONDS}"),
+            "--backoff=0.05",
+            "--attempts=100",
+            "--losses=100",
+            "--checkpoint-every=0.02",
+        ];
         let lab = Lab::new(study, postgres.fresh_database(), &flags);
         lab.submit();
         let workers = (0..WORKERS).map(|index| start_worker(&lab, index)).collect();
-        Self { workers, lab, postgres, acknowledged: 0, studies: 0, setbacks: BTreeMap::new() }
+        Self {
+            workers,
+            lab,
+            postgres,
+            acknowledged: 0,
+            studies: 0,
+            setbacks: BTreeMap::new(),
+            checkpoints_used: 0,
+            checkpoints_ignored: 0,
+        }
     }
 
     /// Waits until jobs are running, so that no fault hits an idle lab. A study that has ended is checked and begun anew.
@@ -115,6 +140,18 @@ impl Soak {
         }
     }
 
+    fn replace_worker(&mut self, index: usize) {
+        self.workers[index].wait();
+        self.count_checkpoints(index);
+        self.workers[index] = start_worker(&self.lab, index);
+    }
+
+    fn count_checkpoints(&mut self, index: usize) {
+        let log = self.workers[index].log();
+        self.checkpoints_used += log.matches("goes on from its checkpoint").count();
+        self.checkpoints_ignored += log.matches("its checkpoint is damaged").count();
+    }
+
     /// Says whether there was anything to hit. What a fault leaves behind, such as a dead link, overlaps the next.
     fn inject(&mut self, fault: Fault, victim: usize, length: Duration) -> bool {
         let worker = &mut self.workers[victim];
@@ -131,7 +168,7 @@ impl Soak {
                 assert_eq!(worker.wait().success(), fault == Fault::StopWorker);
                 trainers.into_iter().for_each(|trainer| trainer.wait_until_gone());
                 sleep(length);
-                *worker = start_worker(&self.lab, victim);
+                self.replace_worker(victim);
             }
             Fault::FreezeWorker => freeze(worker, length),
             Fault::FreezeCoordinator => freeze(self.lab.coordinator(), length),
@@ -160,6 +197,21 @@ impl Soak {
                 let splits = files.filter(|path| path.extension().is_some_and(|end| end == "split"));
                 return splits.filter(|path| std::fs::write(path, "damaged").is_ok()).count() > 0;
             }
+            Fault::DamageCheckpoints => {
+                // With their writers gone, the damaged ones are what the next attempts get.
+                self.workers.iter().for_each(|worker| worker.signal_group(Signal::STOP));
+                let damage = "UPDATE checkpoints SET data = set_byte(data, 99, get_byte(data, 99) # 1) RETURNING job";
+                let is_hit = !self.lab.query::<(i64,)>(damage).is_empty();
+                for index in 0..WORKERS {
+                    if is_hit {
+                        self.workers[index].signal_group(Signal::KILL);
+                        self.replace_worker(index);
+                    } else {
+                        self.workers[index].signal_group(Signal::CONT);
+                    }
+                }
+                return is_hit;
+            }
         }
         true
     }
@@ -181,8 +233,9 @@ fn freeze(process: &Process, length: Duration) {
 }
 
 fn main() {
-    let (Args { seed, faults }, start) = (Args::parse(), Instant::now());
-    let (mut random, mut soak) = (Random::new(seed, "soak"), Soak::new());
+    let (Args { seed, faults, binary }, start) = (Args::parse(), Instant::now());
+    let binary = binary.unwrap_or_else(|| std::env::current_exe().unwrap().with_file_name("../coppice"));
+    let (mut random, mut soak) = (Random::new(seed, "soak"), Soak::new(&binary.canonicalize().unwrap()));
     let mut counts: BTreeMap<Fault, u32> = BTreeMap::new();
     for number in 1..=faults {
         let (fault, victim) = (Fault::ALL[random.below(Fault::ALL.len())], random.below(WORKERS));
@@ -199,4 +252,9 @@ fn main() {
     soak.check_study();
     println!("seed {seed}: {faults} faults in {} s: {counts:?}", start.elapsed().as_secs());
     println!("{} studies ended with the undisturbed results; leases cut short: {:?}", soak.studies, soak.setbacks);
+    (0..WORKERS).for_each(|index| soak.count_checkpoints(index));
+    println!(
+        "{} attempts went on from a checkpoint, and {} ignored a damaged one",
+        soak.checkpoints_used, soak.checkpoints_ignored
+    );
 }

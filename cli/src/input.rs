@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use coppice_data::Memo;
+use coppice_outputs::Scratch;
+use coppice_proto::Client;
 use coppice_study::{Study, StudyFile};
-use tempfile::TempDir;
 
+use crate::connect;
 use crate::dataset_flags::DatasetFlags;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::note;
@@ -33,8 +36,8 @@ pub struct Input {
 
 pub struct Prepared {
     pub study: Study,
-    /// Holds each split under its hash.
-    pub spool: TempDir,
+    /// Holds each split under its hash, unless the coordinator has them all.
+    pub spool: Scratch,
 }
 
 impl Args {
@@ -83,11 +86,34 @@ impl Input {
 
     /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.
     pub fn prepare(&self, scratch: &Path) -> Outcome<Prepared> {
-        let spool = tempfile::tempdir_in(scratch).with_context(|| format!("cannot write in {}", scratch.display()))?;
+        let spool = Scratch::new_in(scratch).with_context(|| format!("cannot write in {}", scratch.display()))?;
         let study = match coppice_data::prepare_study(&self.file, &self.base, spool.path(), &mut |line| note(line)) {
             Err(error) if error.is_bad_input() => Err(error).bad_input(),
             other => other.map_err(Failure::from),
         }?;
+        self.present(study, spool)
+    }
+
+    /// [`Self::prepare`], unless `memo` shows that nothing has changed and the coordinator still has the splits.
+    pub async fn prepare_for(&self, client: &Client, memo: &Memo<'_>, scratch: &Path) -> Outcome<Prepared> {
+        if let Some(study) = memo.recall()
+            && client.has_splits_of(&study).await.map_err(connect::failure)?
+        {
+            note("the study and its data files are unchanged, so they are not prepared again");
+            return self.present(study, Scratch::new_in(scratch)?);
+        }
+        self.prepare(scratch).inspect(|prepared| memo.keep(&prepared.study))
+    }
+
+    /// The memo that `submit` keeps of this study, in the user's cache.
+    pub fn cached_memo(&self) -> Option<Memo<'_>> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?;
+        let path = Memo::path_in(&caches.join("coppice/studies"), &self.file, &self.base);
+        Some(Memo::new(path, &self.file, &self.base))
+    }
+
+    fn present(&self, study: Study, spool: Scratch) -> Outcome<Prepared> {
         for dataset in study.datasets.iter().filter(|_| !self.quiet) {
             dataset.typed_notices().for_each(|notice| note(notice.about(&dataset.name)));
         }

@@ -5,6 +5,7 @@
 
 mod error;
 pub mod limits;
+mod memo;
 pub mod openml;
 #[cfg(feature = "parquet")]
 pub mod parquet;
@@ -16,6 +17,7 @@ mod table;
 mod text;
 
 pub use self::error::{DataError, Problem};
+pub use self::memo::Memo;
 pub use self::prepare::{Encoding, FeatureEncoding, LoadedDataset, ValueEncoding};
 pub use self::read::{Input, read_table};
 pub use self::sources::dataset_name;

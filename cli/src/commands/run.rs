@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use coppice_coordinator::{Coordinator, Database, Options, random_token};
+use coppice_data::Memo;
 use coppice_proto::status::{StudyStatus, human_count};
 use coppice_proto::{Action, Client, Connection, Submitted, Wanted};
 use coppice_study::Study;
@@ -25,6 +26,7 @@ use crate::terminal::note;
 /// Inside the output folder: what a run needs only while it runs.
 const SCRATCH: &str = ".scratch";
 const LOCK: &str = ".lock";
+const MEMO: &str = ".prepared.json";
 /// How long a run waits for a database that cannot be written. A server may be restarting or failing over.
 const SERVER_PATIENCE: Duration = Duration::from_secs(600);
 const FILE_PATIENCE: Duration = Duration::from_secs(15);
@@ -127,8 +129,15 @@ impl Local {
         let out = self.storage.out(&input.file.name);
         let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
         let folder = Folder::claim(&out)?;
-        let prepared = input.prepare(&folder.scratch)?;
+        let memo = Memo::new(out.join(MEMO), &input.file, &input.base);
+        // A study that is refused should leave no database behind.
+        let fresh = if memo.recall().is_none() { Some(input.prepare(&folder.scratch)?) } else { None };
+        fresh.iter().for_each(|prepared| memo.keep(&prepared.study));
         let (coordinator, client) = start_coordinator(database, self.analysis.options(folder.scratch.clone())?).await?;
+        let prepared = match fresh {
+            Some(prepared) => prepared,
+            None => input.prepare_for(&client, &memo, &folder.scratch).await?,
+        };
         let name = progress::submit(&client, prepared).await?;
         client.control(&name, Action::Retry).await?;
         if let Some(token) = coordinator.token() {

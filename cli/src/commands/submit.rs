@@ -27,7 +27,11 @@ pub async fn run(args: Args) -> Outcome {
     let (input, client) = (args.input.read()?, args.connect.client()?);
     // Preparing can take an hour, which would be lost on a coordinator that is not there.
     client.status(None).await.map_err(connect::failure)?;
-    let name = progress::submit(&client, input.prepare(&std::env::temp_dir())?).await?;
+    let prepared = match input.cached_memo() {
+        Some(memo) => input.prepare_for(&client, &memo, &std::env::temp_dir()).await?,
+        None => input.prepare(&std::env::temp_dir())?,
+    };
+    let name = progress::submit(&client, prepared).await?;
     if !args.wait {
         note(format_args!("follow it with `coppice status --watch`, or at {}", client.url()));
         return Ok(());

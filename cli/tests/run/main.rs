@@ -11,3 +11,4 @@ mod resume;
 mod server;
 mod settings;
 mod support;
+mod unchanged;
