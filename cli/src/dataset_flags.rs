@@ -1,10 +1,11 @@
 //! The keys of a `[[datasets]]` entry as flags, for the commands that take data files directly.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use coppice_study::Task;
 use coppice_study::file::{
-    DatasetEntry, DateOrder, DecimalMark, Delimiter, FileFormat, Filter, FilterChoice, TextEncoding,
+    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, Quote, TextEncoding,
 };
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
@@ -19,12 +20,15 @@ pub struct DatasetFlags {
     /// The column to predict [default: the last]
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
     pub target: Option<String>,
-    /// binary, multiclass or regression [default: binary]
+    /// binary, multiclass or regression [default: told from the target]
     #[arg(long, value_parser = keyword::<Task>, help_heading = COLUMNS)]
     pub task: Option<Task>,
     /// The positive class of a binary task [default: the rarer]
     #[arg(long, value_name = "CLASS", allow_negative_numbers = true, help_heading = COLUMNS)]
     pub positive: Option<String>,
+    /// A number to take from every value of a regression target
+    #[arg(long, value_name = "N", allow_negative_numbers = true, help_heading = COLUMNS)]
+    pub target_offset: Option<f64>,
     /// Columns to leave out
     #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
     pub drop: Vec<String>,
@@ -60,6 +64,13 @@ pub struct DatasetFlags {
     #[arg(long, value_name = "VALUE", requires = "split_column", help_heading = SPLITTING)]
     pub test_value: Option<String>,
 
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub reading: ReadingFlags,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize)]
+pub struct ReadingFlags {
     /// csv, arff, parquet or xlsx
     #[arg(long, value_parser = keyword::<FileFormat>, help_heading = READING)]
     pub format: Option<FileFormat>,
@@ -69,15 +80,27 @@ pub struct DatasetFlags {
     /// One character, or tab or space
     #[arg(long, value_name = "CHAR", help_heading = READING)]
     pub delimiter: Option<Delimiter>,
+    /// What encloses a value: double, single (as well as double) or none
+    #[arg(long, value_parser = keyword::<Quote>, help_heading = READING)]
+    pub quote: Option<Quote>,
+    /// How a quote is written inside a value: double or backslash
+    #[arg(long, value_parser = keyword::<Escape>, help_heading = READING)]
+    pub escape: Option<Escape>,
     /// The decimal mark: . or ,
     #[arg(long, value_name = "MARK", value_parser = keyword::<DecimalMark>, help_heading = READING)]
     pub decimal: Option<DecimalMark>,
     /// dmy, mdy or ymd
     #[arg(long, value_name = "ORDER", value_parser = keyword::<DateOrder>, help_heading = READING)]
     pub date_order: Option<DateOrder>,
+    /// Two digits stand for one of the hundred years up to this one [default: 2068]
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(u16).range(1000..), help_heading = READING)]
+    pub latest_year: Option<u16>,
     /// Whether the first row names the columns
     #[arg(long, value_name = "BOOL", help_heading = READING)]
     pub header: Option<bool>,
+    /// The rows that the header takes up; the first gives the names
+    #[arg(long, value_name = "N", help_heading = READING)]
+    pub header_rows: Option<NonZeroUsize>,
     /// Lines above the header
     #[arg(long, value_name = "N", help_heading = READING)]
     pub skip_rows: Option<u64>,
@@ -87,6 +110,9 @@ pub struct DatasetFlags {
     /// The sheet of a workbook
     #[arg(long, value_name = "NAME", help_heading = READING)]
     pub sheet: Option<String>,
+    /// Read a Parquet file's text columns as fields of CSV are read
+    #[arg(long, help_heading = READING)]
+    pub parse_text: bool,
     /// Another spelling of a missing value; may be repeated
     #[arg(long, value_name = "TEXT", allow_negative_numbers = true, help_heading = READING)]
     pub missing: Vec<String>,
@@ -102,6 +128,9 @@ impl DatasetFlags {
             path: Some(path.to_string_lossy().into_owned()),
             filter: flags.filter.then(|| FilterChoice(Some(Filter::default()))),
             task: flags.task,
+            // A filter turns away the datasets of other tasks, and a positive class asks for a binary one.
+            infer_task: !flags.filter && flags.positive.is_none(),
+            target_offset: flags.target_offset,
             target: flags.target,
             positive: flags.positive,
             drop: flags.drop,
@@ -114,9 +143,22 @@ impl DatasetFlags {
             split_column: flags.split_column,
             test_value: flags.test_value,
             weight: flags.weight,
+            ..self.reading.entry()
+        }
+    }
+}
+
+impl ReadingFlags {
+    pub fn entry(&self) -> DatasetEntry {
+        let flags = self.clone();
+        DatasetEntry {
             format: flags.format,
             encoding: flags.encoding,
             delimiter: flags.delimiter,
+            quote: flags.quote,
+            escape: flags.escape,
+            latest_year: flags.latest_year,
+            header_rows: flags.header_rows,
             decimal: flags.decimal,
             date_order: flags.date_order,
             header: flags.header,
@@ -125,6 +167,7 @@ impl DatasetFlags {
             sheet: flags.sheet,
             missing: flags.missing,
             not_missing: flags.not_missing,
+            parse_text: flags.parse_text,
             ..DatasetEntry::default()
         }
     }

@@ -6,6 +6,7 @@ use anyhow::Context;
 use coppice_data::Memo;
 use coppice_outputs::Scratch;
 use coppice_proto::Client;
+use coppice_study::file::DatasetEntry;
 use coppice_study::{Study, StudyFile};
 
 use crate::connect;
@@ -57,7 +58,12 @@ impl Args {
             }
             paths => {
                 let name = paths.first().map(|path| coppice_data::dataset_name(path)).unwrap_or_default();
-                let entries = paths.iter().map(|path| self.dataset.entry(path)).collect();
+                // A glob takes the files that suit one task, and skips the rest.
+                let entry = |path: &PathBuf| {
+                    let entry = self.dataset.entry(path);
+                    DatasetEntry { infer_task: entry.infer_task && path.exists(), ..entry }
+                };
+                let entries = paths.iter().map(entry).collect();
                 Input {
                     file: StudyFile::new(name.chars().take(100).collect(), entries),
                     base: PathBuf::new(),

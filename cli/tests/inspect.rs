@@ -160,3 +160,28 @@ fn openml_lists_what_a_filter_matches() {
     ");
     assert!(server.join().unwrap().contains("/number_classes/2/number_instances/1000..2000/"));
 }
+
+#[test]
+fn init_shows_each_target_and_takes_a_table_of_them() {
+    let folder = folder_with("sales.csv");
+    fs::copy(folder.path().join("sales.csv"), folder.path().join("more.csv")).unwrap();
+    fs::write(folder.path().join("targets.csv"), "file,target,drop\nsales.csv,,\nmore.csv,price,sold\n").unwrap();
+    let (_, stdout, _) = coppice(folder.path(), &["init", "--targets", "targets.csv"]);
+    insta::assert_snapshot!(stdout, @r#"
+    file       target   task        values              why this target
+    sales.csv  "sold"   binary      "yes" against "no"  only because it is last
+    more.csv   "price"  regression  numbers             as given
+
+    wrote study.toml; check each `target` and `task`, then: coppice run study.toml
+    "#);
+    let file = StudyFile::parse(&fs::read_to_string(folder.path().join("study.toml")).unwrap()).unwrap();
+    assert_eq!((file.datasets[1].task, &file.datasets[1].drop[..]), (Some(Task::Regression), &["sold".to_owned()][..]));
+}
+
+#[test]
+fn warnings_reach_the_json() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../data/tests/fixtures/awkward/mixed-currency.csv");
+    let (_, stdout, _) = coppice(tempfile::tempdir().unwrap().path(), &["inspect", file, "--json"]);
+    let found: Value = serde_json::from_str(&stdout).unwrap();
+    assert!(found["warnings"][0].as_str().unwrap().starts_with("column \"price\" mixes units"), "{stdout}");
+}

@@ -15,10 +15,13 @@ mod sources;
 mod study;
 mod table;
 mod text;
+mod values;
 
 pub use self::error::{DataError, Problem};
 pub use self::memo::Memo;
-pub use self::prepare::{Encoding, FeatureEncoding, LoadedDataset, ValueEncoding};
+pub use self::prepare::{
+    Encoding, FeatureEncoding, LoadedDataset, NewRows, Proposal, Reading, Separation, ValueEncoding,
+};
 pub use self::read::{Input, read_table};
 pub use self::sources::dataset_name;
 pub use self::study::{prepare_study, prepare_study_with};

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Problem, Result};
 
-const EXTENSIONS: [&str; 13] =
-    ["gz", "csv", "tsv", "psv", "tab", "txt", "dat", "data", "arff", "parquet", "pq", "xlsx", "xlsm"];
+const EXTENSIONS: [&str; 14] =
+    ["gz", "zip", "csv", "tsv", "psv", "tab", "txt", "dat", "data", "arff", "parquet", "pq", "xlsx", "xlsm"];
 
 /// The file's name without the extensions of data files, so `iris.v2.csv.gz` is `iris.v2`.
 pub fn dataset_name(path: &Path) -> String {
@@ -19,6 +19,10 @@ pub fn dataset_name(path: &Path) -> String {
         name = stem;
     }
     name.to_owned()
+}
+
+pub fn has_data_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// Whether `path` is a glob. One that names an existing file is not, whatever characters it has.
@@ -34,8 +38,9 @@ pub fn expand(base: &Path, pattern: &str) -> Result<Vec<(PathBuf, String)>> {
     let mut files = Vec::new();
     for path in matches.map_err(|error| Problem::new(format!("this is not a valid glob: {}", error.msg)))? {
         let path = path.map_err(|error| Problem::new(error.to_string()))?;
+        let is_table = !path.is_dir() || has_data_extension(&path) || path.join("_SUCCESS").exists();
         // Excel keeps a lock file such as ~$sales.xlsx beside an open workbook.
-        if !path.is_dir() && !dataset_name(&path).starts_with("~$") {
+        if is_table && !dataset_name(&path).starts_with("~$") {
             let inside = path.strip_prefix(base).ok().filter(|_| Path::new(pattern).is_relative());
             let source = inside.unwrap_or(&path).display().to_string();
             files.push((path, source));

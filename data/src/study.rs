@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use coppice_study::file::{DatasetEntry, OpenmlChoice};
-use coppice_study::{Dataset, FullSplit, Skipped, SplitInfo, Study, StudyFile, Task};
+use coppice_study::{Dataset, FullSplit, Notice, Skipped, SplitInfo, Study, StudyFile, Task};
 
 use crate::error::{Blame, DataError, Problem, Result, quoted};
 use crate::openml::{self, Client, Metadata, Prefer};
 use crate::prepare::LoadedDataset;
 use crate::read::{Input, read_table};
 use crate::sources::{self, Names, dataset_name};
-use crate::table::{Origin, Values};
+use crate::values::Values;
 
 /// Reads, describes and splits every dataset, and writes each split to `spool/HASH`.
 ///
@@ -165,10 +165,22 @@ impl Work<'_> {
             }
             let mut candidate =
                 Candidate { entry, name: format!("openml-{id}"), source: format!("openml:{id}"), chosen };
+            if entry.exclude.contains(&id) {
+                let Candidate { name, source, .. } = candidate;
+                self.state.skipped.push(Skipped { name, source, reason: "it is under `exclude`".to_owned() });
+                continue;
+            }
             (self.progress)(&format!("preparing {}", candidate.source));
             let loaded = client.metadata(id, self.progress).and_then(|metadata| {
                 candidate.name.clone_from(&metadata.name);
                 self.load_openml(&client, &metadata, &candidate)
+            });
+            let loaded = loaded.map_err(|problem| match (problem.blame, chosen) {
+                (Blame::Environment, Chosen::AmongMany) => Problem {
+                    message: format!("{}. To go on without it, add exclude = [{id}]", problem.message),
+                    ..problem
+                },
+                _ => problem,
             });
             // With the network gone, the rest of a search would only repeat this.
             if !self.add(candidate, loaded) && chosen == Chosen::AmongMany {
@@ -187,11 +199,12 @@ impl Work<'_> {
             }
             _ => Ok(()),
         };
-        require_task(metadata.task(&target))?;
+        // Some of the declared classes may never occur, so only the data can tell a binary task from a multiclass one.
+        require_task(metadata.task(&target).filter(|&declared| (declared, task) != (Task::Multiclass, Task::Binary)))?;
         let mut table = client.table(metadata, entry, self.progress)?;
         let entry = metadata.apply(&mut table, entry)?;
         let column = &table.columns[table.find("target", &target)?];
-        if let (Origin::Nominal, Ok(values @ Values::Categories(_))) = (column.origin, &column.values) {
+        if let Ok(values @ Values::Categories(_)) = &column.values {
             require_task(Some(if values.to_categories().levels.len() > 2 { Task::Multiclass } else { Task::Binary }))?;
         }
         LoadedDataset::build(table, &candidate.source, &entry, task)
@@ -232,10 +245,8 @@ impl Work<'_> {
             splits.push(store(&split, self.spool).map_err(|error| unwritable(&error))?);
         }
         if let Some(twin) = self.state.datasets.iter().find(|other| other.splits.first() == splits.first()) {
-            loaded.notices.push(format!(
-                "warning: the same table as dataset {}, so the analysis counts it twice",
-                quoted(&twin.name)
-            ));
+            let text = format!("the same table as dataset {}, so the analysis counts it twice", quoted(&twin.name));
+            loaded.notices.push(Notice::warning(text).to_string());
         }
         Ok(Dataset {
             name: self.name(candidate, &mut loaded.notices),

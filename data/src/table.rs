@@ -2,15 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coppice_study::suggest;
+use coppice_study::{Notice, suggest};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Problem, Result, listed, quoted};
 use crate::limits;
+use crate::read::{Precedent, Spellings};
+use crate::text::date;
+use crate::values::{Unit, Values};
 
-/// The code of a missing category.
-pub(crate) const MISSING: u32 = u32::MAX;
 /// How pandas starts the name of a column that has none.
 pub(crate) const UNNAMED: &str = "Unnamed: ";
+
+/// More seconds than this, about a year, are spelt as a date.
+const LONGEST_SPAN: f64 = 3e7;
 
 #[derive(Debug, Default)]
 pub struct Table {
@@ -18,7 +23,11 @@ pub struct Table {
     pub(crate) rows: usize,
     /// Each row's line. Empty for a format that has no lines.
     pub(crate) lines: Vec<u32>,
+    /// Each as its line, which is how studies store them.
     pub(crate) notices: Vec<String>,
+    /// The likely cause of whatever else is wrong with the table.
+    pub(crate) second_header: Option<Problem>,
+    pub(crate) precedent: Precedent,
 }
 
 #[derive(Debug)]
@@ -28,7 +37,10 @@ pub(crate) struct Column {
     pub values: Result<Values>,
     pub origin: Origin,
     /// Shown only if the study uses the column.
-    pub notice: Option<String>,
+    pub notices: Vec<Notice>,
+    pub spellings: Spellings,
+    /// The values as typed, where reading them as numbers merges some.
+    pub labels: Option<Values>,
 }
 
 /// What the file says of a column.
@@ -40,27 +52,6 @@ pub(crate) enum Origin {
     /// R's row names or pandas' index.
     Index,
     Unnamed,
-}
-
-#[derive(Debug)]
-pub(crate) enum Values {
-    /// Missing is NaN.
-    Numbers(Vec<f64>, Unit),
-    Categories(Categories),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Unit {
-    Plain,
-    Boolean,
-    /// Since 1970 in UTC, or since midnight for a time of day.
-    Seconds,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Categories {
-    pub codes: Vec<u32>,
-    pub levels: Vec<String>,
 }
 
 /// One value of a [`Table`].
@@ -84,20 +75,48 @@ impl Table {
         &self.notices
     }
 
+    pub(crate) fn note(&mut self, text: impl Into<String>) {
+        self.tell([Notice::note(text)]);
+    }
+
+    pub(crate) fn warn(&mut self, text: impl Into<String>) {
+        self.tell([Notice::warning(text)]);
+    }
+
+    pub(crate) fn tell(&mut self, notices: impl IntoIterator<Item = Notice>) {
+        self.notices.extend(notices.into_iter().map(|notice| notice.to_string()));
+    }
+
+    /// Every column's name, and every category.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let levels = self.columns.iter().flat_map(|column| match &column.values {
+            Ok(Values::Categories(categories)) => categories.levels.as_slice(),
+            _ => &[],
+        });
+        levels.map(String::as_str).chain(self.names())
+    }
+
     /// The values of the column at `index`, which must exist.
     pub fn cells(&self, index: usize) -> Result<Vec<Cell<'_>>> {
         let values = self.columns[index].values.as_ref().map_err(Clone::clone)?;
         Ok((0..self.rows).map(|row| values.cell(row)).collect())
     }
 
+    /// The column of this name, or else the only one of a like name.
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.names().position(|exact| exact == name).or_else(|| {
+            let mut alike = (0..self.columns.len()).filter(|&index| same_name(&self.columns[index].name, name));
+            alike.next().filter(|_| alike.next().is_none())
+        })
+    }
+
     /// The column that the setting `key` names.
     pub(crate) fn find(&self, key: &str, name: &str) -> Result<usize> {
-        if let Some(exact) = self.names().position(|own| own == name) {
-            return Ok(exact);
+        if let Some(index) = self.position(name) {
+            return Ok(index);
         }
         let alike: Vec<_> = self.names().enumerate().filter(|(_, own)| same_name(own, name)).collect();
         let hint = match alike.as_slice() {
-            [(index, _)] => return Ok(*index),
             [] => {
                 let nearest = suggest::nearest(name, self.names().filter(|own| own.len() < 200)).unwrap_or_default();
                 format!("did you mean {}? The columns are {}", quoted(nearest), listed(self.names()))
@@ -111,6 +130,46 @@ impl Table {
         match self.lines.get(row) {
             Some(&line) => Problem::at(line.into(), message),
             None => Problem::new(format!("row {}: {message}", row + 1)),
+        }
+    }
+
+    /// Adds the rows of `other` below. `None` if it lacks one of this table's columns.
+    pub(crate) fn append(&mut self, mut other: Self) -> Result<Option<()>> {
+        self.rows += other.rows;
+        limits::check_shape(self.rows, self.columns.len())?;
+        let mut more: HashMap<_, _> = other.columns.drain(..).map(|column| (column.name, column.values)).collect();
+        for column in &mut self.columns {
+            match (&mut column.values, more.remove(&column.name)) {
+                (_, None) => return Ok(None),
+                (Err(_), _) => {}
+                (_, Some(Err(problem))) => column.values = Err(problem),
+                (Ok(values), Some(Ok(more))) => {
+                    if values.append(more).is_none() {
+                        let message =
+                            "has different types in different parts; write them alike, or list it under `drop`";
+                        column.values = Err(Problem::new(format!("column {} {message}", quoted(&column.name))));
+                    }
+                }
+            }
+        }
+        Ok(Some(()))
+    }
+
+    /// Unicode has two ways to write é, which look the same and mean the same.
+    pub(crate) fn merge_unicode_twins(&mut self) {
+        for column in &mut self.columns {
+            let Ok(Values::Categories(categories)) = &mut column.values else { continue };
+            let (mut first_of, mut merged_into) = (HashMap::new(), HashMap::new());
+            for (code, level) in (0u32..).zip(&categories.levels).filter(|(_, level)| !level.is_ascii()) {
+                let first = *first_of.entry(String::from_iter(level.nfc())).or_insert(code);
+                merged_into.extend((first != code).then_some((code, first)));
+            }
+            if let Some(&example) = merged_into.values().min() {
+                categories.codes.iter_mut().for_each(|code| *code = *merged_into.get(code).unwrap_or(code));
+                let (level, name) = (quoted(&categories.levels[example as usize]), quoted(&column.name));
+                let text = format!("{level} has two Unicode spellings in column {name}, which are one category");
+                column.notices.push(Notice::note(text));
+            }
         }
     }
 
@@ -138,128 +197,37 @@ impl Table {
     }
 }
 
-/// Equal but for letter case and the spaces around them.
+/// Equal but for letter case, Unicode's choice of spellings, the spaces around them and a comment's mark.
 pub(crate) fn same_name(a: &str, b: &str) -> bool {
-    a.trim().chars().flat_map(char::to_lowercase).eq(b.trim().chars().flat_map(char::to_lowercase))
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.trim().trim_start_matches("# ").nfd().flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
 }
 
 impl Column {
     pub fn new(name: &str, values: Result<Values>, origin: Origin) -> Self {
-        Self { name: name.to_owned(), values, origin, notice: None }
-    }
-}
-
-impl Values {
-    pub fn cell(&self, row: usize) -> Cell<'_> {
-        match self {
-            Self::Numbers(numbers, _) if numbers[row].is_nan() => Cell::Missing,
-            Self::Numbers(numbers, _) => Cell::Number(numbers[row]),
-            Self::Categories(own) => own.levels.get(own.codes[row] as usize).map_or(Cell::Missing, |l| Cell::Text(l)),
+        Self {
+            name: name.to_owned(),
+            values,
+            origin,
+            notices: Vec::new(),
+            spellings: Spellings::default(),
+            labels: None,
         }
     }
 
-    pub fn is_missing(&self, row: usize) -> bool {
-        self.cell(row) == Cell::Missing
+    /// Whatever has a value for each row.
+    pub fn stores(&mut self) -> impl Iterator<Item = &mut Values> {
+        self.values.iter_mut().chain(&mut self.labels)
     }
 
-    pub fn retain_rows(&mut self, kept: &[bool]) {
-        match self {
-            Self::Numbers(numbers, _) => retain_rows(numbers, kept),
-            Self::Categories(categories) => retain_rows(&mut categories.codes, kept),
+    /// One of the column's numbers as it was typed, or else as a person would write it.
+    pub fn spell(&self, number: f64) -> String {
+        match (self.spellings.of(number), &self.values) {
+            (Some(typed), _) => typed.to_owned(),
+            (None, Ok(Values::Numbers(_, Unit::Seconds))) if number.abs() >= LONGEST_SPAN => date::spell(number),
+            _ => number.to_string(),
         }
-    }
-
-    /// Each distinct value as a level, in order of first appearance and with no level unused.
-    pub fn to_categories(&self) -> Categories {
-        let mut levels = Vec::new();
-        let mut add = |level: String| {
-            levels.push(level);
-            levels.len() as u32 - 1
-        };
-        let codes = match self {
-            Self::Categories(own) => {
-                let mut seen = vec![None; own.levels.len()];
-                let recode = |&code: &u32| match seen.get_mut(code as usize) {
-                    Some(new) => *new.get_or_insert_with(|| add(own.levels[code as usize].clone())),
-                    None => MISSING,
-                };
-                own.codes.iter().map(recode).collect()
-            }
-            Self::Numbers(numbers, unit) => {
-                let mut seen = HashMap::new();
-                let spell = |x: f64| if *unit == Unit::Boolean { (x == 1.0).to_string() } else { x.to_string() };
-                let recode = |&x: &f64| match x.is_nan() {
-                    true => MISSING,
-                    false => *seen.entry((x + 0.0).to_bits()).or_insert_with(|| add(spell(x + 0.0))),
-                };
-                numbers.iter().map(recode).collect()
-            }
-        };
-        Categories { codes, levels }
-    }
-}
-
-pub(crate) fn retain_rows<T>(items: &mut Vec<T>, kept: &[bool]) {
-    let mut kept = kept.iter();
-    items.retain(|_| kept.next() == Some(&true));
-}
-
-impl Categories {
-    /// How many rows have each level.
-    pub fn counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.levels.len()];
-        self.codes.iter().filter(|&&code| code != MISSING).for_each(|&code| counts[code as usize] += 1);
-        counts
-    }
-
-    /// The column as numbers, or else the first level that `parse` refuses.
-    pub fn parse(&self, parse: impl Fn(&str) -> Option<f64>) -> Result<Vec<f64>, usize> {
-        let parsed = self.levels.iter().enumerate().map(|(index, level)| parse(level).ok_or(index));
-        let parsed = parsed.collect::<Result<Vec<f64>, usize>>()?;
-        Ok(self.codes.iter().map(|&code| parsed.get(code as usize).copied().unwrap_or(f64::NAN)).collect())
-    }
-}
-
-/// Builds [`Categories`] a row at a time.
-#[derive(Default)]
-pub(crate) struct Interner {
-    codes: Vec<u32>,
-    known: HashMap<Box<str>, u32>,
-}
-
-impl Interner {
-    pub fn with_room(rows: usize) -> Result<Self> {
-        Ok(Self { codes: limits::room_for(rows)?, known: HashMap::new() })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.known.is_empty()
-    }
-
-    pub fn code_of(&self, level: &str) -> Option<u32> {
-        self.known.get(level).copied()
-    }
-
-    pub fn declare(&mut self, level: &str) -> u32 {
-        self.code_of(level).unwrap_or_else(|| {
-            let code = self.known.len() as u32;
-            self.known.insert(level.into(), code);
-            code
-        })
-    }
-
-    pub fn push_code(&mut self, code: u32) {
-        self.codes.push(code);
-    }
-
-    pub fn push(&mut self, value: Option<&str>) {
-        let code = value.map_or(MISSING, |level| self.declare(level));
-        self.push_code(code);
-    }
-
-    pub fn finish(self) -> Values {
-        let mut levels = vec![String::new(); self.known.len()];
-        self.known.into_iter().for_each(|(level, code)| levels[code as usize] = level.into());
-        Values::Categories(Categories { codes: self.codes, levels })
     }
 }

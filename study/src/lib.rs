@@ -2,6 +2,7 @@
 //! shares. Nothing here knows of tokio, SQL, gRPC or the LightGBM library.
 
 pub mod audit;
+mod changes;
 pub mod cost;
 pub mod design;
 pub mod file;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use coppice_data::LoadedDataset;
 use coppice_study::file::SplitSettings;
-use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, StudyFile, Task};
+use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Notice, StudyFile, Task};
 use serde::Serialize;
 
 use crate::dataset_flags::DatasetFlags;
@@ -19,7 +19,7 @@ use crate::terminal::print;
     after_help = "Examples:\n  coppice inspect churn.csv --target churned\n  coppice inspect sales.xlsx --task regression --json"
 )]
 pub struct Args {
-    /// CSV, ARFF, Parquet or xlsx, plain or gzipped
+    /// CSV, ARFF, Parquet or xlsx, plain, gzipped, zipped or as a folder of parts
     file: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -40,6 +40,8 @@ struct Inspection<'a> {
     /// The first split of a study with the default settings; absent if there can be none.
     split: Option<FirstSplit>,
     notices: &'a [String],
+    /// Those of the notices that are warnings.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -59,7 +61,7 @@ pub fn run(args: Args) -> Outcome {
             Some(FirstSplit { hash: info.hash.into(), train_rows: info.train_rows, test_rows: info.test_rows })
         }
         Err(error) => {
-            dataset.notices.push(format!("warning: a study would refuse {error}"));
+            dataset.notices.push(Notice::warning(format!("a study would refuse {error}")).to_string());
             None
         }
     };
@@ -73,6 +75,7 @@ pub fn run(args: Args) -> Outcome {
         columns: &dataset.profile.columns,
         split,
         notices: &dataset.notices,
+        warnings: dataset.warnings().map(|warning| warning.text).collect(),
     };
     print(if args.json { serde_json::to_string_pretty(&inspection)? } else { inspection.text() })
 }

@@ -10,11 +10,11 @@ use md5::{Digest, Md5};
 use tempfile::NamedTempFile;
 use ureq::Body;
 
-use super::http::{Failure, cut_short, unexpected};
+use super::http::{Expect, Failure, cut_short, unexpected};
 use super::json::text;
 use super::{Client, Metadata, Progress};
 use crate::error::{Problem, Result};
-use crate::read::{Bounded, Input, read_table};
+use crate::read::{Bounded, Input, format, read_table};
 use crate::table::Table;
 
 const BLOCK: usize = 1 << 16;
@@ -36,31 +36,35 @@ impl Client {
         if let Ok(table) = read(&parquet, FileFormat::Parquet) {
             return Ok(table);
         }
-        if let Some(url) = url("parquet_url") {
+        // Without the list of features, only ARFF says which numbers are codes.
+        if let Some(url) = url("parquet_url").filter(|_| !metadata.features_timed_out || url("url").is_none()) {
             // The checksum is of the ARFF file only, so reading this one through is its check.
             let check =
                 |path: &Path| read(path, FileFormat::Parquet).map_err(|problem| Failure::Denied(problem.message));
-            match self.download(&url, &parquet, &metadata.name, progress, check) {
+            match self.download(&url, Expect::PerhapsAbsent, &parquet, &metadata.name, progress, check) {
                 Ok(table) => return Ok(table),
                 Err(Failure::Local(problem)) => return Err(problem),
                 Err(_) => progress(&format!("{} is not to be had as Parquet; trying ARFF", metadata.name)),
             }
         }
         let url = url("url").ok_or_else(|| Problem::new("OpenML offers no file for it"))?;
-        self.download(&url, &arff, &metadata.name, progress, |path| check_arff(path, checksum.as_deref()))?;
+        self.download(&url, Expect::Present, &arff, &metadata.name, progress, |path| {
+            check_arff(path, checksum.as_deref())
+        })?;
         read(&arff, FileFormat::Arff)
     }
 
     fn download<T>(
         &self,
         url: &str,
+        expect: Expect,
         path: &Path,
         name: &str,
         progress: Progress,
         check: impl Fn(&Path) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         progress(&format!("downloading {name}"));
-        self.http.get(url, progress, &mut |body, progress| {
+        self.http.get(url, expect, progress, &mut |body, progress| {
             let file = self.receive(body, name, progress)?;
             let checked = check(file.path())?;
             self.cache.keep(file, path).map(|()| checked).map_err(Failure::Local)
@@ -89,7 +93,7 @@ impl Client {
 fn check_arff(path: &Path, checksum: Option<&str>) -> Result<(), Failure> {
     let input = Input::File(path);
     let garbled = |problem: Problem| Failure::Garbled(problem.message);
-    if input.format_of_contents(&DatasetEntry::default()) != Ok(FileFormat::Arff) {
+    if input.text(None).and_then(format::of_text) != Ok(FileFormat::Arff) {
         let mut start = Vec::new();
         File::open(path).and_then(|file| file.take(200).read_to_end(&mut start)).map_err(cut_short)?;
         return Err(Failure::Garbled(unexpected(&String::from_utf8_lossy(&start), "ARFF")));

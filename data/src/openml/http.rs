@@ -11,8 +11,8 @@ use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 use ureq::{Agent, Body};
 
 use super::json::Refusal;
-use super::{Progress, Settings};
-use crate::error::{Blame, Problem, Result, quoted};
+use super::{Progress, Settings, proxy};
+use crate::error::{Problem, Result, quoted};
 
 const MOST_REDIRECTS: u32 = 10;
 const MOST_ANSWER_BYTES: u64 = 256 << 20;
@@ -40,11 +40,18 @@ impl From<Failure> for Problem {
                 "OpenML cannot be reached ({cause}), and this is not in the cache; check the network and the URL, or try later"
             )),
             Failure::Garbled(cause) | Failure::Denied(cause) => {
-                Self { blame: Blame::Service, ..Self::new(format!("OpenML did not deliver it: {cause}; try later")) }
+                Self::environment(format!("OpenML did not deliver it: {cause}; try later"))
             }
             Failure::Local(problem) => problem,
         }
     }
+}
+
+/// Whether a URL must lead somewhere.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expect {
+    Present,
+    PerhapsAbsent,
 }
 
 pub struct Http {
@@ -80,7 +87,7 @@ impl Http {
         let is_loopback = matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"));
         let config = Agent::config_builder()
             .tls_config(tls.build())
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback))
+            .proxy(proxy::for_url(&uri, |name| std::env::var(name).ok()).filter(|_| !is_loopback))
             .user_agent(concat!("coppice/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
             .max_redirects(MOST_REDIRECTS)
@@ -121,21 +128,23 @@ impl Http {
         if let Some(cause) = self.outage.borrow().clone() {
             return Err(Failure::Unavailable(cause));
         }
-        let answer = self.get(&format!("{}/{path}", self.root), progress, &mut |body, _| {
+        self.get(&format!("{}/{path}", self.root), Expect::Present, progress, &mut |body, _| {
             let body = read_text(body)?;
             let answer = serde_json::from_str::<Value>(&body).ok().filter(|answer| answer.get(key).is_some());
             answer.ok_or_else(|| refusal(&body).unwrap_or_else(|| Failure::Garbled(unexpected(&body, "JSON"))))
-        });
-        if let Err(Failure::Unavailable(cause)) = &answer {
-            self.outage.replace(Some(cause.clone()));
-        }
-        answer
+        })
+    }
+
+    /// Takes the API to be down from now on.
+    pub fn give_up(&self, cause: &str) {
+        self.outage.replace(Some(cause.to_owned()));
     }
 
     /// Hands the body of a successful answer to `accept`, and tries again for as long as that may help.
     pub fn get<T>(
         &self,
         url: &str,
+        expect: Expect,
         progress: Progress,
         accept: &mut dyn FnMut(&mut Body, Progress) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
@@ -143,7 +152,7 @@ impl Http {
         loop {
             let outcome = self.agent.get(url).call().map_err(transport).and_then(|mut response| {
                 wait = wait.max(asked_wait(&response).unwrap_or_default()).min(LONGEST_WAIT);
-                check_status(&mut response)?;
+                check_status(&mut response, expect)?;
                 accept(response.body_mut(), progress)
             });
             match &outcome {
@@ -179,7 +188,7 @@ fn transport(error: ureq::Error) -> Failure {
     }
 }
 
-fn check_status(response: &mut Response<Body>) -> Result<(), Failure> {
+fn check_status(response: &mut Response<Body>, expect: Expect) -> Result<(), Failure> {
     let status = response.status();
     if status.is_success() {
         return Ok(());
@@ -187,6 +196,8 @@ fn check_status(response: &mut Response<Body>) -> Result<(), Failure> {
     let cause = format!("HTTP {status}");
     Err(refusal(&read_text(response.body_mut())?).unwrap_or(match status.as_u16() {
         408 | 429 | 500.. => Failure::Unavailable(cause),
+        // An overloaded server says 404 of files that it has.
+        404 if expect == Expect::Present => Failure::Garbled(cause),
         412 => Failure::Garbled(cause),
         _ => Failure::Denied(cause),
     }))

@@ -6,10 +6,13 @@ use coppice_study::Task;
 use coppice_study::file::DatasetEntry;
 use serde_json::Value;
 
+use super::http::Failure;
 use super::json::{is_true, many, text};
 use super::{Client, Progress};
 use crate::error::{Problem, Result, listed, quoted};
-use crate::table::{Origin, Table, Unit, Values, same_name};
+use crate::read::untyped::judge_text;
+use crate::table::{Origin, Table, same_name};
+use crate::values::{Unit, Values};
 
 /// Without these, the description and the data file still say all that is needed.
 const NO_FEATURES: [u32; 5] = [271, 272, 273, 274, 275];
@@ -19,14 +22,31 @@ pub(crate) struct Metadata {
     pub name: String,
     pub(super) description: Value,
     features: Vec<Value>,
+    pub(super) features_timed_out: bool,
 }
 
 impl Client {
     pub(crate) fn metadata(&self, id: u64, progress: Progress) -> Result<Metadata> {
         let description = self.ask(&format!("data/{id}"), "data_set_description", &[], progress)?;
-        let features = self.ask(&format!("data/features/{id}"), "data_features", &NO_FEATURES, progress)?;
+        let features = self.features(id, progress)?;
+        let features_timed_out = features.is_none();
+        let features = many(&features.unwrap_or_default()["feature"]).to_vec();
         let name = text(&description["name"]).unwrap_or_else(|| format!("openml-{id}"));
-        Ok(Metadata { id, name, description, features: many(&features["feature"]).to_vec() })
+        Ok(Metadata { id, name, description, features, features_timed_out })
+    }
+
+    /// `None` if the server gives no answer, as it never does for some wide datasets. That is no outage.
+    fn features(&self, id: u64, progress: Progress) -> Result<Option<Value>> {
+        let (path, key) = (format!("data/features/{id}"), "data_features");
+        // A dataset that had no list of features may have been processed since.
+        if let Some(features) = self.trusted(&path, key).filter(|features| !features.is_null()) {
+            return Ok(Some(features));
+        }
+        match self.settle(&path, key, &NO_FEATURES, self.http.api(&path, key, progress), progress) {
+            Ok(features) => Ok(Some(features)),
+            Err(Failure::Unavailable(_) | Failure::Garbled(_)) => Ok(None),
+            Err(failure) => Err(failure.into()),
+        }
     }
 }
 
@@ -76,9 +96,10 @@ impl Metadata {
     pub fn apply(&self, table: &mut Table, entry: &DatasetEntry) -> Result<DatasetEntry> {
         let declared = |feature: &Value| text(&feature["name"]).zip(text(&feature["data_type"]));
         let types: HashMap<String, String> = self.features.iter().filter_map(declared).collect();
-        for column in &mut table.columns {
+        for index in 0..table.columns.len() {
+            let column = &mut table.columns[index];
             match (types.get(column.name.trim()).map(String::as_str), &mut column.values) {
-                (Some("string"), Ok(Values::Categories(_))) => column.origin = Origin::FreeText,
+                (Some("string"), Ok(Values::Categories(_))) => judge_text(table, index, entry),
                 (Some("nominal"), Ok(values)) => {
                     column.origin = Origin::Nominal;
                     if let Values::Numbers(_, Unit::Plain) = values {
@@ -103,7 +124,12 @@ impl Metadata {
                 .push(format!("OpenML marks {} as ignored, a row id or another target (`keep`)", listed(&dropped)));
         }
         if let Some(status) = text(&self.description["status"]).filter(|status| status != "active") {
-            table.notices.push(format!("warning: its status on OpenML is {}", quoted(&status)));
+            table.warn(format!("its status on OpenML is {}", quoted(&status)));
+        }
+        if self.features_timed_out {
+            table.warn(
+                "OpenML did not list its features, so a column that only that list marks as ignored is kept (`drop`)",
+            );
         }
         entry.drop.extend(dropped);
         Ok(entry)

@@ -6,6 +6,7 @@ mod http;
 mod json;
 mod listing;
 mod metadata;
+mod proxy;
 
 use std::env;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use self::cache::Cache;
 use self::http::{Failure, Http};
 pub use self::listing::Listed;
 pub(crate) use self::metadata::Metadata;
-use crate::error::{Problem, Result};
+use crate::error::Result;
 
 pub const DEFAULT_URL: &str = "https://www.openml.org/api/v1/json";
 
@@ -72,27 +73,47 @@ impl Client {
 
     /// The payload under `key` of the answer to `path`, or null if the API answers with a code among `empty_codes`.
     fn ask(&self, path: &str, key: &str, empty_codes: &[u32], progress: Progress) -> Result<Value> {
-        let cached = self.cache.answer(path);
-        let is_payload = |answer: &Value| answer.get(key).is_some();
-        let answer = match cached {
-            Some(answer) if self.prefer == Prefer::Cache && is_payload(&answer) => Ok(answer),
-            _ => match (self.http.api(path, key, progress), cached) {
-                (Err(Failure::Refused(refusal)), _) if empty_codes.contains(&refusal.code) => {
-                    Ok(serde_json::json!({ key: null }))
-                }
-                (Err(Failure::Refused(refusal)), _) => {
-                    // Remembered, so that a suite with a private member can still be prepared offline.
-                    self.cache.store_answer(path, &refusal.to_json())?;
-                    Err(refusal.into())
-                }
-                (Err(Failure::Unavailable(cause)), Some(answer)) => {
-                    progress(&format!("OpenML cannot be reached ({cause}); using its earlier answer"));
-                    json::Refusal::in_json(&answer).map_or(Ok(answer), |refusal| Err(refusal.into()))
-                }
-                (fresh, _) => fresh.map_err(Problem::from),
+        if let Some(payload) = self.trusted(path, key) {
+            return Ok(payload);
+        }
+        let fresh = self.http.api(path, key, progress);
+        if let Err(Failure::Unavailable(cause)) = &fresh {
+            self.http.give_up(cause);
+        }
+        Ok(self.settle(path, key, empty_codes, fresh, progress)?)
+    }
+
+    /// The cached payload, where that makes a request needless.
+    fn trusted(&self, path: &str, key: &str) -> Option<Value> {
+        self.cache.answer(path).filter(|_| self.prefer == Prefer::Cache)?.get_mut(key).map(Value::take)
+    }
+
+    /// Caches the server's answer and gives its payload; or, if there was none, gives that of an earlier one.
+    fn settle(
+        &self,
+        path: &str,
+        key: &str,
+        empty_codes: &[u32],
+        fresh: Result<Value, Failure>,
+        progress: Progress,
+    ) -> Result<Value, Failure> {
+        let mut answer = match (fresh, self.cache.answer(path)) {
+            (Ok(answer), _) => answer,
+            (Err(Failure::Refused(refusal)), _) if empty_codes.contains(&refusal.code) => {
+                serde_json::json!({ key: null })
             }
-            .and_then(|answer| self.cache.store_answer(path, &answer).map(|()| answer)),
+            // Remembered, so that a suite with a private member can still be prepared offline.
+            (Err(Failure::Refused(refusal)), _) => refusal.to_json(),
+            (Err(Failure::Unavailable(cause)), Some(earlier)) => {
+                progress(&format!("OpenML cannot be reached ({cause}); using its earlier answer"));
+                earlier
+            }
+            (Err(failure), _) => return Err(failure),
         };
-        Ok(answer?.get_mut(key).map(Value::take).unwrap_or_default())
+        self.cache.store_answer(path, &answer).map_err(Failure::Local)?;
+        match json::Refusal::in_json(&answer) {
+            Some(refusal) if answer.get(key).is_none() => Err(Failure::Refused(refusal)),
+            _ => Ok(answer.get_mut(key).map(Value::take).unwrap_or_default()),
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 
 use arrow_array::Array;
+use coppice_study::Notice;
 use coppice_study::file::DatasetEntry;
 use serde_json::Value;
 
@@ -12,7 +13,9 @@ use crate::error::{Problem, Result, quoted};
 use crate::limits;
 use crate::read::guard::without_panic;
 use crate::read::holds_labels;
-use crate::table::{Column, Interner, Origin, Table, Unit, Values};
+use crate::read::untyped::judge_text;
+use crate::table::{Column, Origin, Table};
+use crate::values::{Interner, Unit, Values};
 
 /// So few numbers may well be codes.
 const FEW_LEVELS: usize = 20;
@@ -40,13 +43,17 @@ pub fn read_table(file: File, entry: &DatasetEntry) -> Result<Table> {
         })?;
         for (builder, index) in builders.into_iter().zip(wanted) {
             let (column, values) = (&mut table.columns[index], builder.finish());
-            if column.origin == Origin::Plain && !holds_labels(entry, &column.name) && is_mostly_numbers(&values) {
-                column.notice = Some(format!(
-                    "warning: column {} holds numbers stored as text, which count as categories (`categorical`)",
+            let is_text = column.origin == Origin::Plain && file.columns[index].kind == Kind::Text;
+            if is_text && !entry.parse_text && !holds_labels(entry, &column.name) && is_mostly_numbers(&values) {
+                column.notices.push(Notice::warning(format!(
+                    "column {} holds numbers stored as text, which count as categories (`parse_text`, `categorical`)",
                     quoted(&column.name)
-                ));
+                )));
             }
             column.values = Ok(values);
+            if is_text && entry.parse_text {
+                judge_text(&mut table, index, entry);
+            }
         }
         Ok(table)
     })

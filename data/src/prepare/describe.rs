@@ -4,7 +4,7 @@ use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERIS
 
 use super::features::Feature;
 use crate::error::listed;
-use crate::table::{Unit, Values};
+use crate::values::{Unit, Values};
 
 /// Past this, not every whole number is an f64.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;

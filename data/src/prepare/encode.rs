@@ -6,7 +6,7 @@ use coppice_study::{ColumnKind, Part, Task};
 use serde::{Deserialize, Serialize};
 
 use super::LoadedDataset;
-use crate::table::{Unit, Values};
+use crate::values::{Unit, Values};
 
 /// How to turn new rows into what a model was trained on. A missing or unseen value is always NaN.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

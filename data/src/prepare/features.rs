@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DateOrder};
 
 use super::roles::{self, Roles, find_all};
 use crate::error::{Problem, Result, listed, quoted};
-use crate::table::{Categories, Column, Origin, Table, UNNAMED, Unit, Values, same_name};
-use crate::text::{date, words};
+use crate::table::{Column, Origin, Table, UNNAMED, same_name};
+use crate::text::date::{self, Calendar};
+use crate::text::words;
+use crate::values::{Categories, Unit, Values};
 
 /// Text is an identifier when at least this share of its values are distinct, among enough rows to tell.
 const DISTINCT_SHARE: f64 = 0.9;
@@ -29,7 +32,7 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
     let mut is_leading = true;
     for (index, is_chosen) in chosen.iter_mut().enumerate() {
         let is_blank = roles::is_blank(table, index);
-        if let Some(values) = retyped(table, index, categorical.contains(&index), boolean.contains(&index))? {
+        if let Some(values) = retyped(table, index, categorical.contains(&index), boolean.contains(&index), entry)? {
             table.columns[index].values = Ok(values);
         }
         let is_wanted = kept.contains(&index) || categorical.contains(&index);
@@ -38,14 +41,20 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
         // A table saved twice by pandas has two indices.
         is_leading &= reason.is_some() && (column.origin == Origin::Index || column.name.starts_with(UNNAMED));
         match reason {
+            _ if [roles.group, roles.time, roles.split, roles.weight].contains(&Some(index)) => {
+                let notices = std::mem::take(&mut column.notices);
+                table.tell(notices.into_iter().filter(Notice::is_warning));
+            }
             _ if roles.not_features.contains(&index) => {}
             Some(reason) if !is_wanted => {
                 dropped.entry(reason).or_default().push(column.name.clone());
-                table.notices.extend(column.notice.take().filter(|notice| notice.starts_with("warning: ")));
+                let notices = std::mem::take(&mut column.notices);
+                table.tell(notices.into_iter().filter(Notice::is_warning));
             }
             _ => {
                 *is_chosen = true;
-                table.notices.extend(column.notice.take().into_iter().chain(doubt(column)));
+                let notices = std::mem::take(&mut column.notices).into_iter().chain(doubt(column));
+                table.tell(notices);
             }
         }
     }
@@ -61,16 +70,19 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
 }
 
 /// What may be wrong with a column that is kept.
-fn doubt(column: &Column) -> Option<String> {
+fn doubt(column: &Column) -> Option<Notice> {
     let name = quoted(&column.name);
     if column.origin == Origin::Unnamed {
-        return Some(format!("a column without a name is the feature {name} (`drop`)"));
+        return Some(Notice::note(format!("a column without a name is the feature {name} (`drop`)")));
     }
     let (Origin::Plain, Ok(Values::Categories(own))) = (column.origin, &column.values) else { return None };
     let mut seen = HashMap::new();
     let twins =
         own.levels.iter().find_map(|level| seen.insert(level.to_lowercase(), level).map(|twin| [twin, level]))?;
-    Some(format!("warning: column {name} has categories that differ only in letter case, such as {}", listed(twins)))
+    Some(Notice::warning(format!(
+        "column {name} has categories that differ only in letter case, such as {}",
+        listed(twins)
+    )))
 }
 
 pub fn take(table: Table, chosen: &[bool]) -> Result<Vec<Feature>> {
@@ -79,7 +91,13 @@ pub fn take(table: Table, chosen: &[bool]) -> Result<Vec<Feature>> {
 }
 
 /// The column's values, where its kind is not the one that it was read as.
-fn retyped(table: &Table, index: usize, is_categorical: bool, is_boolean: bool) -> Result<Option<Values>> {
+fn retyped(
+    table: &Table,
+    index: usize,
+    is_categorical: bool,
+    is_boolean: bool,
+    entry: &DatasetEntry,
+) -> Result<Option<Values>> {
     let column = &table.columns[index];
     let categories = match &column.values {
         Ok(values @ Values::Categories(_)) => values.to_categories(),
@@ -96,15 +114,19 @@ fn retyped(table: &Table, index: usize, is_categorical: bool, is_boolean: bool) 
                 format!("column {name} is under `boolean` and has {value}, which is neither yes nor no"),
             ))
         }
-        Err(_) if column.origin == Origin::Plain && !is_categorical => Ok(Some(dates_in_text(categories))),
+        Err(_) if column.origin == Origin::Plain && !is_categorical => Ok(Some(dates_in_text(categories, entry))),
         Err(_) => Ok(Some(Values::Categories(categories))),
     }
 }
 
 /// Parquet files often hold dates as text.
-fn dates_in_text(categories: Categories) -> Values {
-    let unambiguous =
-        |text: &str| date::parse(text, DateOrder::Dmy).filter(|&time| date::parse(text, DateOrder::Mdy) == Some(time));
+fn dates_in_text(categories: Categories, entry: &DatasetEntry) -> Values {
+    let [day_first, month_first] =
+        [DateOrder::Dmy, DateOrder::Mdy].map(|order| Calendar::new(entry.date_order.unwrap_or(order), entry));
+    let unambiguous = |text: &str| {
+        let date = date::parse(text, day_first).filter(|&time| date::parse(text, month_first) == Some(time));
+        date.or_else(|| date::parse_terse(text, day_first))
+    };
     categories.parse(unambiguous).map_or(Values::Categories(categories), |times| Values::Numbers(times, Unit::Seconds))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use coppice_study::{Part, Profile, Split, Task};
+use coppice_study::{Notice, Part, Profile, Split, Task};
 
 use crate::error::listed;
 
@@ -13,27 +13,27 @@ const SAMPLE_ROWS: usize = 5000;
 /// With fewer test rows, some feature would pass by luck.
 const ENOUGH_ROWS: usize = 20;
 
-pub fn warnings(split: &Split, profile: &Profile) -> Vec<String> {
+pub fn warnings(split: &Split, profile: &Profile) -> Vec<Notice> {
     let mut warnings = Vec::new();
     let trained: HashSet<u64> = fingerprints(&split.train).into_iter().collect();
     let repeated = fingerprints(&split.test).iter().filter(|row| trained.contains(row)).count();
     let share = repeated as f64 / split.test.rows() as f64;
     if share >= REPEATED_SHARE {
-        warnings.push(format!(
-            "warning: {:.0}% of the test rows repeat the features of a training row, which rewards memorising; \
+        warnings.push(Notice::warning(format!(
+            "{:.0}% of the test rows repeat the features of a training row, which rewards memorising; \
              if they are the same cases, set `group` or remove the duplicates",
             share * 100.0
-        ));
+        )));
     }
     let gives_away =
         |&feature: &usize| split.test.rows() >= ENOUGH_ROWS && score_alone(split, feature) >= GIVEAWAY_SCORE;
     let names: Vec<_> = (0..split.features).filter(gives_away).map(|feature| &profile.columns[feature].name).collect();
     if !names.is_empty() {
-        warnings.push(format!(
-            "warning: a single feature nearly gives the target away: {}; \
+        warnings.push(Notice::warning(format!(
+            "a single feature nearly gives the target away: {}; \
              list it under `drop` if it is not known when the prediction is made",
             listed(names)
-        ));
+        )));
     }
     warnings
 }

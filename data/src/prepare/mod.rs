@@ -4,10 +4,15 @@ mod describe;
 mod encode;
 mod features;
 mod filter;
+mod folds;
 mod leaks;
+mod new_rows;
 mod partition;
+mod proposal;
 mod roles;
 mod target;
+mod task;
+mod totals;
 
 use std::path::Path;
 
@@ -16,11 +21,14 @@ use coppice_study::{FullSplit, Notice, Part, Profile, Split, Task};
 
 pub use self::encode::{Encoding, FeatureEncoding, ValueEncoding};
 use self::features::Feature;
+pub use self::folds::Separation;
+pub use self::new_rows::{NewRows, Reading};
 use self::partition::{Partition, Rule};
+pub use self::proposal::Proposal;
 use self::roles::Roles;
 use self::target::Target;
-use crate::error::{DataError, Problem, Result, counted, quoted};
-use crate::read::{Input, read_table};
+use crate::error::{Blame, DataError, Problem, Result, counted, quoted};
+use crate::read::{Input, Precedent, read_table};
 use crate::table::Table;
 
 /// A dataset in memory: read, cleaned and described, and ready to be split.
@@ -41,10 +49,12 @@ pub struct LoadedDataset {
     weights: Option<Vec<f64>>,
     rule: Rule,
     native_categorical: bool,
+    typed_classes: Vec<String>,
+    precedent: Precedent,
 }
 
 impl LoadedDataset {
-    /// Reads one file. `task` holds unless the entry gives its own; the entry's `path` is not used.
+    /// Reads one file. `task` holds unless the entry gives its own or has `infer_task`; the entry's `path` is not used.
     pub fn load(path: &Path, entry: &DatasetEntry, task: Task) -> Result<Self, DataError> {
         let table = read_table(Input::File(path), entry).map_err(|problem| problem.of(path.display()))?;
         Self::from_table(table, &path.display().to_string(), entry, task)
@@ -56,18 +66,27 @@ impl LoadedDataset {
     }
 
     pub(crate) fn build(mut table: Table, source: &str, entry: &DatasetEntry, task: Task) -> Result<Self> {
-        let task = entry.task.unwrap_or(task);
+        let second_header = table.second_header.take();
+        table.tell(second_header.iter().map(|problem| Notice::warning(problem.to_string())));
+        Self::assemble(table, source, entry, task).map_err(|problem| match problem.blame {
+            Blame::Input => second_header.unwrap_or(problem),
+            _ => problem,
+        })
+    }
+
+    fn assemble(mut table: Table, source: &str, entry: &DatasetEntry, task: Task) -> Result<Self> {
         if table.rows == 0 {
             return Err(Problem::new("the file has no rows of data"));
         }
         let roles = Roles::assign(&mut table, entry)?;
         // Before rows go: a row number is known by having no gaps.
         let chosen = features::choose(&mut table, &roles, entry)?;
-        target::drop_rows_without(&mut table, roles.target)?;
-        let Target { name, classes, labels } = Target::read(&mut table, roles.target, task, entry)?;
+        let Target { name, task, classes, typed_classes, labels } =
+            Target::read(&mut table, roles.target, task, entry)?;
         let weights = roles.weight.map(|column| roles::weights(&table, column)).transpose()?;
         let rule = Rule::read(&table, &roles, entry)?;
         let mut notices = std::mem::take(&mut table.notices);
+        let precedent = std::mem::take(&mut table.precedent);
         let features = features::take(table, &chosen)?;
         let is_incomplete = |&row: &usize| features.iter().any(|feature| feature.values.is_missing(row));
         let profile = describe::profile(&features, &labels, classes.len());
@@ -87,6 +106,8 @@ impl LoadedDataset {
             weights,
             rule,
             native_categorical: entry.native_categorical.unwrap_or(false),
+            typed_classes,
+            precedent,
         };
         entry.filter().map_or(Ok(()), |filter| filter::apply(&filter, &dataset)).map(|()| dataset)
     }
@@ -154,7 +175,7 @@ impl LoadedDataset {
 
     /// Signs in one of this dataset's splits that its test scores will flatter.
     pub fn leak_warnings(&self, split: &Split) -> Vec<String> {
-        leaks::warnings(split, &self.profile)
+        leaks::warnings(split, &self.profile).iter().map(Notice::to_string).collect()
     }
 
     fn check_side(&self, rows: &[u32], side: &str, cure: &str) -> Result<()> {

@@ -6,6 +6,7 @@
 use coppice_study::Random;
 use coppice_study::file::{DatasetEntry, SplitSettings};
 
+use super::Separation;
 use super::roles::{self, Roles};
 use super::target::find_level;
 use crate::error::{Problem, Result, listed, quoted};
@@ -67,6 +68,25 @@ impl Rule {
 
     pub fn is_fixed(&self) -> bool {
         self.times.is_some() || self.is_test.is_some()
+    }
+
+    pub fn separation(&self) -> Separation {
+        match () {
+            () if self.is_test.is_some() => Separation::SplitColumn,
+            () if self.times.is_some() => Separation::Time,
+            () if self.groups.is_some() => Separation::Groups,
+            () => Separation::Random,
+        }
+    }
+
+    /// The later half of the rows makes `count` folds, counted from the end. Gives the rows before one, and its own.
+    pub fn fold_by_time(&self, rows: usize, count: u32, index: u32) -> Option<(Vec<u32>, Vec<u32>)> {
+        let times = self.times.as_ref()?;
+        let (mut earlier, mut fold) = (Vec::from_iter(0..rows as u32), Vec::new());
+        for taken in 0..=index {
+            (earlier, fold) = self.by_time(&earlier, times, 1.0 / f64::from(2 * count - taken));
+        }
+        Some((earlier, fold))
     }
 
     /// What to try when a side lacks a class.

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use coppice_study::file::DatasetEntry;
 
 use crate::error::{Problem, Result, listed, quoted};
-use crate::table::{MISSING, Origin, Table, Unit, Values};
+use crate::table::{Column, Origin, Table};
+use crate::values::{MISSING, Unit, Values};
 
 /// Indices of columns.
 pub struct Roles {
@@ -70,12 +71,12 @@ pub fn is_blank(table: &Table, index: usize) -> bool {
 }
 
 /// Makes `missing = [-999]` hold in every format, and however the number is spelt.
-fn blank_listed_missing(table: &mut Table, spellings: &[String]) {
+pub fn blank_listed_missing(table: &mut Table, spellings: &[String]) {
     if spellings.is_empty() {
         return;
     }
     let codes: Vec<f64> = spellings.iter().filter_map(|spelling| spelling.parse().ok()).collect();
-    for values in table.columns.iter_mut().filter_map(|column| column.values.as_mut().ok()) {
+    for values in table.columns.iter_mut().flat_map(Column::stores) {
         match values {
             Values::Numbers(numbers, Unit::Plain) => {
                 numbers.iter_mut().filter(|x| codes.contains(x)).for_each(|x| *x = f64::NAN)
@@ -125,7 +126,7 @@ pub fn numbers(table: &Table, column: usize, key: &str, what: &str, fits: impl F
         }
     };
     match numbers.iter().position(|&number| !fits(number)) {
-        Some(row) => Err(refuse(row, &numbers[row].to_string())),
+        Some(row) => Err(refuse(row, &table.columns[column].spell(numbers[row]))),
         None => Ok(numbers.into_iter().map(|number| number + 0.0).collect()),
     }
 }

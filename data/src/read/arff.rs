@@ -2,15 +2,19 @@
 
 use std::collections::HashSet;
 
-use coppice_study::file::DatasetEntry;
+use coppice_study::file::{DatasetEntry, DateOrder};
 
 use super::arff_date::DateFormat;
 use super::arff_tokens::{Tokens, Word};
-use super::{Input, holds_labels};
+use super::doubts::Century;
+use super::input::Text;
+use super::{holds_labels, untyped};
 use crate::error::{Problem, Result, counted, quoted};
 use crate::limits;
-use crate::table::{Column, Interner, MISSING, Origin, Table, Unit, Values};
+use crate::table::{Column, Origin, Table};
+use crate::text::date::Calendar;
 use crate::text::lines::Lines;
+use crate::values::{Interner, MISSING, Unit, Values};
 
 struct Attribute {
     name: String,
@@ -19,16 +23,16 @@ struct Attribute {
 
 enum Store {
     Numeric(Vec<f64>),
-    Date(Vec<f64>, DateFormat),
+    Date(Vec<f64>, DateFormat, Century),
     Nominal(Interner),
     /// Numbers that the study treats as labels.
     Labels(Interner),
-    /// `string` and `relational`.
     Text(Interner),
+    Relational(Interner),
 }
 
-pub fn read(input: Input, entry: &DatasetEntry) -> Result<Table> {
-    let mut lines = input.lines(entry)?;
+pub fn read(text: Text, entry: &DatasetEntry) -> Result<Table> {
+    let mut lines = text.lines()?;
     let mut attributes = read_header(&mut lines, entry)?;
     // A small sparse file can stand for a table that no memory holds, so count before reading.
     let (data_line, mut rows) = (lines.number(), 0);
@@ -37,26 +41,29 @@ pub fn read(input: Input, entry: &DatasetEntry) -> Result<Table> {
         limits::check_shape(rows, attributes.len())?;
     }
     for attribute in &mut attributes {
-        if let Store::Numeric(numbers) | Store::Date(numbers, _) = &mut attribute.store {
+        if let Store::Numeric(numbers) | Store::Date(numbers, ..) = &mut attribute.store {
             *numbers = limits::room_for(rows)?;
         }
     }
 
-    let (mut lines, mut table, mut has_weights) = (input.lines(entry)?, Table::default(), false);
+    let (mut lines, mut table, mut has_weights) = (text.lines()?, Table::default(), false);
     while next_statement(&mut lines)? {
         if lines.number() > data_line {
-            let row = read_row(&mut Tokens::new(lines.line()), &mut attributes);
+            let row = read_row(&mut Tokens::new(lines.line()), &mut attributes, entry);
             has_weights |= row.map_err(|message| Problem::at(lines.number(), message))?;
             table.lines.push(lines.number() as u32);
         }
     }
     table.rows = table.lines.len();
-    table.columns = attributes.into_iter().map(Attribute::finish).collect();
-    table.notices.extend(lines.notice());
+    for (index, attribute) in attributes.into_iter().enumerate() {
+        let is_text = matches!(attribute.store, Store::Text(_));
+        table.columns.push(attribute.finish());
+        if is_text {
+            untyped::judge_text(&mut table, index, entry);
+        }
+    }
     if has_weights {
-        table
-            .notices
-            .push("warning: the file's row weights are ignored; put them in a column, and name it as `weight`".into());
+        table.warn("the file's row weights are ignored; put them in a column, and name it as `weight`");
     }
     Ok(table)
 }
@@ -121,9 +128,10 @@ fn read_attribute(tokens: &mut Tokens, entry: &DatasetEntry) -> Result<(Attribut
     let store = match kind.split(['[', '(']).next().unwrap_or_default() {
         "numeric" | "real" | "integer" if holds_labels(entry, &name) => Store::Labels(Interner::default()),
         "numeric" | "real" | "integer" => Store::Numeric(Vec::new()),
-        "string" | "relational" => Store::Text(Interner::default()),
-        "date" if tokens.is_done() => Store::Date(Vec::new(), DateFormat::Iso),
-        "date" => Store::Date(Vec::new(), DateFormat::new(&tokens.word("a date format")?.text)?),
+        "string" => Store::Text(Interner::default()),
+        "relational" => Store::Relational(Interner::default()),
+        "date" if tokens.is_done() => Store::Date(Vec::new(), DateFormat::Iso, Century::default()),
+        "date" => Store::Date(Vec::new(), DateFormat::new(&tokens.word("a date format")?.text)?, Century::default()),
         _ => {
             return Err(format!(
                 "attribute {} has the type {}; use numeric, string, date or {{a,b,c}}, and quote a name with spaces",
@@ -136,17 +144,17 @@ fn read_attribute(tokens: &mut Tokens, entry: &DatasetEntry) -> Result<(Attribut
 }
 
 /// Whether the row has a weight.
-fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute]) -> Result<bool, String> {
+fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEntry) -> Result<bool, String> {
     let width = attributes.len();
     if tokens.take('{') {
-        read_sparse(tokens, attributes)?;
+        read_sparse(tokens, attributes, entry)?;
         tokens.take(',');
     } else {
         for (index, attribute) in attributes.iter_mut().enumerate() {
             if tokens.is_done() {
                 return Err(format!("the row has {} and the header declares {width}", counted(index, "value")));
             }
-            attribute.push(&tokens.word("a value (? if it is missing)")?)?;
+            attribute.push(&tokens.word("a value (? if it is missing)")?, entry)?;
             tokens.take(',');
         }
     }
@@ -165,14 +173,14 @@ fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute]) -> Result<bool, S
     tokens.expect_end().map(|()| true)
 }
 
-fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute]) -> Result<(), String> {
+fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEntry) -> Result<(), String> {
     let mut given = Vec::new();
     while !tokens.take('}') {
         let index = tokens.word("an index or }")?.text;
         let last = attributes.len() - 1;
         let unknown = || format!("{} is not an attribute's index; they run from 0 to {last}", quoted(&index));
         let index: usize = index.parse().ok().filter(|&index| index <= last).ok_or_else(unknown)?;
-        attributes[index].push(&tokens.word("a value")?)?;
+        attributes[index].push(&tokens.word("a value")?, entry)?;
         given.push(index);
         tokens.take(',');
     }
@@ -187,7 +195,7 @@ fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute]) -> Result<(), 
 }
 
 impl Attribute {
-    fn push(&mut self, word: &Word) -> Result<(), String> {
+    fn push(&mut self, word: &Word, entry: &DatasetEntry) -> Result<(), String> {
         let value = (!word.is_missing()).then_some(word.text.as_ref());
         let wrong = |what| format!("{} is not {what} attribute {}", quoted(&word.text), quoted(&self.name));
         match &mut self.store {
@@ -195,15 +203,19 @@ impl Attribute {
                 let number = value.map_or(Ok(f64::NAN), |text| text.trim().parse());
                 numbers.push(number.map_err(|_| wrong("a number, as it must be for"))?);
             }
-            Store::Date(times, format) => {
-                let time = value.map_or(Some(f64::NAN), |text| format.parse(text));
-                times.push(time.ok_or_else(|| wrong("a date in the format of"))?);
+            Store::Date(times, format, century) => {
+                let calendar = Calendar::new(DateOrder::Ymd, entry);
+                let time = value.map_or(Some(f64::NAN), |text| format.parse(text, calendar));
+                let time = time.ok_or_else(|| wrong("a date in the format of"))?;
+                let read = |latest_year| format.parse(&word.text, Calendar { latest_year, ..calendar });
+                century.add(time, &word.text, entry, read);
+                times.push(time);
             }
             Store::Nominal(levels) => {
                 let code = value.map_or(Some(MISSING), |level| levels.code_of(level));
                 levels.push_code(code.ok_or_else(|| wrong("among the declared values of"))?);
             }
-            Store::Labels(texts) | Store::Text(texts) => texts.push(value),
+            Store::Labels(texts) | Store::Text(texts) | Store::Relational(texts) => texts.push(value),
         }
         Ok(())
     }
@@ -211,19 +223,24 @@ impl Attribute {
     /// What a sparse row leaves out.
     fn push_zero(&mut self) {
         match &mut self.store {
-            Store::Numeric(numbers) | Store::Date(numbers, _) => numbers.push(0.0),
+            Store::Numeric(numbers) | Store::Date(numbers, ..) => numbers.push(0.0),
             Store::Nominal(levels) => levels.push_code(if levels.is_empty() { MISSING } else { 0 }),
-            Store::Labels(texts) | Store::Text(texts) => texts.push(Some("0")),
+            Store::Labels(texts) | Store::Text(texts) | Store::Relational(texts) => texts.push(Some("0")),
         }
     }
 
     fn finish(self) -> Column {
+        let mut notices = Vec::new();
         let (values, origin) = match self.store {
             Store::Numeric(numbers) => (Values::Numbers(numbers, Unit::Plain), Origin::Plain),
-            Store::Date(times, _) => (Values::Numbers(times, Unit::Seconds), Origin::Plain),
+            Store::Date(times, _, century) => {
+                notices.extend(century.warning(&self.name));
+                (Values::Numbers(times, Unit::Seconds), Origin::Plain)
+            }
             Store::Nominal(levels) | Store::Labels(levels) => (levels.finish(), Origin::Nominal),
-            Store::Text(texts) => (texts.finish(), Origin::FreeText),
+            Store::Text(texts) => (texts.finish(), Origin::Plain),
+            Store::Relational(texts) => (texts.finish(), Origin::FreeText),
         };
-        Column::new(&self.name, Ok(values), origin)
+        Column { notices, ..Column::new(&self.name, Ok(values), origin) }
     }
 }

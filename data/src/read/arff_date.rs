@@ -1,9 +1,7 @@
 //! ARFF's date formats, which are those of Java's `SimpleDateFormat`.
 
-use coppice_study::file::DateOrder;
-
 use crate::error::quoted;
-use crate::text::date;
+use crate::text::date::{self, Calendar};
 
 pub enum DateFormat {
     /// The default, which writers stretch to any ISO 8601 date.
@@ -39,8 +37,8 @@ impl DateFormat {
         Ok(Self::Pattern(pieces))
     }
 
-    pub fn parse(&self, mut text: &str) -> Option<f64> {
-        let Self::Pattern(pieces) = self else { return date::parse(text, DateOrder::Ymd) };
+    pub fn parse(&self, mut text: &str, calendar: Calendar) -> Option<f64> {
+        let Self::Pattern(pieces) = self else { return date::parse(text, calendar) };
         let (mut year, mut month, mut day, mut seconds, mut fraction) = (1970, 1, 1, 0.0, 0.0);
         for (index, piece) in pieces.iter().enumerate() {
             let (letter, count) = match *piece {
@@ -63,7 +61,7 @@ impl DateFormat {
             (field, text) = text.split_at(text.bytes().take(most).take_while(belongs).count());
             let within = |low: u32, high: u32| field.parse().ok().filter(|number| (low..=high).contains(number));
             match letter {
-                'y' if count <= 2 => year = date::full_year(field)?,
+                'y' if count <= 2 => year = date::full_year(field, calendar.latest_year)?,
                 'y' => year = within(0, 9999)? as i32,
                 'M' if is_word => month = date::month_named(field)?,
                 'M' => month = within(1, 12)?,

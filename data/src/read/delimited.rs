@@ -1,49 +1,78 @@
-//! CSV and its kin: finding the delimiter.
+//! CSV and its kin: finding the delimiter and the style of quotes.
 
-use std::ops::ControlFlow;
+use coppice_study::file::{DatasetEntry, Delimiter, Escape, Quote};
 
-use coppice_study::file::{DatasetEntry, Delimiter};
-
-use super::Input;
+use super::input::Text;
 use super::layout::{self, Layout, usual_width};
+use super::precedent::Precedent;
 use super::untyped::{self, Rows, Visit};
-use crate::error::Result;
+use crate::error::{Problem, Result};
 use crate::limits;
 use crate::table::Table;
-use crate::text::fields::{Record, read_record};
+use crate::text::fields::{Dialect, Record, read_record};
 
 /// On a tie the earlier wins: commas turn up inside values far more often than the others.
 const CANDIDATES: [u8; 4] = [b'\t', b';', b'|', b','];
 
+/// The standard way of quoting, and then those of Spark and Weka.
+const QUOTING: [(Quote, Escape); 4] = [
+    (Quote::Double, Escape::Doubling),
+    (Quote::Double, Escape::Backslash),
+    (Quote::Single, Escape::Doubling),
+    (Quote::Single, Escape::Backslash),
+];
+
 #[derive(Clone, Copy)]
 struct Delimited<'a> {
-    input: Input<'a>,
-    entry: &'a DatasetEntry,
-    delimiter: u8,
+    text: Text<'a>,
+    dialect: Dialect,
     skipped_lines: u64,
+    keeps_empty_rows: bool,
 }
 
-pub fn read(input: Input, entry: &DatasetEntry) -> Result<Table> {
-    let declared = declared_delimiter(input, entry)?;
+/// Reads the file in the first way of quoting under which every row is whole.
+pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let declared = declared_delimiter(text)?;
     let skipped_lines = entry.skip_rows.unwrap_or(0).max(declared.is_some().into());
-    let mut file = Delimited { input, entry, delimiter: b',', skipped_lines };
-    file.delimiter = entry.delimiter.or(declared).map_or_else(|| file.guess_delimiter(), Delimiter::byte);
-    let mut table = untyped::read(&file, entry)?;
-    if entry.delimiter.is_none() {
-        let name = match file.delimiter {
-            b',' => return Ok(table),
-            b'\t' => "tabs".to_owned(),
-            b' ' => "spaces".to_owned(),
-            other => format!("\"{}\"", char::from(other)),
-        };
-        table.notices.insert(0, format!("values are separated by {name} (`delimiter`)"));
+    let read_as = |(quote, escape)| {
+        let dialect = Dialect { delimiter: b',', quote, escape };
+        let mut file = Delimited { text, dialect, skipped_lines, keeps_empty_rows: precedent.is_for_prediction };
+        file.dialect.delimiter = entry.delimiter.or(declared).map_or_else(|| file.guess_delimiter(), Delimiter::byte);
+        let mut table = untyped::read(&file, entry, precedent)?;
+        table.notices.splice(..0, guesses(file.dialect, entry));
+        Ok(table)
+    };
+    let ways = QUOTING.map(|(quote, escape)| (entry.quote.unwrap_or(quote), entry.escape.unwrap_or(escape)));
+    read_as(ways[0]).or_else(|problem: Problem| {
+        let mut others =
+            (1..ways.len()).filter(|&index| problem.line.is_some() && !ways[..index].contains(&ways[index]));
+        others.find_map(|index| read_as(ways[index]).ok()).ok_or(problem.clone())
+    })
+}
+
+fn guesses(dialect: Dialect, entry: &DatasetEntry) -> Vec<String> {
+    let delimiter = match dialect.delimiter {
+        b',' => None,
+        b'\t' => Some("tabs".to_owned()),
+        b' ' => Some("spaces".to_owned()),
+        other => Some(format!("\"{}\"", char::from(other))),
+    };
+    let mut guesses = Vec::new();
+    if let Some(name) = delimiter.filter(|_| entry.delimiter.is_none()) {
+        guesses.push(format!("values are separated by {name} (`delimiter`)"));
     }
-    Ok(table)
+    if entry.quote.is_none() && dialect.quote == Quote::Single {
+        guesses.push("single quotes enclose values (`quote`)".to_owned());
+    }
+    if entry.escape.is_none() && dialect.escape == Escape::Backslash {
+        guesses.push("a backslash makes a quote or a delimiter part of a value (`escape`)".to_owned());
+    }
+    guesses
 }
 
 /// Excel's first line, `sep=;`.
-fn declared_delimiter(input: Input, entry: &DatasetEntry) -> Result<Option<Delimiter>> {
-    let mut lines = input.lines(entry)?;
+fn declared_delimiter(text: Text) -> Result<Option<Delimiter>> {
+    let mut lines = text.lines()?;
     lines.advance()?;
     let line = lines.line().trim_matches(['"', ' ']);
     let rest = line.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case("sep=")).map(|(_, rest)| rest);
@@ -55,7 +84,7 @@ impl Delimited<'_> {
     fn guess_delimiter(self) -> u8 {
         let score = |delimiter| {
             // A wrong delimiter may trip over a quote. If the right one does, reading the file will say so.
-            let (head, _) = layout::head(&Self { delimiter, ..self });
+            let (head, _) = layout::head(&Self { dialect: Dialect { delimiter, ..self.dialect }, ..self });
             let (width, rows) = usual_width(&head);
             let fitting_header = head.first().is_some_and(|first| first.width() + 1 == width && first.width() > 1);
             (width > 1).then_some((rows, fitting_header, delimiter))
@@ -66,21 +95,30 @@ impl Delimited<'_> {
 }
 
 impl Rows for Delimited<'_> {
-    fn scan(&self, visit: Visit) -> Result<Option<String>> {
-        let (mut lines, mut record) = (self.input.lines(self.entry)?, Record::default());
+    fn scan(&self, data_after: Option<u64>, visit: Visit) -> Result<()> {
+        let (mut lines, mut record) = (self.text.lines()?, Record::default());
+        // Held back, because a spreadsheet leaves empty rows below its table.
+        let mut empty_rows = Vec::new();
         while lines.advance()? {
-            if lines.number() > self.skipped_lines && !lines.line().is_empty() {
-                read_record(&mut lines, self.delimiter, &mut record)?;
-                if !record.is_blank() && visit(&record)? == ControlFlow::Break(()) {
-                    break;
+            if lines.number() <= self.skipped_lines || lines.line().is_empty() {
+                continue;
+            }
+            read_record(&mut lines, self.dialect, &mut record)?;
+            if !record.is_blank() {
+                for row in std::mem::take(&mut empty_rows).iter().chain([&record]) {
+                    if visit(row)?.is_break() {
+                        return Ok(());
+                    }
                 }
+            } else if self.keeps_empty_rows && record.width() > 1 && data_after.is_some_and(|line| record.line > line) {
+                empty_rows.push(record.clone());
             }
         }
-        Ok(lines.notice())
+        Ok(())
     }
 
     fn check_size(&self, layout: &Layout) -> Result<()> {
-        let (mut lines, mut rows) = (self.input.lines(self.entry)?, 0);
+        let (mut lines, mut rows) = (self.text.lines()?, 0);
         while lines.advance()? {
             rows += usize::from(lines.number() > layout.data_after && !lines.line().is_empty());
             limits::check_shape(rows, layout.names.len())?;
@@ -89,6 +127,6 @@ impl Rows for Delimited<'_> {
     }
 
     fn delimiter(&self) -> Option<u8> {
-        Some(self.delimiter)
+        Some(self.dialect.delimiter)
     }
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use coppice_study::file::DatasetEntry;
 
 use super::untyped::Rows;
-use crate::error::{Problem, Result, counted, quoted};
+use crate::error::{Problem, Result, counted, listed, quoted};
 use crate::table::same_name;
 use crate::text::fields::Record;
 use crate::text::{date, number, words};
@@ -23,12 +23,14 @@ pub struct Layout {
     /// The first column is R's row names, which the header leaves out.
     pub has_row_names: bool,
     pub notices: Vec<String>,
+    /// The first row of data has words where the others have values.
+    pub second_header: Option<Problem>,
 }
 
 /// The first rows, and what stopped them short if anything did.
 pub fn head(file: &dyn Rows) -> (Vec<Record>, Option<Problem>) {
     let (mut head, mut bytes) = (Vec::new(), 0);
-    let outcome = file.scan(&mut |record| {
+    let outcome = file.scan(None, &mut |record| {
         head.push(record.clone());
         bytes += record.bytes();
         Ok(if head.len() < HEAD_ROWS && (bytes < HEAD_BYTES || head.len() < 5) {
@@ -63,6 +65,9 @@ impl Layout {
         let Some((first, body)) = head[titles..].split_first() else {
             return Err(Problem::new("the file has no rows"));
         };
+        let (written, first) = (first, &without_comment_mark(first, width));
+        let more_header_rows = entry.header_rows.map_or(0, |rows| rows.get() - 1).min(body.len());
+        let (more_header, body) = body.split_at(more_header_rows);
         let mut notices = Vec::new();
         if titles > 0 {
             notices.push(format!(
@@ -73,7 +78,8 @@ impl Layout {
         }
         let lacks_a_name = file.delimiter().is_some() && first.width() + 1 == width;
         let has_row_names = lacks_a_name && body.iter().any(|row| !row.get(width - 1).is_empty());
-        if !entry.header.map_or_else(|| if has_row_names { Ok(true) } else { is_header(first, body, entry) }, Ok)? {
+        let stated = entry.header.or(entry.header_rows.map(|_| true));
+        if !stated.map_or_else(|| if has_row_names { Ok(true) } else { is_header(first, body, entry) }, Ok)? {
             if entry.header.is_none() {
                 notices.push(format!(
                     "line {} is data, not a header, so the columns are named 0, 1, 2... (`header`)",
@@ -81,7 +87,8 @@ impl Layout {
                 ));
             }
             let names = (0..width).map(|index| index.to_string()).collect();
-            return Ok(Self { names, header: None, data_after: first.line - 1, has_row_names: false, notices });
+            let data_after = first.line - 1;
+            return Ok(Self { names, header: None, data_after, has_row_names: false, notices, second_header: None });
         }
         let mut names: Vec<String> = first.fields().map(str::to_owned).collect();
         if has_row_names {
@@ -99,8 +106,34 @@ impl Layout {
             names.resize(width, String::new());
         }
         while names.len() > width && names.pop_if(|name| name.is_empty()).is_some() {}
-        Ok(Self { names, header: Some(first.clone()), data_after: first.line, has_row_names, notices })
+        let data_after = more_header.last().unwrap_or(first).line;
+        let second_header = second_header(body, entry);
+        Ok(Self { names, header: Some(written.clone()), data_after, has_row_names, notices, second_header })
     }
+}
+
+/// NumPy writes its header as a comment, `# a b y`. A first column called `#` or `# of rooms` keeps its name.
+fn without_comment_mark(row: &Record, width: usize) -> Record {
+    let is_extra = row.width() == width + 1;
+    row.edited(|index, field| match field.strip_prefix('#').filter(|_| index == 0) {
+        Some("") if is_extra => None,
+        Some(rest) => Some(rest.strip_prefix(' ').filter(|name| !name.contains(' ')).unwrap_or(field)),
+        None => Some(field),
+    })
+}
+
+fn second_header(body: &[Record], entry: &DatasetEntry) -> Option<Problem> {
+    let (row, below) = body.split_first()?;
+    let votes = Votes::count(row, below, entry);
+    let looks_so = votes.words_over_values > 0 && votes.values_over_values == 0 && votes.recurring == 0;
+    let header_rows = entry.header_rows.map_or(1, |rows| rows.get()) + 1;
+    let message = format!(
+        "this row, with {}, looks like a second header; set `skip_rows` to {} to take the names from it, \
+         or `header_rows` to {header_rows} to pass over it",
+        listed(row.fields().filter(|field| !field.is_empty())),
+        row.line - 1
+    );
+    (looks_so && row.fields().filter(|field| !field.is_empty()).count() > 1).then(|| Problem::at(row.line, message))
 }
 
 /// Whether the first of `rows` is a title or a comment above a table of `width` columns.
@@ -132,7 +165,9 @@ fn names_target(field: &str, entry: &DatasetEntry) -> bool {
 
 fn is_typed(field: &str) -> bool {
     let has_reading = |readings: [Option<f64>; 2]| readings != [None; 2];
-    has_reading(number::readings(field)) || has_reading(date::readings(field)) || words::boolean(field).is_some()
+    has_reading(number::readings(field))
+        || has_reading(date::readings(field, &DatasetEntry::default()))
+        || words::boolean(field).is_some()
 }
 
 /// How a row compares with those below it, column by column.

@@ -1,58 +1,55 @@
-//! Files in, tables out. The format is told from the contents, because names lie.
+//! Files in, tables out.
 
+mod archive;
 mod arff;
 mod arff_date;
 mod arff_tokens;
 mod delimited;
+mod doubts;
+mod folder;
+pub(crate) mod format;
 pub(crate) mod guard;
+mod input;
 mod layout;
+mod merges;
+mod precedent;
 mod survey;
-mod untyped;
+pub(crate) mod untyped;
 mod xlsx;
 
-use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::path::Path;
+use std::io;
 
-use coppice_study::file::{DatasetEntry, FileFormat};
-use flate2::read::MultiGzDecoder;
+use coppice_study::file::{DatasetEntry, FileFormat, TextEncoding};
+use encoding_rs::UTF_8;
 
-use crate::error::{Problem, Result};
-use crate::limits;
+use self::archive::Contents;
+pub(crate) use self::doubts::Spellings;
+pub(crate) use self::input::Bounded;
+pub use self::input::Input;
+use self::input::{Text, no_scratch};
+pub(crate) use self::precedent::Precedent;
+use crate::error::{Problem, Result, quoted};
 use crate::table::{Table, same_name};
-use crate::text::lines::{Lines, unreadable};
+use crate::text::lines::unreadable;
 
-/// Bytes that can be read more than once: the readers look before they set memory aside.
-#[derive(Clone, Copy, Debug)]
-pub enum Input<'a> {
-    File(&'a Path),
-    Bytes(&'a [u8]),
+/// Reads CSV and its kin, ARFF, Parquet or xlsx: plain, gzipped, zipped, or as a folder of parts.
+pub fn read_table(input: Input, entry: &DatasetEntry) -> Result<Table> {
+    read_following(input, entry, &Precedent::default())
 }
 
-/// Reads CSV and its kin, ARFF, Parquet or xlsx, plain or gzipped.
-pub fn read_table(input: Input, entry: &DatasetEntry) -> Result<Table> {
-    match input {
-        Input::File(path) if path.is_dir() => {
-            return Err(Problem::new("this is a folder; name a file, or use a glob such as \"data/*.csv\""));
-        }
+pub(crate) fn read_following(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let mut table = match input {
+        Input::File(path) if path.is_dir() => folder::read(path, entry, precedent)?,
         Input::File(path) if !path.is_file() => {
             // A pipe can be read only once.
             let mut copy = tempfile::NamedTempFile::new().map_err(no_scratch)?;
             io::copy(&mut Bounded::new(input.raw()?), &mut copy).map_err(unreadable)?;
-            return read_table(Input::File(copy.path()), entry);
+            read_file(Input::File(copy.path()), entry, precedent)?
         }
-        _ => {}
-    }
-    let mut table = match entry.format.map_or_else(|| input.format(entry), Ok)? {
-        FileFormat::Csv => delimited::read(input, entry)?,
-        FileFormat::Arff => arff::read(input, entry)?,
-        FileFormat::Xlsx => xlsx::read(input.seekable()?, entry)?,
-        #[cfg(feature = "parquet")]
-        FileFormat::Parquet => crate::parquet::read_table(input.seekable()?, entry)?,
-        #[cfg(not(feature = "parquet"))]
-        FileFormat::Parquet => return Err(Problem::new("this build cannot read Parquet")),
+        _ => read_file(input, entry, precedent)?,
     };
     table.settle_names();
+    table.merge_unicode_twins();
     Ok(table)
 }
 
@@ -61,105 +58,66 @@ pub(crate) fn holds_labels(entry: &DatasetEntry, column: &str) -> bool {
     entry.categorical.iter().chain(&entry.group).any(|name| same_name(name, column))
 }
 
-impl<'a> Input<'a> {
-    fn raw(self) -> Result<Box<dyn Read + 'a>> {
-        Ok(match self {
-            Self::File(path) => Box::new(File::open(path).map_err(unreadable)?),
-            Self::Bytes(bytes) => Box::new(bytes),
-        })
+fn read_file(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    if !is_zip(input) {
+        return read_plain(input, entry, precedent);
     }
+    let (unpacked, name) = match archive::open(input)? {
+        Contents::Workbook(workbook) => return xlsx::read(workbook, entry, precedent),
+        Contents::Table(unpacked, name) => (unpacked, name),
+    };
+    let inner = Input::File(unpacked.path());
+    let mut table = match is_zip(inner).then(|| archive::open(inner)).transpose()? {
+        None => read_plain(inner, entry, precedent)?,
+        Some(Contents::Workbook(workbook)) => xlsx::read(workbook, entry, precedent)?,
+        Some(Contents::Table(..)) => return Err(Problem::new("this zip archive holds another; unpack it")),
+    };
+    table.notices.insert(0, format!("read {} from the zip archive", quoted(&name)));
+    Ok(table)
+}
 
-    fn is_gzipped(self) -> Result<bool> {
-        Ok(first_bytes(self.raw()?)?.starts_with(b"\x1f\x8b"))
-    }
+fn is_zip(input: Input) -> bool {
+    format::of_bytes(input) == Ok(Some(FileFormat::Xlsx))
+}
 
-    pub(crate) fn unpacked(self) -> Result<Box<dyn Read + 'a>> {
-        let bytes = if self.is_gzipped()? { Box::new(MultiGzDecoder::new(self.raw()?)) } else { self.raw()? };
-        Ok(Box::new(Bounded::new(bytes)))
-    }
-
-    fn lines(self, entry: &DatasetEntry) -> Result<Lines<'a>> {
-        Lines::new(self.unpacked()?, entry.encoding.map(|encoding| encoding.0))
-    }
-
-    pub(crate) fn seekable(self) -> Result<File> {
-        if let (Self::File(path), false) = (self, self.is_gzipped()?) {
-            return File::open(path).map_err(unreadable);
-        }
-        let mut copy = tempfile::tempfile().map_err(no_scratch)?;
-        io::copy(&mut self.unpacked()?, &mut copy).map_err(unreadable)?;
-        copy.rewind().map_err(no_scratch)?;
-        Ok(copy)
-    }
-
-    fn format(self, entry: &DatasetEntry) -> Result<FileFormat> {
-        let name = if let Self::File(path) = self { path.to_string_lossy().to_lowercase() } else { String::new() };
-        match self.format_of_contents(entry)? {
-            // A damaged ARFF file would make a table of nonsense as CSV.
-            FileFormat::Csv if name.trim_end_matches(".gz").ends_with(".arff") => Ok(FileFormat::Arff),
-            format => Ok(format),
-        }
-    }
-
-    pub(crate) fn format_of_contents(self, entry: &DatasetEntry) -> Result<FileFormat> {
-        let refuse = |what| {
-            Err(Problem::new(format!("this is {what}; Coppice reads CSV, ARFF, Parquet and xlsx, plain or gzipped")))
-        };
-        match first_bytes(self.unpacked()?)?.as_slice() {
-            [b'P', b'A', b'R', b'1', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
-                return Ok(FileFormat::Parquet);
-            }
-            [b'P', b'K', 3, 4, ..] => return Ok(FileFormat::Xlsx),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => return refuse("an old .xls workbook, or one with a password"),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
-                return refuse("packed with zstd, xz or bzip2");
-            }
-            _ => {}
-        }
-        let mut lines = self.lines(entry)?;
-        while lines.advance()? {
-            let start = lines.line().trim_start().chars().take(14).collect::<String>().to_lowercase();
-            let starts = |words: &[&str]| words.iter().any(|word| start.starts_with(word));
-            match () {
-                () if starts(&["@relation", "@attribute"]) => return Ok(FileFormat::Arff),
-                () if starts(&["<!doctype", "<html", "<?xml"]) => return refuse("a web page or XML"),
-                () if starts(&["{\"", "[{"]) => return refuse("JSON"),
-                () if start.is_empty() || start.starts_with('%') => {}
-                () => break,
-            }
-        }
-        Ok(FileFormat::Csv)
+fn read_plain(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    match entry.format.map_or_else(|| format::of_bytes(input), |stated| Ok(Some(stated)))? {
+        Some(FileFormat::Xlsx) => xlsx::read(input.seekable()?, entry, precedent),
+        #[cfg(feature = "parquet")]
+        Some(FileFormat::Parquet) => crate::parquet::read_table(input.seekable()?, entry),
+        #[cfg(not(feature = "parquet"))]
+        Some(FileFormat::Parquet) => Err(Problem::new("this build cannot read Parquet")),
+        Some(FileFormat::Csv | FileFormat::Arff) | None => read_text(input, entry, precedent),
     }
 }
 
-fn first_bytes(bytes: impl Read) -> Result<Vec<u8>> {
-    let mut start = Vec::new();
-    bytes.take(8).read_to_end(&mut start).map_err(unreadable)?;
-    Ok(start)
-}
-
-fn no_scratch(error: io::Error) -> Problem {
-    Problem::environment(format!("a temporary file cannot be written: {error}"))
-}
-
-/// Fails past [`limits::UNPACKED_BYTES`], where `Read::take` would pass for the end of the file.
-pub(crate) struct Bounded<R>(io::Take<R>);
-
-impl<R: Read> Bounded<R> {
-    pub fn new(bytes: R) -> Self {
-        Self(bytes.take(limits::UNPACKED_BYTES + 1))
+fn read_text(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let mut text = input.text(entry.encoding.map(|stated| stated.0))?;
+    if let (true, Some(earlier)) = (text.is_guessed, precedent.encoding) {
+        text = input.text(Some(earlier.0))?;
     }
+    let name = if let Input::File(path) = input { path.to_string_lossy().to_lowercase() } else { String::new() };
+    // A damaged ARFF file would make a table of nonsense as CSV.
+    let is_named_arff = entry.format.is_none() && name.trim_end_matches(".gz").ends_with(".arff");
+    let mut table = match entry.format.map_or_else(|| format::of_text(text), Ok)? {
+        FileFormat::Csv if !is_named_arff => delimited::read(text, entry, precedent)?,
+        _ => arff::read(text, entry)?,
+    };
+    tell_encoding(&mut table, text);
+    Ok(table)
 }
 
-impl<R: Read> Read for Bounded<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(out)?;
-        match self.0.limit() {
-            0 => Err(io::Error::other(format!(
-                "it unpacks to more than the limit of {} GiB",
-                limits::UNPACKED_BYTES >> 30
-            ))),
-            _ => Ok(count),
-        }
+fn tell_encoding(table: &mut Table, text: Text) {
+    if text.encoding == UTF_8 {
+        return;
+    }
+    table.precedent.encoding = (text.encoding.output_encoding() != UTF_8).then_some(TextEncoding(text.encoding));
+    let name = text.encoding.name();
+    let example = table.texts().find(|text| !text.is_ascii()).map(quoted);
+    match example.filter(|_| text.is_guessed) {
+        Some(example) => table.warn(format!(
+            "the text is not UTF-8, and is read as {name}, which gives {example}; if that is garbled, set `encoding`"
+        )),
+        None => table.note(format!("the text is read as {name} (`encoding`)")),
     }
 }

@@ -1,7 +1,9 @@
 //! Dates and times, as seconds since 1970 in UTC. One with no zone is taken as UTC; a time alone counts from midnight.
 
 use chrono::{DateTime, NaiveDate, NaiveTime};
-use coppice_study::file::DateOrder;
+use coppice_study::file::{DatasetEntry, DateOrder};
+
+use super::{duration, period};
 
 const MONTHS: [&str; 12] = [
     "january",
@@ -19,29 +21,90 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-/// `order` settles only dates that are all digits and do not start with a four-digit year.
-pub fn parse(field: &str, order: DateOrder) -> Option<f64> {
-    if field.len() > 64 || !field.is_ascii() {
+const LONGEST: usize = 64;
+
+/// What a date's digits leave open.
+#[derive(Clone, Copy, Debug)]
+pub struct Calendar {
+    /// It settles only dates that are all digits and do not start with a four-digit year.
+    pub order: DateOrder,
+    /// Two digits stand for one of the hundred years up to this one.
+    pub latest_year: i32,
+}
+
+impl Calendar {
+    /// As in POSIX.
+    pub const USUAL_LATEST_YEAR: i32 = 2068;
+
+    pub fn new(order: DateOrder, entry: &DatasetEntry) -> Self {
+        Self { order, latest_year: entry.latest_year.map_or(Self::USUAL_LATEST_YEAR, i32::from) }
+    }
+}
+
+/// A day, a time of day, or both, in a spelling that can hardly be anything else.
+pub fn parse(field: &str, calendar: Calendar) -> Option<f64> {
+    if field.len() > LONGEST || !field.is_ascii() {
         return None;
     }
-    let Some(colon) = field.find(':') else { return day(field, order) };
+    let Some(colon) = field.find(':') else { return day(field, calendar) };
     let (date, time) = field.split_at(field[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let midnight =
-        if date.is_empty() { 0.0 } else { day(date.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']), order)? };
+        if date.is_empty() { 0.0 } else { day(date.strip_suffix(['T', ' '])?.trim_end_matches([' ', ',']), calendar)? };
     let (seconds, fraction) = time_of_day(time)?;
     Some(midnight + seconds + fraction)
 }
 
-/// What a field is with the day first, and with the month first.
-pub fn readings(field: &str) -> [Option<f64>; 2] {
-    let day_first = parse(field, DateOrder::Dmy);
+/// A period, a duration, or a date without separators. Codes can look like these, so one alone proves nothing.
+pub fn parse_terse(field: &str, calendar: Calendar) -> Option<f64> {
+    if field.len() > LONGEST || !field.is_ascii() || !field.contains(|letter: char| letter.is_ascii_digit()) {
+        return None;
+    }
+    packed(field, calendar).or_else(|| period::parse(field, calendar)).or_else(|| duration::parse(field))
+}
+
+/// Stata's `18feb2022 10:30:00` and SAS's `18FEB22:10:30:00`.
+fn packed(field: &str, calendar: Calendar) -> Option<f64> {
+    let (date, time) = field.split_once([' ', ':']).unwrap_or((field, "0:00"));
+    let &[day, month, year] = runs(date).as_slice() else { return None };
+    let day = digits(day).filter(|_| day.len() <= 2)?;
+    let (seconds, fraction) = time_of_day(time)?;
+    Some(midnight(full_year(year, calendar.latest_year)?, month_named(month)?, day)? + seconds + fraction)
+}
+
+/// What a field is with the day first, and with the month first; or twice the same, if `date_order` is set.
+pub fn readings(field: &str, entry: &DatasetEntry) -> [Option<f64>; 2] {
+    let read = |order| parse(field, Calendar::new(order, entry));
+    if let Some(order) = entry.date_order {
+        return [read(order); 2];
+    }
+    let day_first = read(DateOrder::Dmy);
     // Nobody who writes 01.02.2024 puts the month first.
     let is_dotted = day_first.is_some() && field.get(..3).is_some_and(|start| start.contains('.'));
-    [day_first, if is_dotted { None } else { parse(field, DateOrder::Mdy) }]
+    [day_first, if is_dotted { None } else { read(DateOrder::Mdy) }]
 }
 
 pub fn midnight(year: i32, month: u32, day: u32) -> Option<f64> {
-    Some(NaiveDate::from_ymd_opt(year, month, day)?.and_hms_opt(0, 0, 0)?.and_utc().timestamp() as f64)
+    NaiveDate::from_ymd_opt(year, month, day).map(start_of)
+}
+
+pub fn start_of(day: NaiveDate) -> f64 {
+    day.and_time(NaiveTime::MIN).and_utc().timestamp() as f64
+}
+
+/// The text cut into runs of digits, runs of letters, and single other characters.
+pub fn runs(text: &str) -> Vec<&str> {
+    let (mut runs, mut rest) = (Vec::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let continues = |next: char| match first.is_ascii_digit() {
+            true => next.is_ascii_digit(),
+            false => first.is_ascii_alphabetic() && next.is_ascii_alphabetic(),
+        };
+        let (run, after) =
+            rest.split_at(rest.find(|next| !continues(next)).unwrap_or(rest.len()).max(first.len_utf8()));
+        runs.push(run);
+        rest = after;
+    }
+    runs
 }
 
 /// A moment in ISO 8601, without the time if that is midnight.
@@ -58,11 +121,10 @@ pub fn month_named(word: &str) -> Option<u32> {
     MONTHS.iter().position(|name| abbreviates(word, name)).map(|index| index as u32 + 1)
 }
 
-/// Two digits stand for 1969 to 2068, as in POSIX.
-pub fn full_year(text: &str) -> Option<i32> {
+pub fn full_year(text: &str, latest_year: i32) -> Option<i32> {
     let year = digits(text)? as i32;
     match text.len() {
-        2 => Some(year + if year < 69 { 2000 } else { 1900 }),
+        2 => Some(latest_year - (latest_year - year).rem_euclid(100)),
         4 => Some(year),
         _ => None,
     }
@@ -88,11 +150,11 @@ fn abbreviates(word: &str, name: &str) -> bool {
     word.len() >= 3 && name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
 
-fn digits(text: &str) -> Option<u32> {
+pub fn digits(text: &str) -> Option<u32> {
     (text.len() <= 4 && text.bytes().all(|byte| byte.is_ascii_digit())).then(|| text.parse().ok())?
 }
 
-fn day(text: &str, order: DateOrder) -> Option<f64> {
+fn day(text: &str, calendar: Calendar) -> Option<f64> {
     let mut parts = text.split(['-', '/', '.', ' ', ',']).filter(|part| !part.is_empty()).peekable();
     parts.next_if(|word| WEEKDAYS.iter().any(|name| abbreviates(word, name)));
     let (Some(a), Some(b), Some(c), None) = (parts.next(), parts.next(), parts.next(), parts.next()) else {
@@ -109,7 +171,7 @@ fn day(text: &str, order: DateOrder) -> Option<f64> {
             if separator != '/' && !is_padded && a.len() != 4 && c.len() != 4 {
                 return None;
             }
-            match if a.len() == 4 { DateOrder::Ymd } else { order } {
+            match if a.len() == 4 { DateOrder::Ymd } else { calendar.order } {
                 DateOrder::Ymd => (a, digits(b)?, c),
                 DateOrder::Dmy => (c, digits(b)?, a),
                 DateOrder::Mdy => (c, digits(a)?, b),
@@ -117,7 +179,7 @@ fn day(text: &str, order: DateOrder) -> Option<f64> {
         }
     };
     let day = ["st", "nd", "rd", "th"].iter().find_map(|suffix| day.strip_suffix(suffix)).unwrap_or(day);
-    midnight(full_year(year)?, month, digits(day).filter(|_| day.len() <= 2)?)
+    midnight(full_year(year, calendar.latest_year)?, month, digits(day).filter(|_| day.len() <= 2)?)
 }
 
 /// Whole seconds and the fraction apart, so that the sum is rounded once.

@@ -42,7 +42,10 @@ pub fn is_missing(field: &str, entry: &DatasetEntry) -> bool {
 
 /// Missing among numbers, dates or booleans, but a value among other words.
 pub fn is_placeholder(field: &str, entry: &DatasetEntry) -> bool {
-    matches!(field, "-" | "--" | "---" | "." | ".." | "..." | "\u{2013}" | "\u{2014}" | "na" | "Na" | "Nan")
+    // Stata's .a to .z and SAS's .A to .Z and ._ say why a value is missing.
+    let gives_a_reason = matches!(field.as_bytes(), [b'.', b'a'..=b'z' | b'A'..=b'Z' | b'_']);
+    (gives_a_reason
+        || matches!(field, "-" | "--" | "---" | "." | ".." | "..." | "\u{2013}" | "\u{2014}" | "na" | "Na" | "Nan"))
         && !entry.not_missing.iter().any(|spelling| spelling == field)
 }
 

@@ -65,13 +65,15 @@ fn dates_follow_their_format() {
 }
 
 #[test]
-fn strings_and_relations_are_dropped_unless_kept() {
+fn strings_are_judged_as_text_is_and_relations_are_dropped() {
     let text = "@attribute s string\n@attribute bag relational\n@attribute x real\n@end bag\n@attribute n real\n\
                 @attribute y string\n@data\nu,'1\\n2',5,p\nv,'3',6,q\n";
     let dataset = load(text, "");
-    assert_eq!(features(&dataset), ["n"]);
-    assert_notice(&dataset.notices, &["dropped \"s\", \"bag\"", "free text"]);
-    assert_eq!(features(&load(text, "categorical = ['s']")), ["s", "n"]);
+    assert_eq!(features(&dataset), ["s", "n"]);
+    assert_notice(&dataset.notices, &["dropped \"bag\"", "free text"]);
+    let numbers = "@attribute s string\n@data\n'1.5'\nNA\n' 2'\n";
+    assert_eq!(column(&table(numbers, ""), 0), "1.5 ? 2");
+    assert_eq!(column(&table(numbers, "categorical = ['s']"), 0), r#""1.5" "NA" " 2""#);
 }
 
 #[test]

@@ -97,8 +97,11 @@ fn encodings_and_line_endings() {
     let utf16 = |text: String, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
     for mark in ["\u{feff}", ""] {
         assert_clean(format!("{mark}{}", clean()), "keep = ['age']");
-        assert_clean(utf16(format!("{mark}{}", clean()), u16::to_le_bytes), TARGET);
-        assert_clean(utf16(format!("{mark}{}", clean()), u16::to_be_bytes), TARGET);
+    }
+    for (name, bytes) in [("utf-16le", u16::to_le_bytes as fn(u16) -> [u8; 2]), ("utf-16be", u16::to_be_bytes)] {
+        assert_clean(utf16(format!("\u{feff}{}", clean()), bytes), TARGET);
+        assert_refused(utf16(clean(), bytes), TARGET, &["`encoding`", name]);
+        assert_clean(utf16(clean(), bytes), &format!("encoding = '{name}'"));
     }
     let western = encoding_rs::WINDOWS_1252.encode(&clean()).0.into_owned();
     assert_notice(&assert_clean(&western, TARGET), &["windows-1252", "`encoding`"]);

@@ -1,7 +1,10 @@
 mod arff;
+mod awkward;
 mod columns;
 mod delimited;
 mod formats;
+mod kinds;
+mod new_rows;
 mod openml;
 mod properties;
 mod server;

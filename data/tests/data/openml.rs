@@ -273,3 +273,72 @@ fn a_search_takes_datasets_until_its_limit_is_met() {
     assert_says(&study.skipped[0].reason, &["60 rows"]);
     assert_eq!(server.hits("data/4"), 0);
 }
+
+fn suite_of(server: &Server, ids: &[u64]) {
+    server.on("study/7", [ok(json!({ "study": { "data": { "data_id": ids } } }).to_string())]);
+}
+
+fn feature_list(features: Value) -> Reply {
+    ok(json!({ "data_features": { "feature": features } }).to_string())
+}
+
+#[test]
+fn string_columns_are_judged_as_text_is() {
+    let text = |cell: fn(usize) -> String| Column::Text((0..60).map(|row| Some(cell(row))).collect());
+    let cells = vec![
+        ("town".into(), text(|row| ["Rio", "Oslo", "Lima"][row % 3].into())),
+        ("price".into(), text(|row| format!("{row}.5"))),
+        ("remark".into(), text(|row| format!("case {row}"))),
+        ("class".into(), text(|row| ["no", "yes"][row % 2].into())),
+    ];
+    let server = Server::start();
+    serve(&server, 1, "never fetched", json!({ "parquet_url": format!("{}/1.pq", server.url) }));
+    let declared = Vec::from_iter(cells.iter().map(|(name, _)| json!({ "name": name, "data_type": "string" })));
+    server.on("data/features/1", [feature_list(declared.into())]);
+    server.on("/1.pq", [ok(coppice_data::parquet::write_frame(&Frame { columns: cells }).unwrap())]);
+    let study = prepare(&server, "openml = 1").unwrap();
+    let kinds = Vec::from_iter(study.datasets[0].profile.columns.iter().map(|column| column.kind));
+    assert_eq!((columns(&study), kinds), (vec!["town", "price"], vec![ColumnKind::Categorical, ColumnKind::Numeric]));
+}
+
+#[test]
+fn an_overloaded_server_stops_a_suite_unless_the_dataset_is_excluded() {
+    for overloaded in [ok("Database connection error"), reply(404, "", "")] {
+        let server = usual(json!({}));
+        suite_of(&server, &[1, 2]);
+        serve(&server, 2, &arff(2, 2, 60), json!({}));
+        server.on("/file/1%20a.arff", [overloaded]);
+        assert_says(&prepare(&server, "suite = 7\nlimit = 1").unwrap_err().to_string(), &["openml:1", "exclude = [1]"]);
+        assert_eq!((server.hits("/file/1"), server.hits("data/2")), (ATTEMPTS, 0));
+        let study = prepare(&server, "suite = 7\nexclude = [1]").unwrap();
+        assert_eq!([&study.datasets[0].name, &study.skipped[0].source], ["set2", "openml:1"]);
+    }
+}
+
+#[test]
+fn a_list_of_features_that_never_comes_stops_nothing() {
+    let server = usual(json!({}));
+    suite_of(&server, &[1, 2]);
+    serve(&server, 2, &arff(2, 2, 60), json!({}));
+    server.on("data/features/1", [reply(504, "", PAGE)]);
+    let study = prepare(&server, "suite = 7").unwrap();
+    assert_eq!((study.datasets.len(), columns(&study)), (2, vec!["x", "code", "z", "note"]));
+    assert_notice(&study.datasets[0].notices, &["warning: ", "did not list its features"]);
+}
+
+#[test]
+fn a_class_that_never_occurs_does_not_count() {
+    let server = usual(json!({}));
+    suite_of(&server, &[1]);
+    let class = json!({ "name": "class", "data_type": "nominal", "nominal_value": ["0", "1", "2"] });
+    server.on("data/features/1", [feature_list(class)]);
+    assert_eq!(prepare(&server, "suite = 7").unwrap().datasets[0].classes, ["0", "1"]);
+}
+
+#[test]
+fn a_dataset_that_was_not_processed_yet_is_asked_about_again() {
+    let server = usual(json!({}));
+    server.on("data/features/1", [refusal(273), feature_list(json!({ "name": "note", "is_ignore": "true" }))]);
+    assert_eq!(columns(&prepare(&server, "openml = 1").unwrap()), ["x", "code", "z", "note"]);
+    assert_eq!(columns(&prepare(&server, "openml = 1").unwrap()), ["x", "code", "z"]);
+}

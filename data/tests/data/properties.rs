@@ -52,7 +52,7 @@ proptest! {
     }
 
     #[test]
-    fn arff_round_trips(rows in rows("[a-cé東 ,{}?\t\"'\n\r%\\\\]{0,8}"), mark in select(&['\'', '"'][..]), is_sparse: bool, is_nominal: bool) {
+    fn arff_round_trips(rows in rows("x[a-cé東 ,{}?\t\"'\n\r%\\\\]{0,8}x"), mark in select(&['\'', '"'][..]), is_sparse: bool, is_nominal: bool) {
         let quote = |text: &str| {
             let escaped = text.replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r").replace(mark, &format!("\\{mark}"));
             format!("{mark}{escaped}{mark}")

@@ -1,5 +1,6 @@
 //! One `[[datasets]]` entry of the study file.
 
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use serde::de::Error;
@@ -22,6 +23,8 @@ pub struct DatasetEntry {
     /// The most datasets to take from a search or a suite.
     #[serde(deserialize_with = "limit")]
     pub limit: Option<usize>,
+    /// OpenML ids that a suite or a search must go on without.
+    pub exclude: Vec<u64>,
     #[serde(deserialize_with = "url")]
     pub openml_url: Option<String>,
     pub filter: Option<FilterChoice>,
@@ -29,11 +32,15 @@ pub struct DatasetEntry {
     pub name: Option<String>,
     pub family: Option<String>,
     pub task: Option<Task>,
+    /// Without a `task`, tell it from the target instead of taking the study's.
+    pub infer_task: bool,
 
     #[serde(deserialize_with = "text")]
     pub target: Option<String>,
     #[serde(deserialize_with = "text")]
     pub positive: Option<String>,
+    /// Taken from every value of a regression target, because LightGBM keeps only about 7 digits of a label.
+    pub target_offset: Option<f64>,
     #[serde(deserialize_with = "texts")]
     pub drop: Vec<String>,
     /// Columns that stay features although they look like identifiers or free text.
@@ -61,15 +68,23 @@ pub struct DatasetEntry {
     pub format: Option<FileFormat>,
     pub encoding: Option<TextEncoding>,
     pub delimiter: Option<Delimiter>,
+    pub quote: Option<Quote>,
+    pub escape: Option<Escape>,
     pub decimal: Option<DecimalMark>,
     pub date_order: Option<DateOrder>,
+    /// Two digits stand for one of the hundred years up to this one.
+    pub latest_year: Option<u16>,
     pub header: Option<bool>,
+    /// The rows that the header takes up. The first gives the names.
+    pub header_rows: Option<NonZeroUsize>,
     /// Lines above the header.
     pub skip_rows: Option<u64>,
     /// Rows below the data, empty ones aside.
     pub skip_footer: Option<usize>,
     #[serde(deserialize_with = "text")]
     pub sheet: Option<String>,
+    /// Read a Parquet file's text columns as fields of CSV are read, so that they may be numbers, dates or missing.
+    pub parse_text: bool,
     /// More spellings of a missing value.
     #[serde(deserialize_with = "texts")]
     pub missing: Vec<String>,
@@ -94,6 +109,12 @@ impl DatasetEntry {
             self.limit.is_none() || is_search || self.suite.is_some(),
             "`limit` goes with a `suite` or with openml = \"search\"",
         )?;
+        require(
+            self.exclude.is_empty() || self.path.is_none(),
+            "`exclude` lists OpenML ids, so it goes with a `suite` or with `openml`",
+        )?;
+        require(self.target_offset.is_none_or(f64::is_finite), "`target_offset` must be a finite number")?;
+        require(self.latest_year.is_none_or(|year| year >= 1000), "`latest_year` needs four digits, as in 2010")?;
         require(
             self.time.is_none() || self.split_column.is_none(),
             "`time` and `split_column` both decide the split; keep one",
@@ -212,6 +233,27 @@ pub enum DecimalMark {
     Point,
     #[serde(rename = ",")]
     Comma,
+}
+
+/// What may enclose a value of delimited text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Quote {
+    #[serde(rename = "\"", alias = "double")]
+    Double,
+    /// Single quotes as well as double ones.
+    #[serde(rename = "'", alias = "single")]
+    Single,
+    #[serde(rename = "none", alias = "")]
+    None,
+}
+
+/// How a quote is written inside a quoted value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Escape {
+    #[serde(rename = "\"", alias = "double", alias = "none")]
+    Doubling,
+    #[serde(rename = "\\", alias = "backslash")]
+    Backslash,
 }
 
 /// The order of day, month and year in a date such as 01/02/03.

@@ -1,21 +1,22 @@
 //! `coppice init`: a commented study file to start from.
 
+mod targets;
+
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use coppice_data::{DataError, LoadedDataset, dataset_name};
+use coppice_data::{Proposal, dataset_name};
 use coppice_study::{Study, Task};
 use toml::Value;
 
 use crate::dataset_flags::DatasetFlags;
 use crate::failure::{Failure, Outcome};
+use crate::table::aligned;
 use crate::terminal::{note, print};
 
 const STUDY_FILE: &str = "study.toml";
-/// A target of numbers with more distinct values than this is taken for a quantity.
-const MOST_NUMBERED_CLASSES: usize = 20;
 
 /// Hints for the first dataset: a key, and the line to show unless it is already set.
 const HINTS: [(&str, &str); 7] = [
@@ -55,10 +56,15 @@ num_estimators = "thesis"
 
 /// Write a commented study.toml in this folder, for these data files
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  coppice init churn.csv --target churned\n  coppice init data/*.csv")]
+#[command(
+    after_help = "Examples:\n  coppice init churn.csv --target churned\n  coppice init data/*.csv\n  coppice init --targets targets.csv"
+)]
 pub struct Args {
     /// Data files, or globs in quotes
     files: Vec<PathBuf>,
+    /// A table with the columns `file` and `target`, and perhaps `task`, `positive` and `drop` (separated by semicolons)
+    #[arg(long, value_name = "TABLE")]
+    targets: Option<PathBuf>,
     #[command(flatten)]
     dataset: DatasetFlags,
 }
@@ -68,12 +74,17 @@ pub fn run(args: Args) -> Outcome {
     if Path::new(STUDY_FILE).symlink_metadata().is_ok() {
         return Err(exists());
     }
+    let mut files: Vec<_> = args.files.iter().map(|path| (path.clone(), args.dataset.clone())).collect();
+    if let Some(table) = &args.targets {
+        targets::apply(table, &args.dataset, &mut files)?;
+    }
     let is_glob = |path: &Path| path.to_string_lossy().contains(['*', '?', '[']);
-    if let Some(path) = args.files.iter().find(|path| path.to_str().is_none() || !(path.is_file() || is_glob(path))) {
+    if let Some((path, _)) = files.iter().find(|(path, _)| path.to_str().is_none() || !(path.exists() || is_glob(path)))
+    {
         return Err(Failure::bad_input(format!("{} is not a file, or its name is not Unicode", path.display())));
     }
-    let name = match args.files.as_slice() {
-        [file] if file.is_file() => dataset_name(file),
+    let name = match files.as_slice() {
+        [(file, _)] if file.exists() => dataset_name(file),
         _ => dataset_name(&std::env::current_dir()?),
     };
     let mut text = format!(
@@ -82,9 +93,13 @@ pub fn run(args: Args) -> Outcome {
          name = {}\nseed = 42                   # drives the splits and the analysis\n",
         Value::from(if Study::check_name(&name).is_ok() { &name } else { "study" })
     );
-    let files = if args.files.is_empty() { vec![PathBuf::from("data/*.csv")] } else { args.files };
-    for (index, file) in files.iter().enumerate() {
-        text += &entry(file, args.dataset.clone(), index == 0)?;
+    if files.is_empty() {
+        files.push((PathBuf::from("data/*.csv"), args.dataset));
+    }
+    let mut overview = vec![["file", "target", "task", "values", "why this target"].map(str::to_owned)];
+    for (index, (path, mut flags)) in files.into_iter().enumerate() {
+        let remarks = examine(&path, &mut flags, &mut overview);
+        text += &entry(&path, &flags, &remarks, index == 0)?;
     }
     text += REST;
     match File::create_new(STUDY_FILE) {
@@ -93,30 +108,49 @@ pub fn run(args: Args) -> Outcome {
             .and_then(|mut file| file.write_all(text.as_bytes()))
             .context(format!("{STUDY_FILE} cannot be written"))?,
     }
-    print(format_args!("wrote {STUDY_FILE}; check it, then: coppice run {STUDY_FILE}"))
+    if overview.len() > 1 {
+        print(format_args!("{}\n", aligned(&overview, 5)))?;
+    }
+    print(format_args!("wrote {STUDY_FILE}; check each `target` and `task`, then: coppice run {STUDY_FILE}"))
 }
 
-fn entry(path: &Path, mut flags: DatasetFlags, with_hints: bool) -> Outcome<String> {
-    let mut remarks = Vec::new();
-    match path.is_file().then(|| load(path, &flags)) {
-        Some(Ok(dataset)) => {
-            remarks.push(format!("{} rows, {} features", dataset.profile.rows, dataset.profile.columns.len()));
-            remarks.extend(dataset.notices);
-            flags.target = Some(dataset.target);
-            flags.task = Some(dataset.task).filter(|&task| task != Task::Binary);
-        }
-        Some(Err(error)) => {
-            note(format_args!("warning: {error}"));
-            remarks.push(format!("not usable yet: {error}"));
-        }
-        None => {}
+/// Fills in the file's target and task, adds its row to the overview, and gives the remarks for its entry.
+fn examine(path: &Path, flags: &mut DatasetFlags, overview: &mut Vec<[String; 5]>) -> Vec<String> {
+    let file = path.display().to_string();
+    let mut unread = |why: &str| overview.push([&file, "?", "?", "", why].map(str::to_owned));
+    if !path.exists() {
+        unread(if flags.target.is_some() { "as given" } else { "the last column of each file that matches" });
+        return Vec::new();
     }
+    let Proposal { dataset, reason, is_task_doubtful } = match Proposal::new(path, &flags.entry(path)) {
+        Ok(proposal) => proposal,
+        Err(error) => {
+            note(format_args!("warning: {error}"));
+            unread("not usable yet");
+            return vec![format!("not usable yet: {error}")];
+        }
+    };
+    dataset.warnings().for_each(|warning| note(warning.about(&file)));
+    let values = match dataset.classes.as_slice() {
+        [] => "numbers".to_owned(),
+        [negative, positive] => format!("{positive:?} against {negative:?}"),
+        classes => format!("{} classes", classes.len()),
+    };
+    let task = format!("{}{}", dataset.task, if is_task_doubtful { " (a guess)" } else { "" });
+    overview.push([file, format!("{:?}", dataset.target), task, values, reason.to_owned()]);
+    flags.target = Some(dataset.target);
+    flags.task = Some(dataset.task).filter(|&task| task != Task::Binary);
+    let size = format!("{} rows, {} features", dataset.profile.rows, dataset.profile.columns.len());
+    [size].into_iter().chain(dataset.notices).collect()
+}
+
+fn entry(path: &Path, flags: &DatasetFlags, remarks: &[String], with_hints: bool) -> Outcome<String> {
     let is_set = |key: &str, value: &Value| match value {
         Value::Array(items) => !items.is_empty(),
         Value::Boolean(flag) => *flag || key == "header",
         _ => true,
     };
-    let mut keys = toml::Table::try_from(&flags)?;
+    let mut keys = toml::Table::try_from(flags)?;
     keys.retain(|key, value| is_set(key, value));
     let mut lines = vec!["\n[[datasets]]".to_owned()];
     lines.extend(remarks.iter().map(|remark| format!("# {}", remark.replace(char::is_control, " "))));
@@ -126,13 +160,4 @@ fn entry(path: &Path, mut flags: DatasetFlags, with_hints: bool) -> Outcome<Stri
         HINTS.iter().filter(|(key, _)| with_hints && !keys.contains_key(*key)).map(|(_, hint)| (*hint).to_owned()),
     );
     Ok(lines.join("\n") + "\n")
-}
-
-/// Reads the file for the first task that its target suits, unless the flags name one.
-fn load(path: &Path, flags: &DatasetFlags) -> Result<LoadedDataset, DataError> {
-    let load_as = |task| LoadedDataset::load(path, &flags.entry(path), task);
-    load_as(Task::Binary).or_else(|error| match load_as(Task::Multiclass) {
-        Ok(dataset) if dataset.classes.len() <= MOST_NUMBERED_CLASSES => Ok(dataset),
-        multiclass => load_as(Task::Regression).or(multiclass).map_err(|_| error),
-    })
 }
