@@ -1,5 +1,6 @@
 //! The `coppice` binary. It only wires the other crates together.
 
+mod changed_splits;
 mod commands;
 mod connect;
 mod dataset_flags;

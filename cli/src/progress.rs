@@ -8,10 +8,10 @@ use coppice_proto::{Change, Client};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::sync::CancellationToken;
 
-use crate::connect;
 use crate::failure::{Failure, Outcome};
 use crate::input::Prepared;
 use crate::terminal::note;
+use crate::{changed_splits, connect};
 
 const POLL: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(10);
@@ -19,6 +19,7 @@ const BAR_STEPS: f64 = 1000.0;
 
 /// Uploads and submits the study, and says how much of it is new.
 pub async fn submit(client: &Client, Prepared { study, spool }: Prepared) -> Outcome<String> {
+    changed_splits::explain(client, &study).await;
     let submitted = client.submit(&study, spool.path()).await.map_err(connect::failure)?;
     let verb = match submitted.change {
         Change::Unchanged => "resumes",

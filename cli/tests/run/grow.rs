@@ -40,3 +40,18 @@ fn a_changed_study_never_mixes_its_results_with_the_old_ones() {
         desk.assert_equal_to_a_fresh_run();
     }
 }
+
+#[test]
+fn a_dataset_that_is_read_otherwise_is_named_before_it_trains_and_its_old_results_stay() {
+    let file = format!("[[datasets]]\npath = '{EXAMPLES}/../data/tests/fixtures/awkward/stata-dates.csv'\n");
+    let as_labels = format!("{file}categorical = 'visit'\n{SMALL_SPACE}");
+    let desk = Desk::with(&as_labels);
+    assert!(!desk.coppice("run study.toml").exits(0).stderr.contains("splits have changed"));
+    desk.edit(&(file + SMALL_SPACE));
+    let said = desk.coppice("run study.toml").exits(0).stderr;
+    let (before_training, _) = said.split_once("are to train").unwrap();
+    assert!(before_training.contains("warning: stata-dates: its splits have changed"), "{said}");
+    assert!(before_training.contains("column \"visit\" is read as numeric, not categorical"), "{said}");
+    desk.edit(&as_labels);
+    assert_eq!(desk.coppice("run study.toml").exits(0).number_after("trained "), 0);
+}

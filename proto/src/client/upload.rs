@@ -65,6 +65,11 @@ impl Client {
         Ok(())
     }
 
+    /// Whether the coordinator already holds every split of the study.
+    pub async fn holds_splits(&self, study: &Study) -> Result<bool, ClientError> {
+        Ok(self.missing(splits_of(study)).await?.hashes.is_empty())
+    }
+
     async fn missing(&self, hashes: impl IntoIterator<Item = &SplitHash>) -> Result<wire::Splits, ClientError> {
         let request =
             wire::Splits { hashes: hashes.into_iter().map(ToString::to_string).collect(), ..Default::default() };
