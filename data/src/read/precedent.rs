@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use coppice_study::file::{DateOrder, DecimalMark, TextEncoding};
 use serde::{Deserialize, Serialize};
 
+use crate::table::same_name;
+
 /// It settles only what the later file leaves in doubt.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,4 +21,9 @@ pub struct Precedent {
     /// are typed, since the model may know NA as one.
     #[serde(skip)]
     pub is_for_prediction: bool,
+}
+
+pub fn of_column<T: Copy>(by_column: &BTreeMap<String, T>, name: &str) -> Option<T> {
+    let alike = || by_column.iter().find(|(earlier, _)| same_name(earlier, name)).map(|(_, value)| value);
+    by_column.get(name).or_else(alike).copied()
 }

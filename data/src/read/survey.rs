@@ -4,7 +4,7 @@ use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DateOrder, DecimalMark};
 
 use super::doubts::{self, Century, Spellings, Units};
-use super::precedent::Precedent;
+use super::precedent::{Precedent, of_column};
 use crate::error::{Problem, Result, counted, quoted};
 use crate::text::date::{self, Calendar};
 use crate::text::{number, words};
@@ -283,18 +283,18 @@ impl Survey {
     }
 
     fn decimal(&self, name: &str, habits: &Habits) -> Result<DecimalMark> {
-        let earlier = habits.precedent.decimal.get(name).map(|&mark| usize::from(mark == DecimalMark::Comma));
+        let earlier = || of_column(&habits.precedent.decimal, name).map(|mark| usize::from(mark == DecimalMark::Comma));
         let is_like_earlier = habits.precedent.delimiter == habits.delimiter.map(char::from);
         let column = quoted(name);
         let way = self.numbers.choose(&column, "decimal", |example| {
-            let known = only_way(habits.decimal).or(earlier.filter(|_| is_like_earlier));
+            let known = only_way(habits.decimal).or_else(|| earlier().filter(|_| is_like_earlier));
             match (known, habits.delimiter) {
                 // A sheet's numbers are spelt by our own reader, always with a point.
                 (_, None) if example.field.contains('.') => Ok(0),
                 (Some(way), _) => Ok(way),
                 (None, Some(b',')) => Ok(0),
                 (None, Some(delimiter)) if delimiter != b';' && example.field.contains('.') => Ok(0),
-                _ => earlier.ok_or_else(|| {
+                _ => earlier().ok_or_else(|| {
                     let message = format!(
                         "it is unclear whether {} in column {column} has a decimal mark or a thousands separator; \
                          set `decimal` to \".\" or \",\"",
@@ -322,7 +322,8 @@ impl Survey {
     }
 
     fn date_order(&self, name: &str, habits: &Habits) -> Result<DateOrder> {
-        let earlier = habits.precedent.date_order.get(name).map(|&order| usize::from(order == DateOrder::Mdy));
+        let earlier =
+            || of_column(&habits.precedent.date_order, name).map(|order| usize::from(order == DateOrder::Mdy));
         let column = quoted(name);
         let way = self.dates.choose(&column, "date_order", |example| {
             let message = format!(
@@ -330,7 +331,7 @@ impl Survey {
                  set `date_order` to \"dmy\" or \"mdy\"",
                 quoted(&example.field)
             );
-            only_way(habits.date_order).or(earlier).ok_or_else(|| Problem::at(example.line, message))
+            only_way(habits.date_order).or_else(earlier).ok_or_else(|| Problem::at(example.line, message))
         })?;
         Ok([DateOrder::Dmy, DateOrder::Mdy][way])
     }
