@@ -42,6 +42,8 @@ enum Command {
     Worker(worker::Args),
     Launch(launch::Args),
     Status(status::Args),
+    List(list::Args),
+    Token(token::Args),
     #[command(flatten)]
     Control(control::Command),
     #[command(flatten)]
@@ -82,6 +84,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::Worker(args) => block_on(worker::run(args)),
         Command::Launch(args) => block_on(launch::run(args)),
         Command::Status(args) => block_on(status::run(args)),
+        Command::List(args) => block_on(list::run(args)),
+        Command::Token(args) => block_on(token::run(args)),
         Command::Control(command) => block_on(control::run(command)),
         Command::Upkeep(command) => block_on(upkeep::run(command)),
         Command::Export(args) => block_on(export::run(args)),

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use coppice_proto::status::{StudyState, StudyStatus, human_bytes, human_count, human_seconds};
-use coppice_proto::{Change, Client};
+use coppice_proto::{Change, Client, Receipt, SubmitOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::sync::CancellationToken;
 
@@ -18,9 +18,25 @@ const LINE_EVERY: Duration = Duration::from_secs(10);
 const BAR_STEPS: f64 = 1000.0;
 
 /// Uploads and submits the study, and says how much of it is new.
-pub async fn submit(client: &Client, Prepared { study, spool }: Prepared) -> Outcome<String> {
+pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priority: Option<i32>) -> Outcome<String> {
     changed_splits::explain(client, &study).await;
-    let submitted = client.submit(&study, spool.path()).await.map_err(connect::failure)?;
+    let mut options = SubmitOptions::of_this_user();
+    options.priority = priority;
+    let Receipt { submitted, kept, .. } =
+        client.submit_with(&study, spool.path(), &options).await.map_err(connect::failure)?;
+    if let Some(kept) = kept {
+        let whose = kept
+            .owner
+            .filter(|owner| Some(owner) != options.owner.as_ref())
+            .map(|owner| format!(", which {owner} owns,"));
+        note(format_args!(
+            "warning: the earlier study {:?}{} has results that this one does not ask for, so it is kept as {:?}{}",
+            study.name,
+            whose.unwrap_or_default(),
+            kept.name,
+            if kept.cancelled { ", cancelled" } else { "" }
+        ));
+    }
     let verb = match submitted.change {
         Change::Unchanged => "resumes",
         Change::Replaced => "has changed",

@@ -60,12 +60,13 @@ async fn a_study_is_watched_and_steered_from_the_command_line() {
     next_job(&worker, None).await;
     next_job(&worker, Some("no \x1b[31mgood")).await;
     assert_eq!(run(&["pause", "churn"]), (0, "churn: paused; jobs that are running will finish\n".to_owned()));
-    insta::with_settings!({ filters => vec![(r"\d+ s ago", "N s ago")] }, {
+    insta::with_settings!({ filters => vec![(r"\d+ s ago", "N s ago"), (r":\d+`", ":PORT`"), (r"owner: .*\n +", "")] }, {
         insta::assert_snapshot!(run(&["status", "churn"]).1, @r"
         churn: paused, 3 of 9 results
           jobs: 1 done, 1 queued, 1 failed
-          not moving: it is paused; `coppice resume` goes on with it
+          not moving: it is paused; `coppice resume churn --coordinator http://127.0.0.1:PORT` goes on with it
           failed: job 3 of credit, attempt 1, on lab-01: no �[31mgood
+          A setting was refused (1 failed). Trying again will not help. Correct the setting in the study file, and submit it again.
 
           dataset  results  jobs
           credit   3 of 9   1 done, 1 queued, 1 failed
@@ -163,4 +164,40 @@ fn serve_refuses_bad_settings_before_it_makes_a_database() {
         assert!(code == status && said.contains(complaint), "{said}");
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn members_submit_list_and_are_told_of_a_study_that_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("admin"), "open-sesame").unwrap();
+    let (_server, url) = serve(&mut coppice(folder, &["serve", "--listen", "127.0.0.1:0", "--token-file", "admin"]));
+    let command = |token: &str, line: &str| {
+        let mut command = coppice(folder, &Vec::from_iter(line.split(' ')));
+        command.args(["--coordinator", &url, "--token-file", token]);
+        command
+    };
+    let run = |token: &str, line: &str| outcome(&mut command(token, line));
+    for (member, period) in [("ana", 2), ("ben", 3)] {
+        fs::write(folder.join(member), command("admin", &format!("token add {member}")).output().unwrap().stdout)
+            .unwrap();
+        let rows: String = (0..200).map(|row| format!("{},{}\n", row % 17, u32::from(row % period == 0))).collect();
+        fs::write(folder.join(format!("{member}.csv")), format!("x,class\n{rows}")).unwrap();
+    }
+    assert_eq!(run("ana", "submit ana.csv --name churn --priority").0, 0);
+    let (status, said) = run("ben", "submit ben.csv --name churn");
+    assert!(status == 2 && said.contains("belongs to ana; submit yours under another --name"), "{said}");
+    let (status, said) = run("ana", "submit ben.csv --name churn --priority -2");
+    assert!(status == 0 && said.contains("so it is kept as \"churn.1\", cancelled"), "{said}");
+    assert_eq!(run("admin", "token revoke ben"), (0, "ben: revoked; their studies are kept\n".to_owned()));
+    assert_eq!(run("ben", "list").0, 2);
+    insta::with_settings!({ filters => vec![(r"\d{4}-\d\d-\d\dT[\d:]{8}Z", "YYYY-MM-DDThh:mm:ssZ")] }, {
+        insta::assert_snapshot!(run("ana", "list").1 + &run("admin", "token list").1, @r"
+        study    owner  state      submitted             finished  priority     results  CPU-hours
+        churn.1  ana    cancelled  YYYY-MM-DDThh:mm:ssZ  -                1  0 of 2,646       0.00
+        churn    ana    stalled    YYYY-MM-DDThh:mm:ssZ  -               -2  0 of 2,646       0.00
+        member  added                 studies
+        ana     YYYY-MM-DDThh:mm:ssZ        2
+        ");
+    });
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{Action, ControlReply, Lease, Submitted};
+use coppice_proto::{Action, ControlReply, Lease, Receipt};
 use coppice_study::Study;
 use coppice_study::results::Publisher;
 use tokio::sync::Notify;
@@ -17,11 +17,14 @@ use crate::meter::Meter;
 use crate::outputs::InProcess;
 use crate::policy::Setback;
 use crate::presence::Presence;
-use crate::shares::Shares;
-use crate::store::{Holder, Leased, Registration, Report, Reported, Store, StudyOverview};
+use crate::previews::Previews;
+use crate::shares::{Demand, Shares};
+use crate::store::{Holder, Leased, Registration, Report, Reported, Store, StudyOverview, Submission};
+use crate::succession::Submitter;
 use crate::sync::lock;
 use crate::transfers::Transfers;
 use crate::turns::Turns;
+use crate::usage::Usage;
 use crate::{Config, Options, Policy};
 
 pub struct App {
@@ -48,6 +51,8 @@ pub struct App {
     pub presence: Presence,
     pub transfers: Transfers,
     pub checkpoint_every: Duration,
+    pub usage: Usage,
+    pub previews: Previews,
     /// Keeps a slow refresh from overwriting the shares of a later one.
     refreshing: tokio::sync::Mutex<()>,
 }
@@ -69,6 +74,8 @@ impl App {
             sweep: Notify::new(),
             meters: Mutex::default(),
             last_sweep: Mutex::new(SystemTime::UNIX_EPOCH),
+            usage: Usage::default(),
+            previews: Previews::default(),
             shares: Mutex::default(),
             lookout: Lookout::default(),
             presence: Presence::default(),
@@ -94,7 +101,12 @@ impl App {
         let _turn = self.refreshing.lock().await;
         let studies = self.store.overview(false).await?;
         let running = studies.iter().filter(|own| own.study.state == StudyState::Running);
-        lock(&self.shares).reset(running.map(|own| (own.study.id, own.jobs().running, own.jobs().queued)));
+        let mut submissions = self.store.submissions().await?;
+        lock(&self.shares).reset(running.map(|overview| {
+            let (study, jobs) = (overview.study.id, overview.jobs());
+            let Submission { owner, priority, .. } = submissions.remove(&study).unwrap_or_default();
+            Demand { study, owner, priority, running: jobs.running, queued: jobs.queued }
+        }));
         self.look_out().await?;
         Ok(studies)
     }
@@ -180,7 +192,7 @@ impl App {
         self.take_back(Leased::To(holder), Setback::Returned, "its worker left").await.map(drop)
     }
 
-    pub async fn submit(&self, json: String, dry_run: bool) -> Result<Submitted> {
+    pub async fn submit(&self, json: String, submitter: &Submitter, dry_run: bool) -> Result<Receipt> {
         let read = move || {
             let unreadable = |error| Error::Invalid(format!("the study cannot be read: {error}"));
             let study: Study = serde_json::from_str(&json).map_err(unreadable)?;
@@ -188,9 +200,13 @@ impl App {
         };
         let study = tokio::task::spawn_blocking(read).await??;
         let _turn = self.planning_turns.take(study.results_total()).await;
-        let submitted = self.store.submit(study, dry_run).await?;
+        let receipt = self.store.submit(study, submitter, dry_run).await?;
+        if let Some(kept) = receipt.kept.as_ref().filter(|kept| kept.cancelled) {
+            // This stops its running jobs. If it fails, they end by themselves, and the submission stands.
+            let _ = self.control(&kept.name, Action::Cancel).await;
+        }
         self.announce().await;
-        Ok(submitted)
+        Ok(receipt)
     }
 
     pub async fn control(&self, name: &str, action: Action) -> Result<ControlReply> {

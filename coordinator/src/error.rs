@@ -51,6 +51,11 @@ pub enum Error {
     /// The request is well formed, but not for this coordinator or this study's state.
     #[error("{0}")]
     Unfit(String),
+    /// The caller's token is good, but not for this study.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("there is no member named {0:?}; `coppice token list` shows them")]
+    NoMember(String),
     #[error("there is no study named {name:?}{hint}")]
     NoStudy { name: String, hint: String },
     #[error("the coordinator has no split {0}")]
@@ -85,7 +90,8 @@ impl Error {
             Self::Task(error) if error.is_cancelled() => Code::Unavailable,
             Self::Invalid(_) => Code::InvalidArgument,
             Self::Unfit(_) => Code::FailedPrecondition,
-            Self::NoStudy { .. } | Self::NoSplit(_) | Self::NoWorker(_) => Code::NotFound,
+            Self::Forbidden(_) => Code::PermissionDenied,
+            Self::NoMember(_) | Self::NoStudy { .. } | Self::NoSplit(_) | Self::NoWorker(_) => Code::NotFound,
             Self::Superseded(_) => Code::AlreadyExists,
             Self::Analysis(_) | Self::Damaged(_) | Self::Spool(_) | Self::Task(_) => Code::DataLoss,
         }

@@ -79,6 +79,7 @@ impl Keeper {
         *lock(&app.last_sweep) = SystemTime::now();
         let studies = app.refresh().await?;
         self.sample(&studies);
+        app.previews.tidy();
         self.conclude(studies);
         if self.tidied.is_none_or(|then| then.elapsed() > TIDY_EVERY) {
             app.transfers.forget_idle();
@@ -113,12 +114,13 @@ impl Keeper {
         let seconds = self.app.started.elapsed().as_secs_f64();
         let mut meters = lock(&self.app.meters);
         let mut previous = std::mem::take(&mut *meters);
+        let lab_is_busy = studies.iter().any(|overview| overview.jobs().running > 0);
         for own in studies {
             let results = own.sum(|dataset| dataset.results_done) as f64;
-            let sample = Sample { seconds, results, cost: own.sum(|dataset| dataset.cost_done) };
+            let sample = Sample { seconds, results };
             let key = (own.study.id, own.study.revision);
             let mut meter = previous.remove(&key).unwrap_or_else(|| Meter::new(sample));
-            meter.add(sample, own.jobs().running > 0);
+            meter.add(sample, own.jobs().running > 0 || lab_is_busy && own.study.state == StudyState::Running);
             meters.insert(key, meter);
         }
     }

@@ -8,21 +8,28 @@ mod access;
 mod app;
 mod blocking;
 mod claims;
+mod command_line;
 mod database;
 mod error;
+mod failures;
 mod grpc;
 mod keeper;
+mod members;
 mod meter;
 mod outputs;
 mod policy;
 mod presence;
+mod previews;
 mod server;
 mod shares;
 mod status;
 mod store;
+mod succession;
 mod sync;
+mod time_left;
 mod transfers;
 mod turns;
+mod usage;
 mod web;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -127,6 +134,7 @@ impl Coordinator {
         let address = listener.local_addr().map_err(cannot_listen)?;
         let store = Store::open(&config.database).await?;
         let unusable = |error: error::Error| config.database.unusable(error);
+        store.adopt_older_studies().await.map_err(unusable)?;
         let token = match config.token.clone() {
             None if !address.ip().is_loopback() => Some(store.keep_token(random_token()?).await.map_err(unusable)?),
             token => token,

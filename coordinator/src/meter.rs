@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use coppice_proto::status::Throughput;
 
-/// The rates are means over this long, or back to the last progress if that is longer.
+/// The rate is a mean over this long, or back to the last progress if that is longer.
 const WINDOW_SECONDS: f64 = 300.0;
 const MOST_POINTS: usize = 120;
 
@@ -12,7 +12,6 @@ const MOST_POINTS: usize = 120;
 pub struct Sample {
     pub seconds: f64,
     pub results: f64,
-    pub cost: f64,
 }
 
 pub struct Meter {
@@ -29,12 +28,12 @@ impl Meter {
         Self { latest: first, recent: [first].into(), history: vec![first], step: 1.0 }
     }
 
-    /// `busy` says that a job of the study is running.
+    /// `busy` says that the study is being trained, or is waiting for its turn.
     pub fn add(&mut self, sample: Sample, busy: bool) {
         if sample.results > self.latest.results {
             self.recent.push_back(sample);
         } else if !busy {
-            // A pause, or the wait for a first worker, must not drag the rates down afterwards.
+            // A pause, or the wait for a first worker, must not drag the rate down afterwards.
             self.recent = [sample].into();
         }
         while self.recent.len() > 2 && sample.seconds - self.recent[1].seconds > WINDOW_SECONDS {
@@ -50,18 +49,9 @@ impl Meter {
         }
     }
 
-    fn rate(&self, of: impl Fn(&Sample) -> f64) -> f64 {
-        let since = self.recent.front().filter(|first| first.seconds < self.latest.seconds);
-        since.map_or(0.0, |first| (of(&self.latest) - of(first)) / (self.latest.seconds - first.seconds))
-    }
-
     pub fn results_per_second(&self) -> f64 {
-        self.rate(|sample| sample.results)
-    }
-
-    /// How long `cost` estimated seconds of work will really take. A steady error in the estimates cancels out.
-    pub fn seconds_for(&self, cost: f64) -> Option<f64> {
-        Some(cost / self.rate(|sample| sample.cost)).filter(|seconds| seconds.is_finite() && *seconds >= 0.0)
+        let since = self.recent.front().filter(|first| first.seconds < self.latest.seconds);
+        since.map_or(0.0, |first| (self.latest.results - first.results) / (self.latest.seconds - first.seconds))
     }
 
     pub fn throughput(&self, now: f64) -> Vec<Throughput> {

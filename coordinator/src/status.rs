@@ -2,33 +2,57 @@
 
 use std::collections::HashMap;
 
+use coppice_proto::lab::{LabStatus, LabStudy};
 use coppice_proto::status::{
-    DatasetStatus, RunningJob, Status, StudyState, StudyStatus, WorkerState, WorkerStatus, human_bytes, human_seconds,
+    DatasetStatus, RunningJob, StudyState, StudyStatus, WorkerState, WorkerStatus, human_bytes, human_seconds,
 };
 use coppice_study::LIGHTGBM_VERSION;
 
 use crate::app::App;
+use crate::command_line::Address;
 use crate::error::Result;
 use crate::store::{DatasetRow, StudyOverview};
 use crate::sync::lock;
+use crate::time_left::{Remaining, seconds_left};
+use crate::{failures, usage};
 
 /// A worker that left in good order is listed for this long.
 const SHOW_LEFT_SECONDS: f64 = 600.0;
 
 impl App {
-    pub async fn status(&self, only: Option<&str>) -> Result<Status> {
+    /// The commands that it suggests name the coordinator by `address`.
+    pub async fn status(&self, only: Option<&str>, address: &Address) -> Result<LabStatus> {
         let overviews = self.store.overview(true).await?;
-        let workers = self.workers(&overviews).await?;
-        let mut studies = Vec::new();
-        for overview in overviews.iter().filter(|own| only.is_none_or(|name| own.study.name == name)) {
-            let failures = self.store.failures(overview).await?;
-            studies.push(StudyStatus { failures, ..self.study_status(overview, &workers) });
+        let mut status = LabStatus::default();
+        status.workers = self.workers(&overviews).await?;
+        status.database_error = self.database_trouble();
+        let mut submissions = self.store.submissions().await?;
+        let usage = self.usage.of(&self.store, &overviews).await?;
+        for (overview, used) in overviews.iter().zip(&usage) {
+            let submission = submissions.remove(&overview.study.id).unwrap_or_default();
+            let mut study = LabStudy::default();
+            study.status = self.study_status(overview, &status.workers, address);
+            study.id = overview.study.id;
+            (study.owner, study.priority) = (submission.owner, submission.priority);
+            study.submitted_at = timestamp(submission.submitted_at);
+            study.finished_at = timestamp(submission.finished_at).filter(|_| study.state == StudyState::Finished);
+            study.cpu_hours = used.slot_seconds / 3600.0;
+            study.waiting = is_waiting(&study, &status.workers);
+            if only.is_none_or(|name| study.name == name) {
+                study.failures = self.store.failures(overview).await?;
+                study.failure_groups = failures::grouped(self.store.troubles(overview).await?, overview, address);
+            }
+            status.studies.push(study);
         }
-        if let (Some(name), true) = (only, studies.is_empty()) {
+        let slot_seconds =
+            overviews.iter().zip(usage::paces(&usage)).map(|(overview, pace)| cost_left(overview) * pace);
+        estimate_ends(&mut status.studies, slot_seconds, &status.workers);
+        status.studies.retain(|study| only.is_none_or(|name| study.name == name));
+        if let (Some(name), true) = (only, status.studies.is_empty()) {
             self.store.study(name).await?;
             return Err(crate::error::Error::Changed);
         }
-        Ok(Status { studies, workers })
+        Ok(status)
     }
 
     async fn workers(&self, studies: &[StudyOverview]) -> Result<Vec<WorkerStatus>> {
@@ -62,7 +86,7 @@ impl App {
         Ok(workers.filter(|own| own.state != WorkerState::Left || own.last_seen_seconds < SHOW_LEFT_SECONDS).collect())
     }
 
-    fn study_status(&self, overview: &StudyOverview, workers: &[WorkerStatus]) -> StudyStatus {
+    fn study_status(&self, overview: &StudyOverview, workers: &[WorkerStatus], address: &Address) -> StudyStatus {
         let (study, jobs) = (&overview.study, overview.jobs());
         let serves = |worker: &&WorkerStatus| worker.study.as_ref().is_none_or(|name| *name == study.name);
         let workers: Vec<_> = workers.iter().filter(serves).collect();
@@ -76,7 +100,6 @@ impl App {
             fits_no_worker: row.jobs().queued > 0 && most_memory.is_some_and(|most| row.memory > most),
         };
         let cost_total = overview.sum(|own| own.cost_total);
-        let cost_left = (cost_total - overview.sum(|own| own.cost_done + own.cost_failed)).max(0.0);
         let ended = jobs.queued + jobs.running == 0;
         let mut status = StudyStatus {
             name: study.name.clone(),
@@ -84,7 +107,7 @@ impl App {
             analysing: ended && study.state == StudyState::Running,
             results_done: overview.sum(|own| own.results_done),
             results_total: overview.sum(|own| own.results_total),
-            work_done: if ended { 1.0 } else { 1.0 - cost_left / cost_total.max(f64::MIN_POSITIVE) },
+            work_done: if ended { 1.0 } else { 1.0 - cost_left(overview) / cost_total.max(f64::MIN_POSITIVE) },
             jobs,
             analysis_error: study.failure().map(|failure| failure.to_string()),
             report: overview.has_report.then(|| format!("/studies/{}/report.html", study.id)),
@@ -93,15 +116,55 @@ impl App {
             ..StudyStatus::default()
         };
         let trouble = self.database_trouble().filter(|_| study.state != StudyState::Finished);
-        status.stalled = trouble.or_else(|| stalled(overview, &status, &workers, most_memory));
+        status.stalled = trouble.or_else(|| stalled(overview, &status, &workers, most_memory, address));
         if let Some(meter) = lock(&self.meters).get(&(study.id, study.revision)) {
             status.throughput = meter.throughput(self.started.elapsed().as_secs_f64());
             status.results_per_second = meter.results_per_second();
-            if !ended && status.stalled.is_none() {
-                status.eta_seconds = meter.seconds_for(cost_left);
-            }
         }
         status
+    }
+}
+
+/// A time of the database as RFC 3339 writes it; `None` for 0, which stands for a time that is not known.
+pub fn timestamp(milliseconds: i64) -> Option<String> {
+    let time = chrono::DateTime::from_timestamp_millis(milliseconds).filter(|_| milliseconds > 0)?;
+    Some(time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))
+}
+
+fn cost_left(overview: &StudyOverview) -> f64 {
+    overview.sum(|dataset| dataset.cost_total - dataset.cost_done - dataset.cost_failed).max(0.0)
+}
+
+fn is_waiting(study: &StudyStatus, workers: &[WorkerStatus]) -> bool {
+    let has_room = |worker: &WorkerStatus| {
+        let serves = worker.study.as_ref().is_none_or(|name| *name == study.name);
+        serves && worker.state.takes_jobs() && worker.running.len() < worker.slots as usize
+    };
+    study.stalled.is_none() && study.jobs.queued > 0 && study.jobs.running == 0 && !workers.iter().any(has_room)
+}
+
+/// Gives each study that can move its time left. `slot_seconds` is what each would still take on one slot.
+fn estimate_ends(studies: &mut [LabStudy], slot_seconds: impl Iterator<Item = f64>, workers: &[WorkerStatus]) {
+    // A benched worker takes no more jobs, but it finishes those that it has.
+    let slots_of = |worker: &WorkerStatus| match worker.state {
+        WorkerState::Busy | WorkerState::Idle => u64::from(worker.slots),
+        WorkerState::Benched => worker.running.len() as u64,
+        WorkerState::Lost | WorkerState::Left => 0,
+    };
+    let slots = |confined_to: Option<&str>| {
+        workers.iter().filter(|worker| worker.study.as_deref() == confined_to).map(slots_of).sum()
+    };
+    let (mut moving, mut remaining) = (Vec::new(), Vec::new());
+    for (index, (study, slot_seconds)) in studies.iter().zip(slot_seconds).enumerate() {
+        let jobs = study.jobs.queued + study.jobs.running;
+        if study.stalled.is_none() && jobs > 0 {
+            let (owner, confined_slots) = (study.owner.as_deref(), slots(Some(&study.name)));
+            moving.push(index);
+            remaining.push(Remaining { owner, priority: study.priority, slot_seconds, jobs, confined_slots });
+        }
+    }
+    for (index, seconds) in moving.into_iter().zip(seconds_left(&remaining, slots(None))) {
+        studies[index].eta_seconds = seconds;
     }
 }
 
@@ -111,10 +174,15 @@ fn stalled(
     study: &StudyStatus,
     workers: &[&WorkerStatus],
     most_memory: Option<u64>,
+    address: &Address,
 ) -> Option<String> {
     match study.state {
         StudyState::Paused | StudyState::Cancelled => {
-            return Some(format!("it is {}; `coppice resume` goes on with it", study.state));
+            return Some(format!(
+                "it is {}; `{}` goes on with it",
+                study.state,
+                address.command_on("resume", &study.name)
+            ));
         }
         _ if study.jobs.queued + study.jobs.running == 0 => return None,
         _ => {}
@@ -129,13 +197,13 @@ fn stalled(
     }
     let Some(most_memory) = most_memory else {
         let last_seen = workers.iter().map(|own| own.last_seen_seconds).reduce(f64::min);
+        let start = address.command("worker");
         return Some(match (present().find_map(|own| own.benched.as_ref()), last_seen) {
             (Some(reason), _) => format!("every worker has benched itself: {reason}"),
-            (None, Some(seconds)) => format!(
-                "no worker is left; the last was seen {} ago. Start one with `coppice worker`",
-                human_seconds(seconds)
-            ),
-            (None, None) => "no worker has joined; start one with `coppice worker` or `coppice launch`".to_owned(),
+            (None, Some(seconds)) => {
+                format!("no worker is left; the last was seen {} ago. Start one with `{start}`", human_seconds(seconds))
+            }
+            (None, None) => format!("no worker has joined; start one with `{start}`"),
         });
     };
     let mut queued = study.datasets.iter().filter(|own| own.jobs.queued > 0);
@@ -150,7 +218,6 @@ fn stalled(
     } else if overview.sum(|own| own.jobs_waiting) == study.jobs.queued {
         Some("the jobs that are left have failed before, and are waiting to be tried again".to_owned())
     } else {
-        let full = present().filter(|own| own.state.takes_jobs()).all(|own| own.running.len() >= own.slots as usize);
-        full.then(|| "every slot is busy with another study; it gets the next one that is free".to_owned())
+        None
     }
 }

@@ -40,6 +40,9 @@ pub struct Array {
     /// Each worker's time limit, such as 4:00:00 [default: the partition's]
     #[arg(long, value_name = "TIME")]
     time: Option<String>,
+    /// At its time limit, each worker queues itself again, until no work is left
+    #[arg(long)]
+    until_done: bool,
     /// The partition to run in
     #[arg(long, value_name = "NAME")]
     partition: Option<String>,
@@ -99,10 +102,19 @@ impl Paths {
         worker.files().try_for_each(|(name, text)| write_private(&folder.join(name), text.as_bytes(), 0o600))
     }
 
-    /// `exec` makes the worker the process that Slurm signals.
-    fn script(&self, worker: &Worker) -> String {
-        let arguments = worker.arguments(&quote(&self.credentials), &worker_flags());
-        format!("#!/bin/sh\nunset COPPICE_TLS_CA\nexec {} {arguments}\n", quote(&self.binary))
+    /// `exec` makes the worker the process that is signalled.
+    fn script(&self, array: &Array, worker: &Worker) -> String {
+        let (binary, credentials) = (quote(&self.binary), quote(&self.credentials));
+        let run_worker = format!("exec {binary} {}", worker.arguments(&credentials, &worker_flags()));
+        let start = "#!/bin/sh\nunset COPPICE_TLS_CA";
+        if !array.until_done {
+            return format!("{start}\n{run_worker}\n");
+        }
+        let ask = format!("{binary} status {}", worker.connection_flags(&credentials));
+        format!(
+            "{start}\nrun_worker() {{ {run_worker}; }}\nask_coordinator() {{ {ask}; }}\n{}",
+            include_str!("until_done.sh")
+        )
     }
 }
 
@@ -126,7 +138,7 @@ impl Slurm {
     pub async fn start(&self, array: &Array, binary: &Binary, worker: &Worker) -> Result<String, Error> {
         let paths = Paths::new(array, binary, worker)?;
         paths.fill(binary, worker)?;
-        let said = self.run("sbatch", &self.sbatch_arguments(array, &paths), &paths.script(worker)).await?;
+        let said = self.run("sbatch", &self.sbatch_arguments(array, &paths), &paths.script(array, worker)).await?;
         // With several clusters, the number is followed by the cluster's name.
         let job = said.lines().last().unwrap_or_default().split(';').next().unwrap_or_default();
         Ok(format!("submitted job array {job}: {} x {} CPUs, logs in {}", array.workers, array.cpus, paths.logs))
@@ -148,7 +160,7 @@ impl Slurm {
     pub fn describe_start(&self, array: &Array, binary: &Binary, worker: &Worker) -> Result<String, Error> {
         let paths = Paths::new(array, binary, worker)?;
         let arguments = quote_all(&self.sbatch_arguments(array, &paths));
-        Ok(format!("sbatch {arguments} <<'EOF'\n{}EOF", paths.script(worker)))
+        Ok(format!("sbatch {arguments} <<'EOF'\n{}EOF", paths.script(array, worker)))
     }
 
     /// The command that [`Self::stop`] would run.

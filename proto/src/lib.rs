@@ -4,16 +4,19 @@
 
 mod client;
 mod error;
+pub mod lab;
 mod messages;
 pub mod status;
+mod submission;
 mod token;
 
 pub use self::client::{Client, Connection, ExportStream, Session, WorkerInfo};
 pub use self::error::{ClientError, DATABASE_FAILED};
 pub use self::messages::{Assignment, Claimed, FilePiece, Lease, Malformed, Submitted, Wanted};
 pub use self::status::Status;
+pub use self::submission::{Receipt, SubmitOptions};
 pub use self::token::{BadToken, Token};
-pub use self::wire::{Action, Change, ControlReply, DatasetPlan, Ending};
+pub use self::wire::{Action, Change, ControlReply, DatasetPlan, Ending, KeptStudy, Member};
 
 /// The code generated from `coppice.proto`.
 pub mod wire {

@@ -176,7 +176,7 @@ impl TryFrom<wire::RunResults> for RunResults {
 
 impl From<Submitted> for wire::SubmitReply {
     fn from(submitted: Submitted) -> Self {
-        Self { change: submitted.change.into(), datasets: submitted.datasets }
+        Self { change: submitted.change.into(), datasets: submitted.datasets, kept: None }
     }
 }
 

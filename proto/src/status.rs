@@ -27,7 +27,7 @@ pub struct StudyStatus {
     pub jobs: JobCounts,
     /// Over the last few minutes.
     pub results_per_second: f64,
-    /// From the estimated cost that is left. `None` while nothing moves.
+    /// From the work that is left and the study's share of the slots. `None` while it is stalled.
     pub eta_seconds: Option<f64>,
     /// Why nothing moves, and what to do about it.
     pub stalled: Option<String>,
@@ -133,9 +133,13 @@ pub struct RunningJob {
 impl Status {
     /// The busy slots and all the slots, of the workers that take jobs.
     pub fn slots(&self) -> (u64, u64) {
-        let workers = self.workers.iter().filter(|worker| worker.state.takes_jobs());
-        workers.fold((0, 0), |(busy, all), own| (busy + own.running.len() as u64, all + u64::from(own.slots)))
+        slots_of(&self.workers)
     }
+}
+
+pub(crate) fn slots_of(workers: &[WorkerStatus]) -> (u64, u64) {
+    let workers = workers.iter().filter(|worker| worker.state.takes_jobs());
+    workers.fold((0, 0), |(busy, all), worker| (busy + worker.running.len() as u64, all + u64::from(worker.slots)))
 }
 
 impl StudyStatus {

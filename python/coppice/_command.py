@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 _BAD_INPUT_STATUS = 2
@@ -26,13 +26,14 @@ def binary() -> Path:
     return Path(os.environ.get("COPPICE_BINARY") or Path(__file__).parent / "bin" / "coppice")
 
 
-def call(arguments: Sequence[str], *, quiet: bool) -> str:
+def call(arguments: Sequence[str], *, quiet: bool, environment: Mapping[str, str] | None = None) -> str:
     """Runs the command and returns its stdout. Progress goes through `sys.stderr`, which a notebook shows."""
     said: deque[str] = deque(maxlen=200)
     with tempfile.TemporaryFile() as stdout:
         try:
             process = subprocess.Popen(
                 [binary(), *arguments],
+                env={**os.environ, **(environment or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=subprocess.PIPE,

@@ -128,18 +128,22 @@ def run(
     `split`, `task` and `seed`.
     """
     folder = Path(out).expanduser().absolute()
-    if isinstance(datasets, str | Path) and str(datasets).endswith(".toml"):
-        if settings or target is not None:
-            raise InputError(f"{datasets} holds the whole study; put `target` and any other setting in it")
-        path = Path(datasets).expanduser().absolute()
-    else:
-        path = _write_study(folder / "inputs", _by_name(datasets), target, settings)
+    path = study_path(datasets, folder / "inputs", target, settings)
     findings = call(
         ["run", str(path), f"--out={folder}", *([] if slots is None else [f"--slots={slots}"])], quiet=quiet
     )
     if not quiet:
         sys.stdout.write(findings)
     return load(folder)
+
+
+def study_path(datasets: Any, inputs: Path, target: str | None, settings: Mapping[str, Any]) -> Path:
+    """The study file that `datasets` names, or else one that is written to `inputs` with its DataFrames."""
+    if not (isinstance(datasets, str | Path) and str(datasets).endswith(".toml")):
+        return _write_study(inputs, _by_name(datasets), target, settings)
+    if settings or target is not None:
+        raise InputError(f"{datasets} holds the whole study; put `target` and any other setting in it")
+    return Path(datasets).expanduser().absolute()
 
 
 def _by_name(datasets: Any) -> list[tuple[str | None, Dataset]]:

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# The programs that the tests start: Postgres and Chromium.
+# The programs that the tests start: Postgres, PgBouncer and Chromium.
 
 find_postgres() {
     local folder
@@ -35,6 +35,18 @@ need_postgres() {
     else
         die "the tests need Postgres. Install it, or set COPPICE_TEST_POSTGRES_BIN to the folder that holds initdb."
     fi
+}
+
+need_pgbouncer() {
+    export COPPICE_TEST_PGBOUNCER=${COPPICE_TEST_PGBOUNCER:-$(PATH=$PATH:/usr/sbin command -v pgbouncer || true)}
+    [ -z "$COPPICE_TEST_PGBOUNCER" ] || return 0
+    have apt-get || die "the tests need PgBouncer. Install it, or set COPPICE_TEST_PGBOUNCER to its path."
+    # Like Postgres, it refuses to run as root, and installing it would start a server.
+    local folder=$tools/pgbouncer
+    ! is_root || folder=/var/cache/coppice-build/pgbouncer
+    provide "$folder" unpack_debian_package pgbouncer
+    COPPICE_TEST_PGBOUNCER=$folder/wrappers/pgbouncer
+    wrap_unpacked_program "$folder" "$COPPICE_TEST_PGBOUNCER" "$folder/usr/sbin/pgbouncer"
 }
 
 find_chromium() {

@@ -1,4 +1,5 @@
-//! A private Postgres and a headless browser for the tests. Both are the real programs; a test fails without them.
+//! A private Postgres, PgBouncer and a headless browser for the tests. All are the real programs; a test fails without them.
 
 pub mod browser;
+pub mod pgbouncer;
 pub mod postgres;

@@ -4,8 +4,9 @@
 
 use std::io::Write;
 use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -91,6 +92,22 @@ impl Postgres {
         self.start();
     }
 
+    /// Starts it again with TLS on, and with these PEM files.
+    pub fn restart_with_tls(&self, certificate: &Path, key: &Path) {
+        let data = self.folder.join("data");
+        for (source, name) in [(certificate, "server.crt"), (key, "server.key")] {
+            let copy = data.join(name);
+            std::fs::copy(source, &copy).expect("a copy in the data folder");
+            std::fs::set_permissions(&copy, std::fs::Permissions::from_mode(0o600)).expect("chmod of the copy");
+            if is_root() {
+                std::os::unix::fs::chown(&copy, Some(UNPRIVILEGED), Some(UNPRIVILEGED)).expect("chown of the copy");
+            }
+        }
+        let settings = std::fs::OpenOptions::new().append(true).open(data.join("postgresql.conf"));
+        settings.and_then(|mut file| file.write_all(b"ssl = on\n")).expect("a line in postgresql.conf");
+        self.restart();
+    }
+
     fn start_command(&self) -> Command {
         let fsync = if self.durable { "on" } else { "off" };
         let options = format!(
@@ -147,7 +164,7 @@ fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-fn unprivileged(program: PathBuf) -> Command {
+pub(crate) fn unprivileged(program: PathBuf) -> Command {
     let mut command = Command::new(program);
     command.current_dir("/");
     if is_root() {

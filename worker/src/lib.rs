@@ -13,6 +13,7 @@ mod download;
 mod health;
 mod leases;
 mod link;
+mod niceness;
 mod os;
 mod outcome;
 mod resources;

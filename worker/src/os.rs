@@ -8,6 +8,8 @@ use std::task::Poll;
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::niceness;
+
 /// Ctrl-C; systemd, Docker and Slurm stopping a job; Slurm's warning before that; a terminal or session that closes.
 const STOP_SIGNALS: [libc::c_int; 4] = [libc::SIGINT, libc::SIGTERM, libc::SIGUSR1, libc::SIGHUP];
 
@@ -32,6 +34,7 @@ fn is_ignored(number: libc::c_int) -> bool {
 
 /// Sets up the process of a trainer before its program starts.
 pub(crate) fn prepare_trainer(command: &mut Command, nice: Option<i32>) {
+    let in_own_session = nice.is_some_and(niceness::needs_own_session);
     let prepare = move || {
         // These signals often reach a whole process group or cgroup. A trainer that died of one before its worker had
         // noticed would count as a crash.
@@ -40,8 +43,7 @@ pub(crate) fn prepare_trainer(command: &mut Command, nice: Option<i32>) {
             unsafe { libc::signal(number, libc::SIG_IGN) };
         }
         if let Some(nice) = nice {
-            // Refused only where the worker is nicer than that already.
-            let _ = rustix::process::setpriority_process(None, nice);
+            niceness::lower(nice, in_own_session);
         }
         // A trainer ends when its pipe closes, but a stopped one must first be woken. SIGKILL would be wrong here:
         // Linux also sends this signal when only the thread that started the trainer ends.
@@ -53,12 +55,13 @@ pub(crate) fn prepare_trainer(command: &mut Command, nice: Option<i32>) {
     unsafe { command.pre_exec(prepare) };
 }
 
-/// Names this process for `top`, and offers it to the out-of-memory killer ahead of the worker and the desktop.
+/// Names this process for `top`, and puts it behind the worker and the desktop, for memory and for the CPU.
 pub(crate) fn introduce_trainer() {
     if cfg!(target_os = "linux") {
         // Training works without either.
         let _ = std::fs::write("/proc/self/comm", "coppice-trainer");
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+        niceness::lower_own_autogroup();
     }
 }
 

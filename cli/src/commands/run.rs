@@ -138,7 +138,7 @@ impl Local {
             Some(prepared) => prepared,
             None => input.prepare_for(&client, &memo, &folder.scratch).await?,
         };
-        let name = progress::submit(&client, prepared).await?;
+        let name = progress::submit(&client, prepared, None).await?;
         client.control(&name, Action::Retry).await?;
         if let Some(token) = coordinator.token() {
             let file = folder.scratch.join("token");

@@ -89,6 +89,9 @@ pub struct DatabaseArgs {
     // Kept as text, because clap would quote a value that fails to parse.
     #[arg(long, value_name = "URL", env = "COPPICE_DATABASE_URL", hide_env_values = true)]
     database_url: Option<String>,
+    /// The most connections to open to Postgres, from 5 up
+    #[arg(long, value_name = "N", env = "COPPICE_DATABASE_CONNECTIONS", default_value_t = Database::DEFAULT_CONNECTIONS)]
+    database_connections: u32,
 }
 
 impl DatabaseArgs {
@@ -107,7 +110,7 @@ impl DatabaseArgs {
                 "warning: other users can read the database's password in the process list; set COPPICE_DATABASE_URL instead",
             );
         }
-        Ok(database)
+        database.with_connections(self.database_connections).map_err(failure)
     }
 }
 

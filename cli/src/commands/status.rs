@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
-use coppice_proto::status::{Status, StudyState, StudyStatus, human_bytes, human_count, human_seconds};
+use coppice_proto::lab::{LabStatus, LabStudy};
+use coppice_proto::status::{StudyState, human_bytes, human_count, human_seconds};
 
 use crate::failure::Outcome;
 use crate::table::indented;
@@ -31,7 +32,7 @@ pub async fn run(args: Args) -> Outcome {
     let redraw = args.watch && !args.json && std::io::stdout().is_terminal();
     let mut answered = false;
     loop {
-        match client.status(args.study.as_deref()).await {
+        match client.lab_status(args.study.as_deref()).await {
             Ok(status) => {
                 answered = true;
                 let text = match (args.json, args.watch) {
@@ -49,7 +50,7 @@ pub async fn run(args: Args) -> Outcome {
                 let finished =
                     args.study.is_some() && status.studies.iter().all(|own| own.state == StudyState::Finished);
                 if args.watch && finished {
-                    return status.studies.iter().try_for_each(progress::verdict);
+                    return status.studies.iter().try_for_each(|study| progress::verdict(study));
                 }
                 if !args.watch || reader_has_gone {
                     return Ok(());
@@ -62,7 +63,7 @@ pub async fn run(args: Args) -> Outcome {
     }
 }
 
-fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
+fn describe(status: &LabStatus, by_dataset: bool, url: &str) -> String {
     let mut lines = Vec::new();
     if status.studies.is_empty() {
         lines.extend(["No study yet. Send one with `coppice submit study.toml`.".to_owned(), String::new()]);
@@ -93,7 +94,7 @@ fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
     lines.join("\n")
 }
 
-fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
+fn describe_study(study: &LabStudy, url: &str) -> Vec<String> {
     let (done, total) = (human_count(study.results_done), human_count(study.results_total));
     let mut headline = format!("{}: {}, {done} of {total} results", study.name, study.stage());
     if let Some(left) = study.eta_seconds.filter(|_| study.jobs.queued + study.jobs.running > 0) {
@@ -101,6 +102,12 @@ fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
         headline += &format!(", {percent}% of the work, {rate:.1} a second, about {} left", human_seconds(left));
     }
     let mut lines = vec![headline, format!("  jobs: {}", study.jobs)];
+    lines.extend(study.owner.as_ref().zip(study.submitted_at.as_ref()).map(|(owner, submitted)| {
+        let finished = study.finished_at.as_ref().map(|time| format!(", finished {time}")).unwrap_or_default();
+        let priority = if study.priority == 0 { String::new() } else { format!(", priority {}", study.priority) };
+        format!("  owner: {owner}, submitted {submitted}{finished}{priority}, {:.2} CPU-hours", study.cpu_hours)
+    }));
+    lines.extend(study.waiting.then(|| "  waiting its turn: every slot is busy with another study".to_owned()));
     lines.extend(study.stalled.iter().map(|reason| format!("  not moving: {reason}")));
     let too_large = study.datasets.iter().filter(|own| own.fits_no_worker);
     lines
@@ -109,6 +116,8 @@ fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
         let (fate, reason) = (if own.will_retry { "retrying" } else { "failed" }, own.reason.replace('\n', "\n    "));
         format!("  {fate}: job {} of {}, attempt {}, on {}: {reason}", own.job, own.dataset, own.attempts, own.worker)
     }));
+    let causes = study.failure_groups.iter().filter(|group| group.failed > 0);
+    lines.extend(causes.map(|group| format!("  {} ({} failed). {}", group.cause, group.failed, group.cure)));
     lines.extend(study.analysis_error.iter().map(|cause| format!("  the analysis failed: {cause}")));
     lines.extend(study.report.iter().map(|path| format!("  report: {url}{path}")));
     lines

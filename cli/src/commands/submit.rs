@@ -8,7 +8,8 @@ use crate::{connect, download, input, progress};
 
 /// Prepare a study's datasets and hand it to a coordinator
 ///
-/// Submitting the same study again resumes it. A changed study trains only what is not recorded yet.
+/// Submitting the same study again resumes it. A changed study trains only what is not recorded yet. If it asks for
+/// less than the study that has its name, that one is kept as NAME.1.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  coppice submit study.toml\n  coppice submit study.toml --coordinator head:7420 --wait"
@@ -17,6 +18,9 @@ pub struct Args {
     /// Show progress until the study ends, and print its findings
     #[arg(long)]
     wait: bool,
+    /// Get free slots before every study of a lower priority; alone it means 1 [default: 0, or what the study has]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", allow_negative_numbers = true)]
+    priority: Option<i32>,
     #[command(flatten)]
     connect: connect::Args,
     #[command(flatten)]
@@ -31,7 +35,7 @@ pub async fn run(args: Args) -> Outcome {
         Some(memo) => input.prepare_for(&client, &memo, &std::env::temp_dir()).await?,
         None => input.prepare(&std::env::temp_dir())?,
     };
-    let name = progress::submit(&client, prepared).await?;
+    let name = progress::submit(&client, prepared, args.priority).await?;
     if !args.wait {
         note(format_args!("follow it with `coppice status --watch`, or at {}", client.url()));
         return Ok(());

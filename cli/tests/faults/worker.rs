@@ -161,6 +161,12 @@ fn trainers_run_nicely_without_secrets_and_outlast_an_upgrade() {
     let environment = trainer.environment();
     assert!(environment.contains("RUST_BACKTRACE") && !environment.contains("secret") && !environment.contains(TOKEN));
     assert_eq!(rustix::process::getpriority_process(Some(trainer.pid())).unwrap(), 19);
+    if fs::read_to_string("/proc/sys/kernel/sched_autogroup_enabled").is_ok_and(|flag| flag.trim() == "1") {
+        let autogroup = |process: &str| fs::read_to_string(format!("/proc/{process}/autogroup")).unwrap();
+        let trainers = autogroup(&trainer.pid().as_raw_nonzero().to_string());
+        assert!(trainers.trim().ends_with(" nice 19"), "{trainers}");
+        assert_ne!(trainers.split(' ').next(), autogroup("self").split(' ').next(), "the worker's own group stays");
+    }
     trainer.signal(Signal::KILL);
     trainer.wait_until_gone();
     if cfg!(target_os = "linux") {

@@ -1,3 +1,7 @@
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
 use crate::lab::{ADMIN_TOKEN, Lab};
 
 #[test]
@@ -27,4 +31,34 @@ fn a_dry_run_prints_the_job_and_writes_nothing() {
         assert!(ran.status == 0 && ran.stdout.contains(part), "{part}: {ran:?}");
     }
     assert!(!lab.path("job").exists() && !lab.path(".local").exists());
+}
+
+#[test]
+fn a_task_queues_itself_again_only_when_its_time_runs_out() {
+    let lab = Lab::start();
+    let ran = lab.launch("slurm", &["--until-done", "--workers", "1"]);
+    assert_eq!(ran.status, 0, "{ran:?}");
+    // A worker that finds no work left would end by itself before it could be signalled.
+    let script = lab.read("job");
+    std::fs::write(lab.path("waiting-job"), script.replace(" --exit-when-idle", "")).unwrap();
+    let start = |script: &str| {
+        let mut task = lab.command("sh");
+        task.arg(script)
+            .env("SLURM_ARRAY_JOB_ID", "17")
+            .env("SLURM_ARRAY_TASK_ID", "3")
+            .env("SLURM_CPUS_PER_TASK", "1");
+        task.spawn().unwrap()
+    };
+    assert!(start("job").wait().unwrap().success() && !lab.path("scontrol").exists());
+    for (signal, asked_of_slurm) in [(Signal::TERM, None), (Signal::USR1, Some("requeue 17_3\n"))] {
+        let mut task = start("waiting-job");
+        let has_joined = || lab.status()["workers"].as_array().unwrap().iter().any(|worker| worker["state"] == "idle");
+        while !has_joined() {
+            assert_eq!(task.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        kill_process(Pid::from_child(&task), signal).unwrap();
+        assert!(task.wait().unwrap().success() && !has_joined());
+        assert_eq!(std::fs::read_to_string(lab.path("scontrol")).ok().as_deref(), asked_of_slurm);
+    }
 }

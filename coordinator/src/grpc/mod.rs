@@ -1,10 +1,12 @@
 //! The gRPC services. They check and convert messages, and leave the rest to [`App`].
 
+mod members;
 mod studies;
 mod work;
 
 use std::sync::Arc;
 
+use coppice_proto::wire::members_server::MembersServer;
 use coppice_proto::wire::studies_server::StudiesServer;
 use coppice_proto::wire::watch_server::{Watch, WatchServer};
 use coppice_proto::wire::work_server::WorkServer;
@@ -14,6 +16,7 @@ use tonic::{Request, Response};
 use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::HealthService;
 
+use crate::access::Caller;
 use crate::app::App;
 use crate::error::{Error, Result};
 
@@ -30,6 +33,7 @@ pub fn router(app: &Arc<App>) -> axum::Router {
         .expect("the build compiled these descriptors");
     tonic::service::Routes::new(WorkServer::new(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
         .add_service(StudiesServer::new(service.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
+        .add_service(MembersServer::new(service.clone()))
         .add_service(WatchServer::new(service))
         .add_service(HealthServer::new(HealthService::from_health_reporter(app.health.clone())))
         .add_service(reflection)
@@ -47,6 +51,14 @@ impl Service {
     }
 }
 
+fn caller<T>(request: &Request<T>) -> Result<Caller> {
+    request
+        .extensions()
+        .get()
+        .cloned()
+        .ok_or_else(|| Error::Forbidden("the request's token was not checked".to_owned()))
+}
+
 fn split_hashes(hashes: impl IntoIterator<Item = String>) -> Result<Vec<SplitHash>> {
     hashes.into_iter().map(|hash| hash.try_into().map_err(Error::invalid)).collect()
 }
@@ -54,7 +66,7 @@ fn split_hashes(hashes: impl IntoIterator<Item = String>) -> Result<Vec<SplitHas
 #[tonic::async_trait]
 impl Watch for Service {
     async fn status(&self, request: Request<wire::StatusRequest>) -> Reply<wire::StatusReply> {
-        let status = self.0.status(request.get_ref().study.as_deref()).await?;
+        let status = self.0.status(request.get_ref().study.as_deref(), &caller(&request)?.address).await?;
         Ok(Response::new(wire::StatusReply { json: serde_json::to_string(&status).map_err(Error::damaged)? }))
     }
 }

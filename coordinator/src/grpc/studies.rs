@@ -1,4 +1,4 @@
-//! The calls that need the admin token.
+//! The calls that need a member's or the admin token.
 
 use coppice_proto::wire::studies_server::Studies;
 use coppice_proto::{Wanted, wire};
@@ -6,7 +6,7 @@ use coppice_study::SplitHash;
 use futures_util::stream::{BoxStream, StreamExt};
 use tonic::{Request, Response, Streaming};
 
-use super::{Reply, Service, split_hashes};
+use super::{Reply, Service, caller, split_hashes};
 use crate::error::Error;
 
 #[tonic::async_trait]
@@ -54,13 +54,15 @@ impl Studies for Service {
     }
 
     async fn submit(&self, request: Request<wire::SubmitRequest>) -> Reply<wire::SubmitReply> {
-        let wire::SubmitRequest { study_json, dry_run } = request.into_inner();
-        self.to_the_end(|app| async move { app.submit(study_json, dry_run).await.map(Into::into) }).await
+        let caller = caller(&request)?;
+        let wire::SubmitRequest { study_json, dry_run, owner, priority } = request.into_inner();
+        let submitter = caller.submitter(owner, priority);
+        self.to_the_end(|app| async move { app.submit(study_json, &submitter, dry_run).await.map(Into::into) }).await
     }
 
     async fn control(&self, request: Request<wire::ControlRequest>) -> Reply<wire::ControlReply> {
-        let request = request.into_inner();
-        self.to_the_end(|app| async move { app.control(&request.study, request.action()).await }).await
+        let (caller, request) = (caller(&request)?, request.into_inner());
+        self.to_the_end(|app| async move { app.control_as(&caller, &request.study, request.action()).await }).await
     }
 
     type ExportStream = BoxStream<'static, tonic::Result<wire::FileChunk>>;
@@ -72,7 +74,7 @@ impl Studies for Service {
         Ok(Response::new(pieces.map(|piece| Ok(piece?.into())).boxed()))
     }
 
-    async fn worker_token(&self, _: Request<wire::Empty>) -> Reply<wire::WorkerTokenReply> {
-        Ok(Response::new(wire::WorkerTokenReply { token: self.0.gate.worker_token().map(str::to_owned) }))
+    async fn worker_token(&self, request: Request<wire::Empty>) -> Reply<wire::WorkerTokenReply> {
+        Ok(Response::new(wire::WorkerTokenReply { token: caller(&request)?.pass.worker_token }))
     }
 }

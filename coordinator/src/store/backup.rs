@@ -14,7 +14,7 @@ use crate::{Database, SetupError};
 
 /// Each table after those that it refers to, with its rows to an INSERT. Workers register again and checkpoints only
 /// save time, so neither is copied.
-const TABLES: [(&str, usize); 10] = [
+const TABLES: [(&str, usize); 14] = [
     ("meta", 1),
     ("splits", 200),
     ("split_chunks", 1),
@@ -25,6 +25,10 @@ const TABLES: [(&str, usize); 10] = [
     ("attempts", 200),
     ("results", 200),
     ("outputs", 1),
+    ("members", 200),
+    ("submissions", 200),
+    ("study_repeats", 200),
+    ("study_runs", 200),
 ];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,8 +81,12 @@ async fn copy(mut source: AnyConnection, from: &Database, to: &Database) -> Resu
         let postgres = from.file().is_none();
         source.execute(if postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" }).await?;
         target.run(sql("DELETE FROM meta")).await?;
+        target.run(sql("DELETE FROM members")).await?;
         let mut copied = Copied::default();
         for (table, batch) in TABLES {
+            if !has_table(&mut source, table, postgres).await? {
+                continue;
+            }
             let rows = copy_table(&mut source, &mut target, table, batch).await?;
             match table {
                 "studies" => copied.studies = rows,
@@ -89,7 +97,8 @@ async fn copy(mut source: AnyConnection, from: &Database, to: &Database) -> Resu
         }
         // Workers may hold leases on jobs made after the backup. Their ids must not be given to other jobs.
         target.run(sql("UPDATE meta SET next_id = next_id + 1000000000")).await?;
-        target.commit().await.map(|()| Some(copied))
+        target.commit().await?;
+        store.adopt_older_studies().await.map(|()| Some(copied))
     };
     let copied: Result<_> = copy.await;
     store.close().await;
@@ -102,6 +111,15 @@ async fn copy(mut source: AnyConnection, from: &Database, to: &Database) -> Resu
         }
         Err(error) => Err(error),
     }
+}
+
+/// An older release's database lacks some.
+async fn has_table(source: &mut AnyConnection, table: &str, is_postgres: bool) -> Result<bool> {
+    let count = match is_postgres {
+        true => "SELECT count(to_regclass($1))",
+        false => "SELECT count(*) FROM sqlite_schema WHERE name = $1",
+    };
+    Ok(sqlx::query_scalar::<_, i64>(count).bind(table).fetch_one(source).await? > 0)
 }
 
 async fn copy_table(source: &mut AnyConnection, target: &mut Transaction, table: &str, batch: usize) -> Result<u64> {

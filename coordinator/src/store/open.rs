@@ -12,16 +12,20 @@ use sqlx::{AnyConnection, Connection, Executor, SqlSafeStr};
 
 use super::Store;
 use super::health::Health;
+use super::pooling::{LaneSizes, require_own_sessions};
 use super::sql::{Dialect, Lane};
 use crate::{Database, SetupError};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Each with the one dialect that it is for, if it is not for both.
-const MIGRATIONS: [(&str, Option<Dialect>, &str); 3] = [
+const MIGRATIONS: [(&str, Option<Dialect>, &str); 6] = [
     ("schema", None, include_str!("../../../migrations/0001_schema.sql")),
     ("vacuum", Some(Dialect::Postgres), include_str!("../../../migrations/0002_vacuum.postgres.sql")),
     ("service", None, include_str!("../../../migrations/0003_service.sql")),
+    ("members", None, include_str!("../../../migrations/0004_members.sql")),
+    ("results view", Some(Dialect::Postgres), include_str!("../../../migrations/0005_results_view.postgres.sql")),
+    ("results view", Some(Dialect::Sqlite), include_str!("../../../migrations/0006_results_view.sqlite.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
@@ -41,6 +45,9 @@ impl Store {
         if let Some(path) = database.file() {
             create_private_file(path)?;
             warn_of_network_filesystem(path);
+        } else {
+            sqlx::any::install_default_drivers();
+            require_own_sessions(database).await?;
         }
         let (mut connection, version) = connect(database).await?;
         if version < SCHEMA_VERSION {
@@ -53,13 +60,14 @@ impl Store {
         let (options, dialect) = (database.options()?, dialect(database));
         let health = Arc::new(Health::default());
         let (lane, recent) = (|size, work| lane(&options, dialect, size, work, &health), Default::default());
+        let sizes = LaneSizes::of(database.connections());
         Ok(match dialect {
             Dialect::Postgres => Self {
-                write: lane(12, Work::Quick),
-                pulse: lane(4, Work::Fleeting),
-                read: lane(6, Work::Quick),
-                bulk_write: lane(3, Work::Any),
-                bulk_read: lane(3, Work::Any),
+                write: lane(sizes.write, Work::Quick),
+                pulse: lane(sizes.pulse, Work::Fleeting),
+                read: lane(sizes.read, Work::Quick),
+                bulk_write: lane(sizes.bulk_write, Work::Any),
+                bulk_read: lane(sizes.bulk_read, Work::Any),
                 recent,
             },
             // SQLite has one writer at a time. Queueing for one connection is faster and fairer than its busy loop.

@@ -84,6 +84,7 @@ impl Store {
         if transaction.run(study.bind(finish)).await? == 0 {
             return Ok(false);
         }
+        super::ownership::record_finish(&mut transaction, study.id).await?;
         for file in files {
             let insert = sql("INSERT INTO outputs VALUES (:study, :path, :chunk, :data)");
             let insert = insert.bind("study", study.id).bind("path", &file.name);

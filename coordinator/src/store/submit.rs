@@ -4,56 +4,70 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{Change, Submitted};
+use coppice_proto::{Change, Receipt, Submitted};
 use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
 
+use super::ownership::{self, Fate, Namesake};
 use super::planning::Planned;
 use super::results::to_json;
 use super::sql::{Dialect, Transaction, sql};
-use super::{Store, StudyRow, control, splits};
+use super::{Store, StudyRow, control, splits, view};
 use crate::error::{Error, Result};
+use crate::succession::Submitter;
 
 pub(super) fn splits_of(study: &Study) -> BTreeSet<&SplitHash> {
     study.datasets.iter().flat_map(|dataset| &dataset.splits).map(|split| &split.hash).collect()
 }
 
 impl Store {
-    /// The caller has checked the study.
-    pub async fn submit(&self, study: Arc<Study>, dry_run: bool) -> Result<Submitted> {
-        let definition = to_json(&*study);
-        let compare = sql("SELECT CASE WHEN definition = :definition AND lightgbm = :lightgbm THEN 1 ELSE 0 END
-                           FROM studies WHERE name = :name")
-        .bind("definition", &definition)
-        .bind("lightgbm", LIGHTGBM_VERSION)
-        .bind("name", &study.name);
-        let change = |same: Option<i64>| match same {
-            None => Change::Created,
-            Some(0) => Change::Replaced,
-            Some(_) => Change::Unchanged,
-        };
+    /// The caller has checked the study. A dry run checks no rights, and renames nothing.
+    pub async fn submit(&self, study: Arc<Study>, submitter: &Submitter, dry_run: bool) -> Result<Receipt> {
         loop {
             // Planning can take a minute, so it holds no lock. What is recorded meanwhile is found at claim time.
             let deletions: Option<i64> = self.read.row(sql("SELECT deletions FROM meta")).await?;
+            let namesake = self.namesake(&study).await?;
             let planned = self.plan(&study).await?;
+            let change = match namesake.as_ref().map(|namesake| &namesake.fate) {
+                None => Change::Created,
+                Some(Fate::Resumes) => Change::Unchanged,
+                Some(Fate::Grows | Fate::IsKept(_)) => Change::Replaced,
+            };
             if dry_run {
-                return Ok(Submitted {
-                    change: change(self.bulk_read.row(compare).await?),
-                    datasets: planned.datasets,
-                });
+                return Ok(Receipt::new(Submitted { change, datasets: planned.datasets }, None));
             }
             let (mut transaction, studies) = self.lock_studies().await?;
-            if transaction.row(sql("SELECT deletions FROM meta")).await? != deletions {
+            let earlier = studies.iter().find(|row| row.name == study.name);
+            if transaction.row(sql("SELECT deletions FROM meta")).await? != deletions
+                || !Namesake::is_current(namesake.as_ref(), earlier)
+            {
                 continue;
             }
-            let change = change(transaction.row(compare).await?);
-            match studies.iter().find(|own| own.name == study.name) {
-                Some(own) if change == Change::Unchanged => resume(&mut transaction, own).await?,
-                previous => define(&mut transaction, previous, &study, &definition, &planned).await?,
+            let earlier = earlier.zip(namesake.map(|namesake| namesake.fate));
+            if let Some((row, fate)) = &earlier {
+                ownership::check_right(&mut transaction, row, fate, submitter).await?;
+            }
+            let mut kept = None;
+            let id = match earlier {
+                Some((row, Fate::Resumes)) => resume(&mut transaction, row).await.map(|()| row.id)?,
+                Some((row, Fate::Grows)) => define(&mut transaction, Some(row), &study, &planned).await?,
+                Some((row, Fate::IsKept(definition))) => {
+                    kept = Some(ownership::keep_aside(&mut transaction, row, *definition, &studies, submitter).await?);
+                    define(&mut transaction, None, &study, &planned).await?
+                }
+                None => define(&mut transaction, None, &study, &planned).await?,
+            };
+            if change != Change::Unchanged {
+                ownership::record_plan(&mut transaction, id, submitter).await?;
+                view::list_study(&mut transaction, id, study.clone()).await?;
+            }
+            if let Some(priority) = submitter.priority {
+                ownership::set_priority(&mut transaction, id, priority).await?;
             }
             if change != Change::Unchanged && self.write.dialect == Dialect::Postgres && planned.job_count() > 1000 {
                 transaction.run(sql("ANALYZE (SKIP_LOCKED) jobs")).await?;
             }
-            return transaction.commit().await.map(|()| Submitted { change, datasets: planned.datasets });
+            transaction.commit().await?;
+            return Ok(Receipt::new(Submitted { change, datasets: planned.datasets }, kept));
         }
     }
 }
@@ -66,13 +80,13 @@ async fn resume(transaction: &mut Transaction, study: &StudyRow) -> Result<()> {
     }
 }
 
+/// Returns the study's id.
 async fn define(
     transaction: &mut Transaction,
     previous: Option<&StudyRow>,
     study: &Study,
-    definition: &str,
     planned: &Planned,
-) -> Result<()> {
+) -> Result<i64> {
     if let Some(hash) = transaction.row(splits::missing(splits_of(study))).await? {
         return Err(Error::NoSplit(hash));
     }
@@ -90,7 +104,7 @@ async fn define(
                       VALUES (:id, :name, 'running', 1, :lightgbm, :definition)
                       ON CONFLICT (id) DO UPDATE SET lightgbm = :lightgbm, definition = :definition");
     let upsert = upsert.bind("id", id).bind("name", &study.name).bind("lightgbm", LIGHTGBM_VERSION);
-    transaction.run(upsert.bind("definition", definition)).await?;
+    transaction.run(upsert.bind("definition", &to_json(study))).await?;
     for statement in [
         "INSERT INTO study_splits SELECT :id, used.value ->> 0 FROM :used AS used",
         "UPDATE splits SET keep_until = 0 WHERE hash IN (SELECT used.value ->> 0 FROM :used AS used)",
@@ -99,5 +113,5 @@ async fn define(
         transaction.run(sql(statement).bind("id", id).table("used", used)).await?;
     }
     planned.insert_counters(transaction, id).await?;
-    planned.insert_jobs(transaction, id, first_id + 1).await
+    planned.insert_jobs(transaction, id, first_id + 1).await.map(|()| id)
 }

@@ -1,6 +1,7 @@
 //! The status document in Prometheus's text format.
 
-use coppice_proto::status::{Status, StudyState, StudyStatus, WorkerState};
+use coppice_proto::lab::{LabStatus, LabStudy};
+use coppice_proto::status::{StudyState, StudyStatus, WorkerState};
 
 /// A series's labels and its value.
 type Series = (String, f64);
@@ -9,7 +10,7 @@ fn label(name: &str, value: &str) -> String {
     format!("{name}=\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
-pub fn render(status: &Status) -> String {
+pub fn render(status: &LabStatus) -> String {
     let mut text = String::new();
     let mut gauge = |name: &str, help: &str, series: Vec<Series>| {
         text += &format!("# HELP coppice_{name} {help}\n# TYPE coppice_{name} gauge\n");
@@ -19,7 +20,7 @@ pub fn render(status: &Status) -> String {
         status.studies.iter().filter_map(|study| Some((label("study", &study.name), value(study)?))).collect()
     };
     let by_state = |values: fn(&StudyStatus) -> [(&str, u64); 4]| {
-        let series = |study: &StudyStatus| {
+        let series = |study: &LabStudy| {
             let name = label("study", &study.name);
             values(study).map(|(state, value)| (format!("{name},{}", label("state", state)), value as f64))
         };

@@ -1,10 +1,9 @@
 //! Tokens, other sites' pages, and TLS.
 
-use std::process::Command;
-
 use coppice_coordinator::{Coordinator, Tls};
 use coppice_proto::{Action, Client, ClientError, Connection, Token};
 
+use crate::certificates::{LOOPBACK, certificate};
 use crate::fixture;
 use crate::lab::{Lab, drain};
 
@@ -88,16 +87,7 @@ async fn another_site_cannot_use_an_open_coordinator() {
 #[tokio::test]
 async fn tls_serves_only_clients_that_trust_its_certificate() {
     let mut lab = Lab::sqlite().await;
-    let make = |name: &str| {
-        let [certificate, key] = ["crt", "key"].map(|kind| lab.folder.path().join(name).with_extension(kind));
-        let request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=coppice -config /dev/null \
-            -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE";
-        let mut openssl = Command::new("openssl");
-        openssl.args(request.split_whitespace()).arg("-out").arg(&certificate).arg("-keyout").arg(&key);
-        let output = openssl.output().expect("this test needs openssl");
-        assert!(output.status.success(), "{output:?}");
-        Tls { certificate, key }
-    };
+    let make = |name| certificate(lab.folder.path(), name, None, &LOOPBACK);
     let (own, other) = (make("own"), make("other"));
     lab.restart(|config| config.tls = Some(own.clone())).await;
     let status = async |tls: Option<&Tls>| {

@@ -57,10 +57,14 @@ async fn a_delete_frees_only_what_no_study_uses(lab: Lab) {
 
     lab.submit(&lab.study("narrow", &[("another", 3)], 1)).await;
     let running = claim(&worker).await;
-    assert_eq!(lab.client.control("narrow", Action::Delete).await.unwrap().splits, 2);
+    for study in ["narrow", "narrow.1"] {
+        assert_eq!(lab.client.control(study, Action::Delete).await.unwrap().splits, 1);
+    }
     assert!(!complete(&worker, &running).await);
     for table in
         ["studies", "datasets", "jobs", "attempts", "results", "splits", "split_chunks", "study_splits", "outputs"]
+            .into_iter()
+            .chain(["submissions", "study_repeats", "study_runs"])
     {
         assert_eq!(lab.count(table).await, 0, "{table}");
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use coppice_coordinator::{Config, Coordinator, Policy};
+use coppice_proto::lab::LabStudy;
 use coppice_proto::status::{StudyState, StudyStatus};
 use coppice_proto::{Assignment, Claimed, Client, Connection, Session, Submitted};
 use coppice_study::{Export, Study};
@@ -68,12 +69,15 @@ impl Lab {
         change(&mut self.config);
         let coordinator = Coordinator::start(self.config.clone()).await.unwrap();
         self.config.listen = coordinator.address();
-        self.client = Client::new(&Connection::new(self.url(""), coordinator.token().cloned())).unwrap();
+        let tls_ca = self.config.tls.as_ref().map(|tls| tls.certificate.clone());
+        self.client =
+            Client::new(&Connection { tls_ca, ..Connection::new(self.url(""), coordinator.token().cloned()) }).unwrap();
         self.coordinator = Some(coordinator);
     }
 
     pub fn url(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}{path}", self.config.listen.port())
+        let scheme = if self.config.tls.is_some() { "https" } else { "http" };
+        format!("{scheme}://127.0.0.1:{}{path}", self.config.listen.port())
     }
 
     /// Its datasets each have `rates + 1` jobs, and three results for each job.
@@ -103,6 +107,10 @@ impl Lab {
 
     pub async fn status(&self, name: &str) -> StudyStatus {
         self.client.status(Some(name)).await.unwrap().studies.remove(0)
+    }
+
+    pub async fn lab_study(&self, name: &str) -> LabStudy {
+        self.client.lab_status(Some(name)).await.unwrap().studies.remove(0)
     }
 
     pub async fn wait_for(&self, name: &str, condition: impl Fn(&StudyStatus) -> bool) -> StudyStatus {
@@ -139,15 +147,44 @@ impl Lab {
 
     /// The status code and the body.
     pub async fn get(&self, path: &str, headers: &[(&str, &str)]) -> (u16, String) {
-        let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent();
         let request =
-            headers.iter().fold(agent.get(self.url(path)), |request, (name, value)| request.header(*name, *value));
+            headers.iter().fold(agent().get(self.url(path)), |request, (name, value)| request.header(*name, *value));
         let send = move || {
             let mut response = request.call().unwrap();
             (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
         };
         tokio::task::spawn_blocking(send).await.unwrap()
     }
+
+    /// The status code.
+    pub async fn post(&self, path: &str, headers: &[(&str, &str)]) -> u16 {
+        let request =
+            headers.iter().fold(agent().post(self.url(path)), |request, (name, value)| request.header(*name, *value));
+        tokio::task::spawn_blocking(move || request.send_empty().unwrap().status().as_u16()).await.unwrap()
+    }
+
+    /// Signs in as the page's script does.
+    pub async fn sign_in(&self, token: &str) -> SignIn {
+        let (request, token) =
+            (agent().post(self.url("/login")).header("Accept", "application/json"), token.to_owned());
+        let send = move || {
+            let mut response = request.send_form([("token", token)]).unwrap();
+            let cookie = response.headers()["set-cookie"].to_str().unwrap().split(';').next().unwrap().to_owned();
+            let body: serde_json::Value = serde_json::from_reader(response.body_mut().as_reader()).unwrap();
+            SignIn { cookie, steering_key: body["steering_key"].as_str().unwrap().to_owned() }
+        };
+        tokio::task::spawn_blocking(send).await.unwrap()
+    }
+}
+
+pub struct SignIn {
+    /// As `NAME=VALUE`.
+    pub cookie: String,
+    pub steering_key: String,
+}
+
+fn agent() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().new_agent()
 }
 
 pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> T {

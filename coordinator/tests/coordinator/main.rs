@@ -20,16 +20,21 @@ macro_rules! on_both_databases {
 }
 
 mod access;
+mod certificates;
 mod checkpoints;
+mod connections;
 mod control;
 mod fixture;
 mod health;
 mod idle;
 mod lab;
+mod lab_page;
 mod leases;
+mod members;
 mod outages;
 mod page;
 mod queue;
 mod studies;
 mod transfers;
 mod upkeep;
+mod view;

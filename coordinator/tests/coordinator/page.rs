@@ -21,7 +21,7 @@ async fn the_page_follows_a_live_study() {
         browser.click("button");
     };
     log_in(&mut browser, "wrong");
-    browser.wait_for("document.querySelector('[role=alert]')");
+    browser.wait_for("!document.querySelector('#refusal').hidden");
     log_in(&mut browser, "open-sesame");
     browser.wait_for("document.body.innerText.includes('No study yet')");
     let refusals = browser.console_errors().len();

@@ -28,7 +28,7 @@ async fn studies_share_the_slots_equally(lab: Lab) {
         claim(&worker).await;
     }
     lab.submit(&lab.study("second", &[("a", 2)], 20)).await;
-    assert!(lab.status("second").await.stalled.unwrap().contains("busy with another study"));
+    assert!(lab.lab_study("second").await.waiting && lab.status("second").await.stalled.is_none());
     for _ in 0..12 {
         claim(&worker).await;
     }

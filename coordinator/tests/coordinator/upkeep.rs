@@ -51,6 +51,7 @@ async fn a_backup_holds_every_table_but_the_workers() {
     lab.queue(1).await;
     drain(&lab.worker("w").await).await;
     lab.finished("s").await;
+    lab.sql("INSERT INTO members VALUES ('ana', 'a hash', 1)").await;
     let file = lab.folder.path().join("backup");
     backup(&lab.config.database, &file).await.unwrap();
     let copy = Lab::on(format!("sqlite://{}", file.display()), tempfile::tempdir().unwrap()).await;
@@ -65,13 +66,17 @@ async fn a_backup_holds_every_table_but_the_workers() {
         "attempts",
         "results",
         "outputs",
+        "members",
+        "submissions",
+        "study_repeats",
+        "study_runs",
     ];
     assert_eq!(
         lab.count(
             "sqlite_schema WHERE type = 'table' AND name NOT IN ('workers', 'checkpoints', 'coppice_migrations')"
         )
         .await,
-        10
+        tables.len() as i64
     );
     for table in tables {
         assert!(copy.count(table).await > 0 && copy.count(table).await == lab.count(table).await, "{table}");

@@ -1,6 +1,7 @@
 //! The client. It connects on first use and again after any failure; it repeats no call by itself but an
 //! upload that was cut off.
 
+mod members;
 mod session;
 mod studies;
 mod upload;
@@ -16,6 +17,7 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 
 pub use self::session::{Session, WorkerInfo};
 pub use self::studies::ExportStream;
+use crate::lab::LabStatus;
 use crate::wire::watch_client::WatchClient;
 use crate::wire::work_client::WorkClient;
 use crate::{ClientError, DEFAULT_ADDRESS, MAX_MESSAGE_BYTES, Malformed, Status, Token, wire};
@@ -135,6 +137,15 @@ impl Client {
 
     /// With a name, `studies` holds exactly that study, or the error is [`ClientError::NotFound`].
     pub async fn status(&self, study: Option<&str>) -> Result<Status, ClientError> {
+        self.status_as(study).await
+    }
+
+    /// [`Self::status`], with the studies' owners, times and causes of failure.
+    pub async fn lab_status(&self, study: Option<&str>) -> Result<LabStatus, ClientError> {
+        self.status_as(study).await
+    }
+
+    async fn status_as<T: serde::de::DeserializeOwned>(&self, study: Option<&str>) -> Result<T, ClientError> {
         let mut watch = WatchClient::new(self.calls.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
         let request = wire::StatusRequest { study: study.map(str::to_owned) };
         let reply = self.within(CALL_TIMEOUT, watch.status(request)).await?;

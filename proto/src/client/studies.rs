@@ -1,4 +1,4 @@
-//! The calls that need the admin token.
+//! The calls that need a member's or the admin token.
 
 use std::io;
 use std::path::Path;
@@ -9,7 +9,8 @@ use coppice_study::Study;
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::studies_client::StudiesClient;
 use crate::{
-    Action, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Submitted, Token, Wanted, wire,
+    Action, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Receipt, SubmitOptions, Submitted,
+    Token, Wanted, wire,
 };
 
 /// For calls whose time grows with the study. Keepalives still find a dead coordinator.
@@ -34,13 +35,23 @@ impl Client {
     ///
     /// A study or a split that is past a limit is refused before anything is uploaded.
     pub async fn submit(&self, study: &Study, spool: &Path) -> Result<Submitted, ClientError> {
+        Ok(self.submit_with(study, spool, &SubmitOptions::of_this_user()).await?.submitted)
+    }
+
+    /// [`Self::submit`] with an owner and a priority. The receipt says what became of a study that had the name.
+    pub async fn submit_with(
+        &self,
+        study: &Study,
+        spool: &Path,
+        options: &SubmitOptions,
+    ) -> Result<Receipt, ClientError> {
         let study_json = encode(study)?;
         self.upload_missing(study, spool).await?;
-        match self.send_study(study_json.clone(), false).await {
+        match self.send_study(study_json.clone(), options, false).await {
             // Another study was deleted meanwhile, and took a split that both use.
             Err(ClientError::NotFound(_)) => {
                 self.upload_missing(study, spool).await?;
-                self.send_study(study_json, false).await
+                self.send_study(study_json, options, false).await
             }
             outcome => outcome,
         }
@@ -48,7 +59,7 @@ impl Client {
 
     /// What [`Self::submit`] would answer. It uploads and changes nothing.
     pub async fn dry_run(&self, study: &Study) -> Result<Submitted, ClientError> {
-        self.send_study(encode(study)?, true).await
+        Ok(self.send_study(encode(study)?, &SubmitOptions::of_this_user(), true).await?.submitted)
     }
 
     pub async fn control(&self, study: &str, action: Action) -> Result<ControlReply, ClientError> {
@@ -87,8 +98,15 @@ impl Client {
         StudiesClient::new(self.bulk.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    async fn send_study(&self, study_json: String, dry_run: bool) -> Result<Submitted, ClientError> {
-        Ok(self.within(LONG_TIMEOUT, self.studies().submit(wire::SubmitRequest { study_json, dry_run })).await?.into())
+    async fn send_study(
+        &self,
+        study_json: String,
+        options: &SubmitOptions,
+        dry_run: bool,
+    ) -> Result<Receipt, ClientError> {
+        let request =
+            wire::SubmitRequest { study_json, dry_run, owner: options.owner.clone(), priority: options.priority };
+        Ok(self.within(LONG_TIMEOUT, self.studies().submit(request)).await?.into())
     }
 }
 

@@ -1,17 +1,25 @@
 //! Which database to use, named in a way that is safe to print.
 
+mod advice;
+mod url;
+
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use sqlx::any::AnyConnectOptions;
 
+pub use self::advice::SESSION_POOLING;
 use crate::SetupError;
 use crate::error::Error;
 
 /// Parses from `postgres://...`, `sqlite:PATH` or a plain path. `Display` and `Debug` leave the password out.
 #[derive(Clone)]
-pub struct Database(Kind);
+pub struct Database {
+    kind: Kind,
+    connections: u32,
+}
 
 #[derive(Clone)]
 enum Kind {
@@ -20,24 +28,47 @@ enum Kind {
 }
 
 impl Database {
+    pub const DEFAULT_CONNECTIONS: u32 = 28;
+    /// Each of the five kinds of work needs one, so that none can hold up another.
+    pub const CONNECTIONS: RangeInclusive<u32> = 5..=1000;
+
+    fn of(kind: Kind) -> Self {
+        Self { kind, connections: Self::DEFAULT_CONNECTIONS }
+    }
+
     /// The file is created, with its folder, when a coordinator starts.
     pub fn sqlite(path: impl Into<PathBuf>) -> Self {
-        Self(Kind::Sqlite(path.into()))
+        Self::of(Kind::Sqlite(path.into()))
+    }
+
+    /// Sets the most connections that a coordinator opens to Postgres. It makes no difference to SQLite.
+    pub fn with_connections(self, connections: u32) -> Result<Self, SetupError> {
+        if !Self::CONNECTIONS.contains(&connections) {
+            let (least, most) = Self::CONNECTIONS.into_inner();
+            return Err(SetupError::BadSettings(format!(
+                "the database's connections must number from {least} to {most}"
+            )));
+        }
+        Ok(Self { connections, ..self })
+    }
+
+    pub(crate) fn connections(&self) -> u32 {
+        self.connections
     }
 
     pub fn has_password(&self) -> bool {
-        let Kind::Postgres(options) = &self.0 else { return false };
+        let Kind::Postgres(options) = &self.kind else { return false };
         let url = &options.database_url;
         url.password().is_some() || url.query_pairs().any(|(key, _)| key == "password")
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {
-        if let Kind::Sqlite(path) = &self.0 { Some(path) } else { None }
+        if let Kind::Sqlite(path) = &self.kind { Some(path) } else { None }
     }
 
     /// A SQLite file must exist by now.
     pub(crate) fn options(&self) -> Result<AnyConnectOptions, SetupError> {
-        match &self.0 {
+        match &self.kind {
             Kind::Postgres(options) => Ok((**options).clone()),
             Kind::Sqlite(path) => {
                 let path = path.canonicalize().map_err(SetupError::file(path))?;
@@ -52,11 +83,14 @@ impl Database {
     }
 
     pub(crate) fn unusable(&self, error: impl Into<Error>) -> SetupError {
-        let cause = match error.into() {
+        let error = error.into();
+        let cure = if let Error::Database(error) = &error { advice::cure(error) } else { None };
+        let mut cause = match error {
             Error::Database(sqlx::Error::Database(error)) => error.message().to_owned(),
             Error::Database(error) => error.to_string(),
             error => error.to_string(),
         };
+        cause.extend(cure.map(|cure| format!("\nhint: {cure}")));
         SetupError::Database { database: self.to_string(), cause }
     }
 }
@@ -71,11 +105,15 @@ impl FromStr for Database {
             SetupError::BadSettings(format!("the database's URL must look like {forms}"))
         };
         if text.starts_with("postgres://") || text.starts_with("postgresql://") {
-            let options: AnyConnectOptions = text.parse().map_err(|_| bad())?;
+            let mut options: AnyConnectOptions = text.parse().map_err(|_| bad())?;
             // A `/` or `#` in a password ends the host early, and the rest would be printed as the database's name.
-            let url = &options.database_url;
-            let stray = url.path().contains('@') || url.fragment().is_some();
-            return if stray { Err(bad()) } else { Ok(Self(Kind::Postgres(Box::new(options)))) };
+            if options.database_url.path().contains('@') || options.database_url.fragment().is_some() {
+                return Err(bad());
+            }
+            for key in url::settle(&mut options, url::Defaults::of_this_process())? {
+                tracing::warn!("the database's URL has the key `{key}`, which Coppice does not act on");
+            }
+            return Ok(Self::of(Kind::Postgres(Box::new(options))));
         }
         match text.strip_prefix("sqlite://").or_else(|| text.strip_prefix("sqlite:")) {
             Some("" | ":memory:") => Err(bad()),
@@ -88,7 +126,7 @@ impl FromStr for Database {
 
 impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
+        match &self.kind {
             Kind::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
             Kind::Postgres(options) => {
                 let mut url = options.database_url.clone();

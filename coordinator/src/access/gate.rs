@@ -1,0 +1,103 @@
+//! Finding what a request's token or cookie allows.
+
+use std::time::{Duration, Instant};
+
+use axum::http::{HeaderMap, header};
+use coppice_proto::Token;
+
+use super::keys::{Keyring, Pass, Role};
+use crate::error::Result;
+use crate::store::Store;
+
+/// A token that another coordinator on the same database adds or revokes takes effect here within this time.
+const REREAD_MEMBERS_AFTER: Duration = Duration::from_secs(1);
+const COOKIE_SECONDS: u32 = 30 * 86_400;
+
+pub struct Gate {
+    admin_token: Option<Token>,
+    admin: Keyring,
+    /// With the time at which they were read.
+    members: tokio::sync::Mutex<Option<(Keyring, Instant)>>,
+    tls: bool,
+    /// It holds the port, so that two coordinators on one host do not overwrite each other's cookie.
+    cookie_name: String,
+}
+
+impl Gate {
+    pub fn new(admin_token: Option<Token>, tls: bool, port: u16) -> Self {
+        let mut admin = Keyring::default();
+        admin_token.iter().for_each(|token| admin.add_admin(token));
+        Self { admin_token, admin, members: Default::default(), tls, cookie_name: format!("coppice_{port}") }
+    }
+
+    /// Whether it asks for no token.
+    pub fn is_open(&self) -> bool {
+        self.admin_token.is_none()
+    }
+
+    pub fn scheme(&self) -> &'static str {
+        if self.tls { "https" } else { "http" }
+    }
+
+    /// The `Set-Cookie` value that signs a browser in with this cookie, or out without one.
+    ///
+    /// It is `Lax`, or a browser would withhold it after a link from another site, and from a report, whose sandbox
+    /// makes it one.
+    pub fn set_cookie(&self, cookie: Option<&str>) -> String {
+        let (value, seconds) = cookie.map_or(("", 0), |value| (value, COOKIE_SECONDS));
+        let secure = if self.tls { "; Secure" } else { "" };
+        format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name)
+    }
+
+    /// Makes the next request read the members again.
+    pub async fn forget_members(&self) {
+        *self.members.lock().await = None;
+    }
+
+    /// It fails if only the database could tell, and the database is away.
+    pub async fn pass_of(&self, secret: &str, store: &Store) -> Result<Pass> {
+        let Some(admin_token) = &self.admin_token else { return Ok(Pass::open()) };
+        if let Some(pass) = self.admin.find(secret) {
+            return Ok(pass);
+        }
+        let mut members = self.members.lock().await;
+        if members.as_ref().is_none_or(|(_, read)| read.elapsed() > REREAD_MEMBERS_AFTER) {
+            match (store.members().await, members.as_mut()) {
+                (Ok(rows), _) => {
+                    let mut keyring = Keyring::default();
+                    rows.into_iter().for_each(|member| keyring.add_member(member.name, member.token_hash, admin_token));
+                    *members = Some((keyring, Instant::now()));
+                }
+                // Nothing can be revoked or changed during an outage, and members must still be told of it.
+                (Err(_), Some((_, read))) => *read = Instant::now(),
+                (Err(error), None) => return Err(error),
+            }
+        }
+        Ok(members.as_ref().and_then(|(keyring, _)| keyring.find(secret)).unwrap_or_else(Pass::stranger))
+    }
+
+    /// That of the bearer token if it is a good one, and else that of the cookie.
+    pub async fn pass(&self, headers: &HeaderMap, store: &Store) -> Result<Pass> {
+        let mut pass = if self.is_open() { Pass::open() } else { Pass::stranger() };
+        if let Some(token) = bearer(headers) {
+            pass = self.pass_of(token, store).await?;
+        }
+        if let (Role::Stranger, Some(cookie)) = (pass.role, self.cookie(headers)) {
+            let found = self.pass_of(cookie, store).await?;
+            pass = Pass { role: found.role.min(Role::Watcher), person: found.person, ..pass };
+        }
+        Ok(pass)
+    }
+
+    fn cookie<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+        let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|value| value.to_str().ok());
+        let mut cookies = lines.flat_map(|line| line.split(';')).filter_map(|pair| pair.split_once('='));
+        cookies.find(|(name, _)| name.trim() == self.cookie_name).map(|(_, value)| value)
+    }
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let values = headers.get_all(header::AUTHORIZATION).into_iter().filter_map(|value| value.to_str().ok());
+    let mut credentials = values.filter_map(|value| value.split_once(' '));
+    credentials.find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token)
+}

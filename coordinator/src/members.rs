@@ -1,0 +1,82 @@
+//! What the coordinator does about members: adding and revoking them, and keeping them to their own studies.
+
+use coppice_proto::{Action, ControlReply, Member, Token};
+
+use crate::access::{Caller, Person, hash, random_token};
+use crate::app::App;
+use crate::error::{Error, Result, clipped};
+use crate::status::timestamp;
+use crate::succession::Submitter;
+
+const LONGEST_NAME: usize = 64;
+
+/// A member's name is shaped like a login name, so that it can be one and needs no quotes in a command.
+fn check_name(name: &str) -> Result<()> {
+    let is_plain =
+        name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "._-@".contains(c));
+    if is_plain && name.chars().count() <= LONGEST_NAME {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "a member's name has up to {LONGEST_NAME} letters, digits and the signs . _ - @, and starts with a letter or a digit"
+    )))
+}
+
+impl Caller {
+    /// `login_name` is the client's own word, and counts only with the admin token.
+    pub fn submitter(&self, login_name: Option<String>, priority: Option<i32>) -> Submitter {
+        match &self.pass.person {
+            Some(Person::Member(name)) => Submitter { name: Some(name.clone()), is_member: true, priority },
+            _ => {
+                let name = login_name.filter(|name| !name.is_empty()).map(|name| clipped(&name, LONGEST_NAME));
+                Submitter { name, is_member: false, priority }
+            }
+        }
+    }
+}
+
+impl App {
+    pub async fn add_member(&self, name: &str) -> Result<Token> {
+        check_name(name)?;
+        if self.gate.is_open() {
+            let cure = "start `coppice serve` with COPPICE_TOKEN or --token-file first";
+            return Err(Error::Unfit(format!("this coordinator asks for no token, so everyone is its admin; {cure}")));
+        }
+        let token = random_token().map_err(|error| Error::Unfit(error.to_string()))?;
+        self.store.add_member(name, &hash(token.reveal())).await?;
+        self.gate.forget_members().await;
+        Ok(token)
+    }
+
+    pub async fn revoke_member(&self, name: &str) -> Result<()> {
+        check_name(name)?;
+        self.store.revoke_member(name).await?;
+        self.gate.forget_members().await;
+        Ok(())
+    }
+
+    pub async fn members(&self) -> Result<Vec<Member>> {
+        let members = self.store.members().await?.into_iter().map(|row| Member {
+            added_at: timestamp(row.added_at).unwrap_or_default(),
+            name: row.name,
+            studies: row.studies,
+        });
+        Ok(members.collect())
+    }
+
+    /// [`Self::control`], if the caller is the study's owner or the admin.
+    pub async fn control_as(&self, caller: &Caller, name: &str, action: Action) -> Result<ControlReply> {
+        let Some(person) = caller.pass.person.as_ref().filter(|_| caller.pass.steers) else {
+            return Err(Error::Forbidden(
+                "this sign-in can only watch; sign in with a member's or the admin token".into(),
+            ));
+        };
+        let study = self.store.study(name).await?;
+        let owner = self.store.submissions().await?.remove(&study.id).and_then(|submission| submission.owner);
+        if !person.may_steer(owner.as_deref()) {
+            let allowed = owner.map_or("the admin".to_owned(), |owner| format!("{owner}, who owns it, and the admin"));
+            return Err(Error::Forbidden(format!("only {allowed} can steer the study {name:?}")));
+        }
+        self.control(name, action).await
+    }
+}

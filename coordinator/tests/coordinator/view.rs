@@ -1,0 +1,109 @@
+//! The SQL view `study_results`, against the results table that the analysis is given.
+
+use std::sync::{Arc, Mutex};
+
+use coppice_study::{Axis, Column, Frame, Metric, Rows, Value};
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
+
+use crate::fixture;
+use crate::lab::{Lab, analyzer, claim, complete, drain};
+
+on_both_databases!(the_view_equals_each_studys_results_table, the_view_has_every_metric_and_no_undefined_score);
+
+/// Each row of a results table as text, sorted.
+fn rows_of(frame: &Frame, names: &[&str]) -> Vec<String> {
+    let cell = |name: &str, row: usize| match frame.column(name).unwrap() {
+        Column::Text(cells) => format!("{:?}", cells[row]),
+        Column::Int(cells) => format!("{:?}", cells[row]),
+        Column::Float(cells) => format!("{:?}", cells[row]),
+        Column::Bool(cells) => format!("{:?}", cells[row]),
+    };
+    let mut rows = Vec::from_iter((0..frame.rows()).map(|row| names.iter().map(|name| cell(name, row)).collect()));
+    rows.sort();
+    rows
+}
+
+/// The view's rows of one study, with the columns of `like`.
+async fn view(lab: &Lab, study: &str, like: &Frame) -> Frame {
+    let select = "SELECT dataset, repeat, node, learning_rate, num_estimators, num_leaves, test_auc, train_auc,
+        CAST(parameters ->> 'min_data_in_leaf' AS BIGINT) AS min_data_in_leaf FROM study_results WHERE study = $1";
+    let mut connection = AnyConnection::connect(&lab.database_url).await.unwrap();
+    let rows = sqlx::query(AssertSqlSafe(select)).bind(study).fetch_all(&mut connection).await.unwrap();
+    let column = |name: &str| match like.column(name).unwrap() {
+        Column::Text(_) => Column::Text(rows.iter().map(|row| row.get(name)).collect()),
+        Column::Int(_) => Column::Int(rows.iter().map(|row| row.get(name)).collect()),
+        _ => Column::Float(rows.iter().map(|row| row.get(name)).collect()),
+    };
+    Frame { columns: COLUMNS.map(|name| (name.to_owned(), column(name))).into() }
+}
+
+const COLUMNS: [&str; 9] = [
+    "dataset",
+    "repeat",
+    "node",
+    "learning_rate",
+    "min_data_in_leaf",
+    "num_estimators",
+    "num_leaves",
+    "train_auc",
+    "test_auc",
+];
+
+async fn the_view_equals_each_studys_results_table(mut lab: Lab) {
+    let latest = Arc::new(Mutex::new(Frame::default()));
+    let seen = latest.clone();
+    let note_table = move |export: &coppice_study::Export| {
+        *seen.lock().unwrap() = export.results.clone();
+        analyzer(export)
+    };
+    lab.restart(|config| config.analyzer = Arc::new(note_table)).await;
+    let spool = lab.folder.path();
+    // They share a split and some results, and 100 trees are both a value and the default.
+    let mut studies = [
+        fixture::study("narrow", &[("a", 1)], 1, &[10, 100], spool),
+        fixture::study("wide", &[("same", 1), ("b", 2)], 2, &[10, 20], spool),
+    ];
+    let second_repeat = fixture::split(9, 8, spool);
+    studies[1].datasets[1].splits.push(second_repeat);
+    for study in &mut studies {
+        let values = vec![Value::Int(5), Value::Int(20)];
+        let axis = Axis { name: "min_data_in_leaf".to_owned(), values, rules: Vec::new() };
+        study.datasets.iter_mut().for_each(|dataset| dataset.space.insert(1, axis.clone()));
+    }
+    let mut tables = Vec::new();
+    for study in &studies {
+        lab.submit(study).await;
+        drain(&lab.worker("w").await).await;
+        lab.finished(&study.name).await;
+        tables.push(latest.lock().unwrap().clone());
+        assert_eq!(tables.last().unwrap().rows() as u64, study.results_total());
+    }
+    for as_in_the_first_release in [false, true] {
+        if as_in_the_first_release {
+            lab.sql("DELETE FROM study_repeats").await;
+            lab.sql("DELETE FROM study_runs").await;
+            lab.restart(|_| ()).await;
+        }
+        for (study, table) in studies.iter().zip(&tables) {
+            assert_eq!(rows_of(&view(&lab, &study.name, table).await, &COLUMNS), rows_of(table, &COLUMNS));
+        }
+    }
+}
+
+async fn the_view_has_every_metric_and_no_undefined_score(lab: Lab) {
+    lab.submit(&fixture::study("s", &[("a", 1)], 1, &[], lab.folder.path())).await;
+    let (worker, columns) =
+        (lab.worker("w").await, Metric::ALL.map(|metric| Rows::ALL.map(|rows| metric.column(rows))));
+    let job = claim(&worker).await;
+    let mut run = fixture::results(&job.runs[0]);
+    let scores = &mut run.by_trees[0].1;
+    scores.extend(columns.as_flattened().iter().zip(0..).map(|(name, number)| (name.clone(), Ok(f64::from(number)))));
+    scores.insert("train_auc".to_owned(), Err("no \"rows\":\"\\\0".to_owned()));
+    assert!(worker.report(job.lease, &[run]).await.unwrap());
+    let conditions =
+        columns.as_flattened().iter().zip(0..).skip(1).map(|(name, number)| format!(" AND {name} = {number}"));
+    assert_eq!(lab.count(&format!("study_results WHERE train_auc IS NULL{}", String::from_iter(conditions))).await, 1);
+    assert_eq!(lab.count("study_results").await, 1);
+    assert!(complete(&worker, &claim(&worker).await).await);
+    assert_eq!(lab.count("study_results WHERE max_depth = -1 AND num_leaves = 31").await, 2);
+}
