@@ -2,7 +2,9 @@
 name: coppice
 
 x-coppice: &coppice
-  build: .
+  # The coordinator's service builds it for all.
+  image: coppice
+  pull_policy: never
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -25,6 +27,7 @@ services:
 
   coordinator:
     <<: *coppice
+    build: .
     command: [serve, --listen, "0.0.0.0:7420"]
     environment:
       COPPICE_DATABASE_URL: postgres://coppice@postgres/coppice
@@ -54,12 +57,13 @@ services:
 
   worker:
     <<: *coppice
-    command: [worker, --slots, "${COPPICE_SLOTS:-1}", --token-file, /var/lib/coppice-worker/token]
+    command: [worker, --token-file, /var/lib/coppice-worker/token]
     environment:
       COPPICE_COORDINATOR: http://coordinator:7420
       COPPICE_CACHE_DIR: /var/cache/coppice
     volumes: ["cache:/var/cache/coppice", "worker-token:/var/lib/coppice-worker:ro"]
-    # A worker takes only jobs that fit its container's memory.
+    # A worker takes its slots and its memory from its container's limits.
+    cpus: ${COPPICE_SLOTS:-1}
     mem_limit: ${COPPICE_MEMORY:-4g}
     depends_on:
       worker-token: { condition: service_completed_successfully }

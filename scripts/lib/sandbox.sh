@@ -20,7 +20,7 @@ enter_sandbox() {
     cd "$checkout"
     mount -t tmpfs -o mode=755 tmpfs /run
     mkdir -p /run/check/{bin,etc,etc-work}
-    cp -R deploy docker-compose.yml Dockerfile scripts/check /run/check
+    cp -R deploy /run/check
     install -m 755 /dev/fd/7 /run/check/bin/coppice
     for need in "$@"; do
         [[ $(command -v "${need%:*}") = /usr/* ]] || install -m 755 "$(command -v "${need%:*}")" /run/check/bin
