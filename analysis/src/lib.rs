@@ -3,7 +3,9 @@
 //! The method is that of J. G. de Oliveira, *A Study on Gradient Boosting Classifiers* (IME-USP, 2019), with the
 //! additions that `docs/method.md` describes.
 
+mod answer;
 mod cluster;
+pub mod configuration;
 pub mod csv;
 mod findings;
 mod ingest;
@@ -12,6 +14,7 @@ mod model;
 mod notes;
 mod portfolio;
 mod recommend;
+mod sample;
 mod scenario;
 mod stats;
 mod tables;
@@ -21,6 +24,7 @@ mod tuning;
 use coppice_study::PackedFrame;
 use coppice_study::file::AnalysisSettings;
 
+pub use self::answer::{Answer, DatasetAnswer, Ranked, Shown};
 pub use self::input::{AnalysisError, Input};
 pub use self::model::*;
 pub use self::recommend::{Advice, Configuration, Placed, RecommendError, Summary, Tuning};
@@ -42,33 +46,40 @@ pub fn analyze_packed(
     AnalysisSettings::check_clip(settings.clip).map_err(AnalysisError::BadSetting)?;
     settings.clusters.map(AnalysisSettings::check_clusters).transpose().map_err(AnalysisError::BadSetting)?;
     let record = input.record.as_ref();
-    let mut notes = record.map(notes::on_record).unwrap_or_default();
+    let failures = record.map(notes::on_failures).unwrap_or_default();
+    let mut notes = [failures.clone(), record.map(notes::on_undefined_metrics).unwrap_or_default()].concat();
     let mut parts = ingest::parts(&results, input, settings, &mut notes)?;
     let results_done = results.rows() as u64;
     drop(results);
     notes.extend(notes::on_parts(&parts, settings));
     for part in &mut parts {
-        let mut own_notes = Vec::new();
-        compute(part, settings, record.map_or(SEED, |record| record.study.seed), &mut own_notes);
-        own_notes.retain(|note| !notes.contains(note));
-        notes.extend(own_notes);
+        let mut part_notes = Vec::new();
+        compute(part, settings, record.map_or(SEED, |record| record.study.seed), &mut part_notes);
+        part_notes.retain(|note| !notes.contains(note));
+        notes.extend(part_notes);
     }
     let results_total = record.map(|record| record.results_total);
-    Ok(Analysis { settings: settings.clone(), results_done, results_total, notes, parts })
+    Ok(Analysis { settings: settings.clone(), results_done, results_total, notes, failures, parts })
 }
 
 fn compute(part: &mut Part, settings: &AnalysisSettings, seed: u64, notes: &mut Vec<String>) {
+    part.seed = seed;
+    for dataset in 0..part.datasets.len() {
+        part.datasets[dataset].marginals = sample::marginals(part, &part.datasets[dataset]);
+    }
     part.clustering = cluster::assign(&mut part.datasets, settings, seed, notes);
     let group = |number: usize| {
-        let belongs = |own: &DatasetResults| !own.excluded && (number == 0 || own.cluster == Some(number));
+        let belongs = |results: &DatasetResults| !results.excluded && (number == 0 || results.cluster == Some(number));
         let datasets = (0..part.datasets.len()).filter(|&dataset| belongs(&part.datasets[dataset])).collect();
         Group { name: if number == 0 { "all".to_owned() } else { number.to_string() }, datasets }
     };
-    part.groups = (0..=part.clustering.as_ref().map_or(0, |own| own.clusters.len())).map(group).collect();
+    part.groups = (0..=part.clustering.as_ref().map_or(0, |clustering| clustering.clusters.len())).map(group).collect();
     part.scenarios = scenario::all(part, settings, seed);
     part.best = tuning::best(part);
     part.importance = tuning::importance::all(part, notes);
     part.tunability = tuning::tunability::all(part, notes);
     part.worth = tuning::worth(part);
     part.portfolios = portfolio::all(part, settings, seed);
+    part.cheapest = tuning::cheapest::all(part);
+    part.comparisons = tuning::named::comparisons(part);
 }

@@ -8,22 +8,28 @@ use coppice_study::{Metric, StudyRecord};
 use crate::{Part, text};
 
 /// One note for each cause, however many datasets it struck.
-pub fn on_record(record: &StudyRecord) -> Vec<String> {
-    let mut causes: BTreeMap<(u8, String), BTreeSet<&str>> = BTreeMap::new();
-    for skipped in &record.study.skipped {
-        causes.entry((0, skipped.reason.clone())).or_default().insert(&skipped.name);
+fn by_cause<'a>(what: &str, struck: impl Iterator<Item = (&'a String, &'a String)>) -> Vec<String> {
+    let mut causes: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (dataset, reason) in struck {
+        causes.entry(reason).or_default().insert(dataset);
     }
-    for job in &record.failed_jobs {
-        causes.entry((1, job.reason.clone())).or_default().insert(&job.dataset);
-    }
-    for undefined in &record.undefined_metrics {
-        causes.entry((2, undefined.reason.clone())).or_default().insert(&undefined.dataset);
-    }
-    let note = |((kind, reason), names): ((u8, String), BTreeSet<&str>)| {
-        let what = ["The study skipped", "Jobs failed on", "Some metrics are undefined on"][usize::from(kind)];
+    let note = |(reason, names): (&str, BTreeSet<&str>)| {
         format!("{what} {}: {}.", text::list(names), reason.trim().trim_end_matches('.'))
     };
     causes.into_iter().map(note).collect()
+}
+
+pub fn on_failures(record: &StudyRecord) -> Vec<String> {
+    let skipped =
+        by_cause("The study skipped", record.study.skipped.iter().map(|skipped| (&skipped.name, &skipped.reason)));
+    [skipped, by_cause("Jobs failed on", record.failed_jobs.iter().map(|job| (&job.dataset, &job.reason)))].concat()
+}
+
+pub fn on_undefined_metrics(record: &StudyRecord) -> Vec<String> {
+    by_cause(
+        "Some metrics are undefined on",
+        record.undefined_metrics.iter().map(|metric| (&metric.dataset, &metric.reason)),
+    )
 }
 
 pub fn on_parts(parts: &[Part], settings: &AnalysisSettings) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use coppice_outputs::names::{FINDINGS, REPORT, RESULTS_CSV};
+use coppice_outputs::names::{ANSWER, FINDINGS, REPORT, RESULTS_CSV};
 use coppice_outputs::{FolderWriter, prepared};
 use coppice_proto::{Client, Wanted};
 use coppice_study::results::AnalysisFailure;
@@ -20,7 +20,7 @@ pub struct Download<'a> {
 }
 
 impl Download<'_> {
-    /// Writes the output folder, and prints the findings. Returns how the analysis failed, if it did.
+    /// Writes the output folder, and prints the answer. Returns how the analysis failed, if it did.
     pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
         let mut export = client.export_with(self.study, self.wanted).await.map_err(connect::failure)?;
         let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out), None);
@@ -38,8 +38,10 @@ impl Download<'_> {
         if self.with_prepared {
             write_prepared(client, &study, self.out).await?;
         }
-        if written.contains(FINDINGS) && analysis_failure.is_none() {
-            print(std::fs::read_to_string(self.out.join(FINDINGS))?.trim_end())?;
+        // A coordinator of release 0.1.0 writes only the findings.
+        let answer = [ANSWER, FINDINGS].into_iter().find(|name| written.contains(*name));
+        if let Some(name) = answer.filter(|_| analysis_failure.is_none()) {
+            print(std::fs::read_to_string(self.out.join(name))?.trim_end())?;
         }
         let entry = self.out.join(if written.contains(REPORT) { REPORT } else { RESULTS_CSV });
         note(format_args!("\nwrote {} and the tables beside it", entry.display()));
@@ -56,13 +58,20 @@ async fn write_prepared(client: &Client, study: &Study, out: &Path) -> Outcome {
     Ok(())
 }
 
-/// The text of `findings.txt`.
-pub async fn findings(client: &Client, study: &str) -> Outcome<String> {
-    let mut export = client.export_with(study, Wanted::File(FINDINGS.to_owned())).await.map_err(connect::failure)?;
+/// The study's answer. Where the analysis failed, or the coordinator is of release 0.1.0, there are only findings.
+pub async fn answer(client: &Client, study: &str) -> Outcome<String> {
+    match text_file(client, study, ANSWER).await {
+        Ok(answer) if !answer.is_empty() => Ok(answer),
+        _ => text_file(client, study, FINDINGS).await,
+    }
+}
+
+async fn text_file(client: &Client, study: &str, path: &str) -> Outcome<String> {
+    let mut export = client.export_with(study, Wanted::File(path.to_owned())).await.map_err(connect::failure)?;
     let mut text = Vec::new();
     while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
         // A coordinator of release 0.1.0 sends every file.
-        if piece.path == FINDINGS {
+        if piece.path == path {
             text.extend(piece.data);
         }
     }

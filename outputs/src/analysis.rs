@@ -3,10 +3,11 @@
 use coppice_analysis::{Analysis, Input, csv};
 
 use crate::folder::Files;
-use crate::names::FINDINGS;
+use crate::names::{ANSWER, FINDINGS};
 
 pub fn of_analysis(input: &Input, analysis: &Analysis) -> Files {
     let tables = analysis.tables().into_iter().map(|(path, frame)| (path, csv::write(&frame)));
-    let findings = (FINDINGS.to_owned(), analysis.findings_text().into_bytes());
-    tables.chain([findings]).chain(coppice_report::render(input, analysis)).collect()
+    let texts = [(ANSWER, analysis.answer_text()), (FINDINGS, analysis.findings_text())];
+    let texts = texts.map(|(path, text)| (path.to_owned(), text.into_bytes()));
+    tables.chain(texts).chain(coppice_report::render_with_pdfs(input, analysis)).collect()
 }

@@ -5,7 +5,9 @@ pub const RESULTS_PARQUET: &str = "results.parquet";
 pub const COSTS: &str = "costs.csv";
 pub const DATASETS: &str = "datasets.csv";
 pub const STUDY: &str = "study.json";
-/// The answers in plain text, ready to print.
+/// The answer, short enough to print.
+pub const ANSWER: &str = "answer.txt";
+/// The answer and every finding, in plain text.
 pub const FINDINGS: &str = "findings.txt";
 pub const REPORT: &str = "report.html";
 pub const PREPARED: &str = "prepared";

@@ -3,7 +3,7 @@
 use coppice_analysis::{Analysis, Input};
 use maud::{DOCTYPE, PreEscaped, html};
 
-use crate::chapters::Chapter;
+use crate::chapters::{ANSWER, Chapter};
 use crate::sheet::Page;
 use crate::text;
 
@@ -12,8 +12,9 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 
 
 pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &[Page]) -> String {
     let name = input.record.as_ref().map_or("Hyperparameter study", |record| &record.study.name);
-    let datasets = analysis.parts.iter().map(|part| part.datasets.len()).sum();
-    let datasets = input.record.as_ref().map_or(datasets, |record| record.study.datasets.len());
+    let datasets =
+        analysis.parts.iter().flat_map(|part| &part.datasets).filter(|results| results.results_done > 0).count();
+    let warnings = analysis.warnings().len();
     let unfinished = analysis.results_total.filter(|&total| total > analysis.results_done);
     let document = html! {
         (DOCTYPE)
@@ -38,16 +39,16 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                 }
                 main #top {
                     header {
-                        p.kicker { "Which LightGBM hyperparameters matter" }
                         h1 { (name) }
                         p.lede {
-                            (text::counted(datasets, "dataset")) " · "
+                            "LightGBM's parameters on " (text::counted(datasets, "dataset")) " · "
                             @if let Some(total) = unfinished {
                                 mark {
                                     "Partial: " (text::count(analysis.results_done))
                                     " of " (text::count(total)) " results"
                                 }
                             } @else { (text::counted(analysis.results_done as usize, "result")) }
+                            @if warnings > 0 { " · " a.alert href="#warnings" { (text::counted(warnings, "warning")) } }
                         }
                         noscript {
                             p.notice {
@@ -57,7 +58,7 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                     }
                     @for chapter in chapters {
                         section id=(chapter.id) {
-                            h2 { (chapter.title) @if let Some(task) = chapter.task { " " small { (task) } } }
+                            h2.unseen[chapter.id == ANSWER] { (chapter.title) @if let Some(task) = chapter.task { " " small { (task) } } }
                             (chapter.body)
                         }
                     }

@@ -32,16 +32,24 @@ impl Page {
     }
 }
 
+/// The files that go with what is placed on a sheet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Files {
+    None,
+    /// SVG for each figure, and LaTeX for each table that has a name.
+    Text,
+    TextAndPdf,
+}
+
 pub struct Sheet {
     pub files: Vec<(String, Vec<u8>)>,
     pub pages: Vec<Page>,
-    writes_files: bool,
+    pub writes: Files,
 }
 
 impl Sheet {
-    /// If it `writes_files`, each figure is also an SVG file, and each table that has a name is also a LaTeX file.
-    pub fn new(writes_files: bool) -> Self {
-        Self { files: Vec::new(), pages: Vec::new(), writes_files }
+    pub fn new(writes: Files) -> Self {
+        Self { files: Vec::new(), pages: Vec::new(), writes }
     }
 
     /// Places figures side by side, as many to a row as fit. One that has nothing to show is `None`.
@@ -51,21 +59,28 @@ impl Sheet {
     }
 
     fn figure(&mut self, figure: Figure) -> Markup {
-        let Figure { name, title, caption, canvas } = figure;
+        let Figure { name, title, caption, canvas, stacked } = figure;
         let size = match canvas.width {
             ..=THIRD => "third",
             ..=HALF => "half",
             _ => "wide",
         };
-        let svg = canvas.finish(&title);
+        let svg = canvas.svg(&title);
         let markup = html! {
             figure class=(size) data-name=(name) {
                 div.scroll { (svg) }
-                figcaption { b { (title) "." } " " (caption) " " button.save type="button" { "Save SVG" } }
+                @if !stacked.is_empty() { div.stacked { @for panel in &stacked { (panel.svg(&title)) } } }
+                figcaption {
+                    b { (title) "." } " " (caption) " " button.save type="button" { "Save SVG" }
+                    @if self.writes == Files::TextAndPdf { " " a.file href={ "figures/" (name) ".pdf" } { "PDF" } }
+                }
             }
         };
-        if self.writes_files {
+        if self.writes != Files::None {
             self.files.push((format!("figures/{name}.svg"), svg.0.into_bytes()));
+        }
+        if self.writes == Files::TextAndPdf {
+            self.files.push((format!("figures/{name}.pdf"), canvas.pdf(&title)));
         }
         markup
     }
@@ -74,10 +89,16 @@ impl Sheet {
         if table.rows.is_empty() {
             return html! {};
         }
-        if let Some(name) = table.name.as_ref().filter(|_| self.writes_files) {
-            self.files.push((format!("tables/{name}.tex"), table.latex(name).into_bytes()));
-        }
-        table.html()
+        let file = self.latex(&table);
+        table.html(file.as_deref())
+    }
+
+    /// Writes a table's LaTeX file, if it is to have one, and gives its path.
+    pub fn latex(&mut self, table: &Table) -> Option<String> {
+        let name = table.name.as_ref().filter(|_| self.writes != Files::None && !table.rows.is_empty())?;
+        let path = format!("tables/{name}.tex");
+        self.files.push((path.clone(), table.latex(name).into_bytes()));
+        Some(path)
     }
 
     /// A section that is closed until the reader opens it.

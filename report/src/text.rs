@@ -10,7 +10,7 @@ use coppice_study::Value;
 pub const MISSING: &str = "–";
 
 /// A true minus sign, which is as wide as a plus and is never taken for a hyphen.
-fn with_minus(text: String) -> String {
+pub fn with_minus(text: String) -> String {
     let zero = !text.contains(|digit: char| matches!(digit, '1'..='9'));
     text.replace('-', if zero { "" } else { "−" })
 }

@@ -3,12 +3,15 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use coppice_analysis::{Analysis, Input, Part, Scenario};
+use coppice_analysis::{Analysis, Answer, Input, Part, Scenario};
 use coppice_study::Dataset;
 
 use crate::chart::palette::{self, Colour};
 use crate::chart::{Axis, Key, Shape};
 use crate::text;
+
+/// Of a tree with more nodes than this, the report lists single parameters, pairs and the node of all.
+const MOST_LISTED_NODES: usize = 64;
 
 pub struct View<'a> {
     pub part: &'a Part,
@@ -16,6 +19,10 @@ pub struct View<'a> {
     pub records: Vec<Option<&'a Dataset>>,
     /// The task, if the study has more than one.
     pub task: Option<&'static str>,
+    /// The nodes that have scenarios in the report: by size, and then by how far they move the first metric.
+    pub listed_nodes: Vec<usize>,
+    /// For each metric.
+    pub answers: Vec<Answer>,
     group_titles: Vec<String>,
     dataset_slugs: Vec<String>,
     metric_slugs: Vec<String>,
@@ -29,10 +36,12 @@ impl<'a> View<'a> {
         let title = |group| if group == 0 { "All datasets".to_owned() } else { format!("Cluster {group}") };
         Self {
             part,
-            records: part.datasets.iter().map(|own| recorded.get(&own.name).copied()).collect(),
+            records: part.datasets.iter().map(|results| recorded.get(&results.name).copied()).collect(),
             task: (analysis.parts.len() > 1).then(|| part.task.name()),
+            listed_nodes: listed_nodes(part),
+            answers: (0..part.metrics.len()).map(|metric| part.answer(metric)).collect(),
             group_titles: (0..part.groups.len()).map(title).collect(),
-            dataset_slugs: text::slugs(part.datasets.iter().map(|own| &*own.name)),
+            dataset_slugs: text::slugs(part.datasets.iter().map(|results| &*results.name)),
             metric_slugs: text::slugs(part.metrics.iter().map(|metric| &*metric.name)),
             parameter_slugs: text::slugs(part.parameters.iter().map(String::as_str)),
         }
@@ -45,6 +54,10 @@ impl<'a> View<'a> {
 
     pub fn metric_id(&self, name: &str, metric: usize) -> String {
         self.id(&format!("{name}-{}", self.metric_slugs[metric]))
+    }
+
+    pub fn metric_slug(&self, metric: usize) -> &str {
+        &self.metric_slugs[metric]
     }
 
     pub fn dataset_id(&self, dataset: usize, metric: usize) -> String {
@@ -72,7 +85,10 @@ impl<'a> View<'a> {
     }
 
     pub fn scenarios(&self) -> impl Iterator<Item = &'a Scenario> {
-        self.part.scenarios.iter().filter(|scenario| self.groups().contains(&scenario.group))
+        let is_listed = |scenario: &&Scenario| {
+            self.groups().contains(&scenario.group) && self.listed_nodes.contains(&scenario.node)
+        };
+        self.part.scenarios.iter().filter(is_listed)
     }
 
     pub fn metric(&self, metric: usize) -> &'a str {
@@ -85,12 +101,11 @@ impl<'a> View<'a> {
 
     /// Some parameters, named as a node is. The spaces let a long name wrap.
     pub fn set(&self, parameters: &[usize]) -> String {
-        let names: Vec<_> = parameters.iter().map(|&index| &*self.part.parameters[index]).collect();
-        if names.is_empty() { "defaults".to_owned() } else { names.join(" + ") }
+        self.part.set_name(parameters)
     }
 
     pub fn parameters(&self, node: usize) -> impl Iterator<Item = &'a str> {
-        self.part.nodes[node].parameters.iter().map(|&index| &*self.part.parameters[index])
+        self.part.nodes[node].parameters.iter().map(|&index| self.part.parameter_name(index))
     }
 
     /// The nodes that vary this many parameters.
@@ -135,6 +150,22 @@ impl<'a> View<'a> {
         let unplaced = if self.has_clusters() { palette::GREY } else { palette::BLUE };
         self.part.datasets[dataset].cluster.map_or((Shape::Circle, unplaced), style)
     }
+}
+
+fn listed_nodes(part: &Part) -> Vec<usize> {
+    // Nothing that compares datasets applies to one.
+    if part.only_dataset().is_some() {
+        return Vec::new();
+    }
+    let size = |node: usize| part.nodes[node].parameters.len();
+    let is_listed =
+        |&node: &usize| part.nodes.len() <= MOST_LISTED_NODES || size(node) <= 2 || Some(node) == part.full_node();
+    let reach = |node: usize| {
+        part.scenario(0, node, 0).and_then(|scenario| scenario.permutation).map_or(-1.0, |test| test.median_range)
+    };
+    let mut nodes: Vec<_> = (1..part.nodes.len()).filter(is_listed).collect();
+    nodes.sort_by(|&a, &b| size(a).cmp(&size(b)).then(reach(b).total_cmp(&reach(a))));
+    nodes
 }
 
 /// The marker of a cluster, or of any series that is counted from 1.

@@ -2,6 +2,8 @@
 
 pub mod axis;
 mod grids;
+mod layout;
+mod replicates;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,9 +12,12 @@ use coppice_study::file::AnalysisSettings;
 use coppice_study::params::Parameter;
 use coppice_study::{Dataset, PackedFrame, Rows, Study, Task, tree};
 
-use self::grids::Layout;
-use self::table::{Described, Numbers, Results};
-use crate::{AnalysisError, DatasetResults, Input, Measure, Node, Part, text};
+use self::grids::Arranger;
+use self::table::{Described, NodeName, Numbers, Results};
+use crate::{AnalysisError, Cost, DatasetResults, Input, Measure, Named, Node, Part, Replicates, text};
+
+/// For a table without its study, the default split's.
+const TEST_PER_TRAIN: f64 = 0.3 / 0.7;
 
 /// A dataset that the results table or the study names.
 #[derive(Default)]
@@ -103,20 +108,37 @@ impl Reader<'_> {
         metrics
     }
 
+    /// The table's nodes that these datasets have results for.
+    fn nodes_in_use(&self, sources: &[(&str, Source)]) -> impl Iterator<Item = &NodeName> {
+        let mut in_use = vec![false; self.table.nodes.distinct.len()];
+        let rows = sources.iter().flat_map(|(_, source)| &source.rows);
+        rows.for_each(|&row| in_use[self.table.nodes.code(row)] = true);
+        self.table.nodes.distinct.iter().zip(in_use).filter(|(_, used)| *used).map(|(node, _)| node)
+    }
+
     /// Every node of the study or of the table, as its parameters' names, by size and then by name.
     fn nodes(&self, sources: &[(&str, Source)]) -> Vec<Vec<String>> {
-        let rows = sources.iter().flat_map(|(_, source)| &source.rows);
-        let mut in_use = vec![false; self.table.nodes.distinct.len()];
-        rows.for_each(|&row| in_use[self.table.nodes.code(row)] = true);
-        let seen = self.table.nodes.distinct.iter().zip(in_use).filter(|(_, used)| *used).map(|(node, _)| node.clone());
+        let seen = self.nodes_in_use(sources).map(|node| node.parameters.clone());
         let mut nodes: BTreeSet<_> = seen.chain([Vec::new()]).collect();
         for (study, dataset) in sources.iter().filter_map(|(_, source)| self.study.zip(source.planned)) {
-            let planned = tree::nodes(study, dataset);
-            nodes.extend(planned.iter().map(|node| node.axes.iter().map(|axis| axis.name.clone()).collect()));
+            nodes.extend(tree::nodes(study, dataset).iter().map(|node| NodeName::new(&node.name).parameters));
         }
         let mut nodes = Vec::from_iter(nodes);
         nodes.sort_by_key(Vec::len);
         nodes
+    }
+
+    /// The study's named configurations in its own order, and then any other that the table has.
+    fn configurations(&self, sources: &[(&str, Source)]) -> Vec<Named> {
+        let planned = self.study.iter().flat_map(|study| study.configurations());
+        let mut all: Vec<_> =
+            planned.map(|named| Named { name: named.name.clone(), settings: Some(named.settings.clone()) }).collect();
+        for name in self.nodes_in_use(sources).filter_map(|node| node.configuration.clone()) {
+            if all.iter().all(|named| named.name != name) {
+                all.push(Named { name, settings: None });
+            }
+        }
+        all
     }
 
     fn part(
@@ -130,8 +152,8 @@ impl Reader<'_> {
             notes.push(format!("No {task} dataset has a test score yet."));
             return Ok(None);
         }
-        let named = self.nodes(&sources);
-        let parameters = Vec::from_iter(named.iter().flatten().cloned().collect::<BTreeSet<_>>());
+        let node_names = self.nodes(&sources);
+        let parameters = Vec::from_iter(node_names.iter().flatten().cloned().collect::<BTreeSet<_>>());
         for name in parameters.iter().filter(|name| Parameter::find(name).is_err()) {
             let rule = "so its baseline is its value in the `defaults` row, or else its middle value";
             notes.push(format!("{name} is not a setting of LightGBM, {rule}."));
@@ -140,20 +162,38 @@ impl Reader<'_> {
             name: tree::node_name(names.iter().map(String::as_str)),
             parameters: names.iter().filter_map(|name| parameters.binary_search(name).ok()).collect(),
         };
-        let nodes: Vec<_> = named.iter().map(node).collect();
-        let index: BTreeMap<_, _> = named.iter().zip(0..).collect();
-        let node_of_code = self.table.nodes.distinct.iter().map(|names| index.get(names).copied()).collect();
+        let nodes: Vec<_> = node_names.iter().map(node).collect();
+        let index: BTreeMap<_, _> = node_names.iter().zip(0..).collect();
+        let configurations = self.configurations(&sources);
+        let grid_of = |node: &NodeName| match &node.configuration {
+            Some(name) => Some(nodes.len() + configurations.iter().position(|named| named.name == *name)?),
+            None => index.get(&node.parameters).copied(),
+        };
+        let grid_of_code = self.table.nodes.distinct.iter().map(grid_of).collect();
         let columns = |metric: &Measure| {
             let [train, test, half_a, half_b] = Rows::ALL.map(|rows| self.table.scores(&metric.name, rows));
             Ok([train?, test?, half_a?, half_b?])
         };
         let scores = metrics.iter().map(columns).collect::<Result<_, AnalysisError>>()?;
-        let layout = Layout { table: &self.table, task, parameters: &parameters, nodes: &nodes, node_of_code, scores };
+        let [seconds, leaves, trees] = Cost::ALL.map(|cost| self.table.costs(cost));
+        let arranger = Arranger {
+            table: &self.table,
+            task,
+            parameters: &parameters,
+            nodes: &nodes,
+            named: configurations.len(),
+            grid_of_code,
+            scores,
+            costs: [seconds?, leaves?, trees?],
+        };
 
         let (mut datasets, mut uneven) = (Vec::new(), Vec::new());
         for (name, Source { rows, planned, described }) in sources {
-            let arranged = layout.arrange(&rows, planned.map_or(&[], |dataset| &dataset.space))?;
+            let arranged = arranger.arrange(&rows, planned.map_or(&[], |dataset| &dataset.space))?;
             uneven.extend(arranged.uneven_repeats.then_some(name));
+            let split = planned.and_then(|dataset| dataset.splits.first());
+            let test_per_train =
+                split.map_or(TEST_PER_TRAIN, |split| split.test_rows as f64 / split.train_rows.max(1) as f64);
             datasets.push(DatasetResults {
                 name: name.to_owned(),
                 family: described.family.or_else(|| planned?.family.clone()),
@@ -165,28 +205,29 @@ impl Reader<'_> {
                 axes: arranged.axes,
                 baseline: arranged.baseline,
                 grids: arranged.grids,
+                marginals: Vec::new(),
+                named: arranged.named,
+                replicates: Replicates { test_per_train, ..arranged.replicates },
+                classes: planned.map_or(0, |dataset| dataset.classes.len()),
+                categorical: split.map(|split| split.categorical.clone()).unwrap_or_default(),
+                warnings: planned.iter().flat_map(|dataset| dataset.warnings()).map(|notice| notice.text).collect(),
             });
         }
         if !uneven.is_empty() {
-            let rule = "so that every configuration is averaged over the same splits";
+            let rule = "so that every configuration is averaged over the same splits and seeds";
             notes.push(format!("Only the most complete repeats of {} are used, {rule}.", text::list(uneven)));
         }
-        let (groups, scenarios, best, importance, tunability, worth, portfolios) = Default::default();
-        let clustering = None;
-        Ok(Some(Part {
+        let part = Part {
             task,
+            fixed: self.study.map(|study| study.fixed.clone()).unwrap_or_default(),
+            depth_sets_leaves: self.study.is_some() || self.table.shows_leaves(),
             metrics,
             parameters,
             nodes,
             datasets,
-            clustering,
-            groups,
-            scenarios,
-            best,
-            importance,
-            tunability,
-            worth,
-            portfolios,
-        }))
+            named: configurations,
+            ..Part::default()
+        };
+        Ok(Some(Part { layout: layout::of(&part, self.study), ..part }))
     }
 }

@@ -1,17 +1,20 @@
 //! Checked views of the results and datasets tables, whatever types their columns came in.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 
-use coppice_study::params::Parameter;
+use coppice_study::params::{NUM_LEAVES, Parameter};
 use coppice_study::{
-    CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, PackedColumn, PackedFrame, Rows, Task, Value, tree,
+    CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, PackedColumn, PackedFrame, Rows, Task, Value, design, tree,
 };
 
-use crate::AnalysisError;
+use crate::{AnalysisError, Cost};
 
 /// Larger numbers count as missing, so that no sum of squares overflows.
 const LARGEST: f64 = 1e50;
+/// In the order of preference.
+const TRAINING_TIMES: [&str; 8] =
+    ["seconds", "train_seconds", "fit_seconds", "fit_time", "mean_fit_time", "train_time", "test_seconds", "test_time"];
 const RESULTS: &str = "results";
 const DATASETS: &str = "datasets";
 
@@ -49,11 +52,37 @@ impl Numbers<'_> {
     }
 }
 
+/// What a cell of the column `node` says.
+#[derive(Default)]
+pub struct NodeName {
+    /// Sorted, and without the seeds.
+    pub parameters: Vec<String>,
+    /// The seeds that it varies, which make replicates of the node without them.
+    pub seeds: Vec<String>,
+    /// For a named configuration, which has no parameters.
+    pub configuration: Option<String>,
+}
+
+impl NodeName {
+    pub fn new(node: &str) -> Self {
+        if let Some(name) = tree::configuration_name(node.trim()) {
+            return Self { configuration: Some(name.to_owned()), ..Self::default() };
+        }
+        let names: BTreeSet<_> = tree::node_parameters(node.trim()).into_iter().map(str::trim).collect();
+        let (seeds, parameters) = names.into_iter().map(str::to_owned).partition(|name| design::is_seed(name));
+        Self { parameters, seeds, configuration: None }
+    }
+
+    fn varied(&self) -> impl Iterator<Item = &String> {
+        self.parameters.iter().chain(&self.seeds)
+    }
+}
+
 pub struct Results<'a> {
     frame: &'a PackedFrame,
     pub datasets: Coded<String>,
-    /// Each node as its sorted parameters. Two spellings of a node have two codes.
-    pub nodes: Coded<Vec<String>>,
+    /// Two spellings of a node have two codes.
+    pub nodes: Coded<NodeName>,
     pub repeats: Option<Coded<Option<Value>>>,
     /// A value is there on every row whose node has that parameter.
     pub parameters: BTreeMap<String, Coded<Option<Value>>>,
@@ -75,14 +104,14 @@ impl<'a> Results<'a> {
         let column = |name: &str| frame.column(name).ok_or_else(|| absent(name));
         let datasets = names(RESULTS, "dataset", column("dataset")?)?;
         let Coded { distinct, codes } = names(RESULTS, "node", column("node")?)?;
-        let nodes = Coded { distinct: distinct.iter().map(|name| node_parameters(name)).collect(), codes };
+        let nodes = Coded { distinct: distinct.iter().map(|name| NodeName::new(name)).collect(), codes };
         let mut parameters = BTreeMap::new();
-        for name in nodes.distinct.iter().flatten() {
+        for name in nodes.distinct.iter().flat_map(NodeName::varied) {
             if parameters.contains_key(name) {
                 continue;
             }
             let values = parameter_values(name, column(name)?);
-            let varies: Vec<_> = nodes.distinct.iter().map(|node| node.contains(name)).collect();
+            let varies: Vec<_> = nodes.distinct.iter().map(|node| node.varied().any(|varied| varied == name)).collect();
             let is_gap = |(node, code): (usize, usize)| varies[node] && values.distinct[code].is_none();
             if let Some(row) = nodes.codes().zip(values.codes()).position(is_gap) {
                 return Err(bad_cell(RESULTS, row, name, None, "a value wherever `node` names it"));
@@ -91,6 +120,7 @@ impl<'a> Results<'a> {
         }
         let tested = frame.columns.iter().filter(|(name, _)| !parameters.contains_key(name));
         let metrics: Vec<_> = tested.filter_map(|(name, _)| name.strip_prefix("test_")).collect();
+        let metrics: Vec<_> = metrics.into_iter().filter(|name| !is_duration(name)).collect();
         if metrics.is_empty() {
             return Err(absent("test_..."));
         }
@@ -102,6 +132,23 @@ impl<'a> Results<'a> {
         let name = format!("{}_{metric}", rows.name());
         self.frame.column(&name).map(|column| numbers(RESULTS, &name, column)).transpose()
     }
+
+    /// Another tool's table may call its training time by one of several names.
+    pub fn costs(&self, cost: Cost) -> Result<Option<Numbers<'a>>, AnalysisError> {
+        let names = if cost == Cost::Seconds { &TRAINING_TIMES[..] } else { &[cost.name()] };
+        let found = names.iter().find_map(|&name| Some((name, self.frame.column(name)?)));
+        found.map(|(name, column)| numbers(RESULTS, name, column)).transpose()
+    }
+
+    /// Whether the table shows the leaves in effect, as Coppice's own results do.
+    pub fn shows_leaves(&self) -> bool {
+        self.frame.column(NUM_LEAVES).is_some()
+    }
+}
+
+/// A time is a cost, and no score to be maximised.
+fn is_duration(name: &str) -> bool {
+    name.rsplit('_').next().is_some_and(|word| ["seconds", "secs", "time", "duration"].contains(&word))
 }
 
 pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisError> {
@@ -130,13 +177,6 @@ pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisE
         }
     }
     Ok(by_name)
-}
-
-fn node_parameters(node: &str) -> Vec<String> {
-    let mut names: Vec<_> = tree::node_parameters(node.trim()).into_iter().map(|name| name.trim().to_owned()).collect();
-    names.sort();
-    names.dedup();
-    names
 }
 
 /// Puts the values of LightGBM's parameters into their canonical form: pandas writes a depth of 3 as 3.0.

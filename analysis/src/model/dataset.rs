@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use coppice_study::{Axis, Rows};
 
-#[derive(Clone, Debug, PartialEq)]
+use super::{Cost, Replicates};
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct DatasetResults {
     /// Any text at all.
     pub name: String,
@@ -23,6 +25,17 @@ pub struct DatasetResults {
     pub baseline: Vec<usize>,
     /// One for each node.
     pub grids: Vec<Grid>,
+    /// In a sampled design, one for each parameter: the mean test score at each of its values.
+    pub marginals: Vec<Grid>,
+    /// One for each named configuration.
+    pub named: Vec<Grid>,
+    pub replicates: Replicates,
+    /// 0 for regression, and where it is not known.
+    pub classes: usize,
+    /// The features that got LightGBM's native categorical splits.
+    pub categorical: Vec<usize>,
+    /// Signs that its scores may mislead, such as a leak.
+    pub warnings: Vec<String>,
 }
 
 /// The recorded configurations of one node on one dataset.
@@ -36,6 +49,10 @@ pub struct Grid {
     pub(crate) positions: Vec<usize>,
     /// By metric, rows and cell. NaN is missing, and the list is empty if the table has no such column.
     pub(crate) scores: Vec<[Vec<f64>; 4]>,
+    /// By metric, rows, cell and replicate; empty where there is one replicate. They serve only to measure a spread.
+    pub(crate) replicates: Vec<[Vec<f32>; 4]>,
+    /// By [`Cost`] and cell.
+    pub(crate) costs: [Vec<f32>; 3],
 }
 
 impl Grid {
@@ -58,6 +75,17 @@ impl Grid {
 
     pub fn score(&self, cell: usize, metric: usize, rows: Rows) -> Option<f64> {
         self.scores.get(metric)?[rows as usize].get(cell).copied().filter(|score| !score.is_nan())
+    }
+
+    /// One replicate's own score.
+    pub fn replicate(&self, cell: usize, metric: usize, rows: Rows, replicate: usize) -> Option<f64> {
+        let scores = &self.replicates.get(metric)?[rows as usize];
+        let score = scores.get(cell * scores.len().checked_div(self.cells)? + replicate)?;
+        score.is_finite().then_some(f64::from(*score))
+    }
+
+    pub fn cost(&self, cell: usize, cost: Cost) -> Option<f64> {
+        self.costs[cost as usize].get(cell).filter(|cost| cost.is_finite() && **cost >= 0.0).map(|&cost| cost.into())
     }
 
     /// The score of the configuration at these positions. `defaults` is at `&[]`.

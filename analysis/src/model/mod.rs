@@ -3,24 +3,26 @@
 //! Within a [`Part`], `dataset`, `node`, `metric`, `group` and `parameter` fields are indices into its lists.
 
 mod clustering;
+mod cost;
 mod dataset;
+mod estimate;
 mod guide;
 mod scenario;
 mod tuning;
 
 use coppice_study::file::AnalysisSettings;
-use coppice_study::{Metric, Task};
+use coppice_study::{Metric, Params, Task};
 use serde::{Deserialize, Serialize};
 
 pub use self::clustering::*;
+pub use self::cost::*;
 pub use self::dataset::*;
+pub use self::estimate::*;
 pub use self::guide::*;
 pub use self::scenario::*;
 pub use self::tuning::*;
 use crate::text;
-
-/// The level of every test.
-pub const ALPHA: f64 = 0.05;
+pub use coppice_study::design::ALPHA;
 
 #[derive(Clone, Debug)]
 pub struct Analysis {
@@ -31,17 +33,26 @@ pub struct Analysis {
     pub results_total: Option<u64>,
     /// Whole sentences on what was missing, guessed, skipped, failed or left out.
     pub notes: Vec<String>,
+    /// Those of the notes that tell of skipped datasets and failed jobs.
+    pub failures: Vec<String>,
     /// One for each task that has a result. Empty if there are no results yet.
     pub parts: Vec<Part>,
 }
 
 /// The analysis of the datasets of one task.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Part {
     pub task: Task,
+    /// Of the resampling.
+    pub seed: u64,
+    pub layout: Layout,
+    /// The study's settings for every model.
+    pub fixed: Params,
+    /// Whether a depth also set the number of leaves, as it does in Coppice's own results.
+    pub depth_sets_leaves: bool,
     /// The metrics that are analysed; at least one.
     pub metrics: Vec<Measure>,
-    /// The studied parameters, in alphabetical order.
+    /// The studied parameters, in alphabetical order. Seeds are not among them: they make replicates.
     pub parameters: Vec<String>,
     /// By size and then by name. The first is always `defaults`, which has no scenarios.
     pub nodes: Vec<Node>,
@@ -54,13 +65,40 @@ pub struct Part {
     /// One for every group, node (but `defaults`) and metric, in that order.
     pub scenarios: Vec<Scenario>,
     pub best: Vec<Best>,
-    /// Only for datasets that have every result of the node of all parameters, which a capped tree lacks.
+    /// Only for datasets that are complete enough.
     pub importance: Vec<Importance>,
     pub tunability: Vec<Tunability>,
     /// One for each group, metric and parameter that has results.
     pub worth: Vec<Worth>,
     /// One for each metric on which some dataset is complete enough.
     pub portfolios: Vec<Portfolios>,
+    /// Empty without costs.
+    pub cheapest: Vec<Cheapest>,
+    pub named: Vec<Named>,
+    pub comparisons: Vec<Comparison>,
+}
+
+/// How much of the grid of all parameters the design covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Layout {
+    /// All of it.
+    #[default]
+    Complete,
+    /// The nodes of up to so many parameters.
+    Capped { size: usize },
+    /// So many runs, each read at every tree count.
+    Sampled { runs: usize },
+}
+
+impl Layout {
+    /// How importance is computed, as `importance.csv` names it.
+    pub fn method(self) -> &'static str {
+        match self {
+            Self::Complete => "exact",
+            Self::Capped { .. } => "capped",
+            Self::Sampled { .. } => "sampled",
+        }
+    }
 }
 
 /// A metric. Another tool's table may hold one that Coppice does not compute.
@@ -96,6 +134,8 @@ pub struct Group {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Share {
     pub scenarios: usize,
+    /// Those to which the thesis's rule could be applied.
+    pub tested: usize,
     pub significant: usize,
     pub consistent: usize,
 }
@@ -122,6 +162,8 @@ pub enum Topic {
 pub struct Finding {
     /// An index into [`Analysis::parts`]; `None` for the study as a whole.
     pub part: Option<usize>,
+    /// An index into [`Part::metrics`]; `None` if it holds for all.
+    pub metric: Option<usize>,
     pub topic: Topic,
     pub text: String,
 }
@@ -132,7 +174,7 @@ impl Topic {
             Self::Scope => "What was analysed",
             Self::Parameters => "Which parameters matter",
             Self::Combinations => "Which combinations matter",
-            Self::Values => "Best and worst values",
+            Self::Values => "What each value does",
             Self::Tuning => "What tuning gains",
             Self::Clusters => "Which clusters are most sensitive",
             Self::Metrics => "Which metric reacts most",
@@ -174,6 +216,11 @@ impl Measure {
         if self.relative { text::percent(amount) } else { text::number(amount) }
     }
 
+    /// What a difference from this score is divided by, to make datasets comparable.
+    pub fn unit(&self, score: f64) -> f64 {
+        if self.relative && score > 1e-50 { score } else { 1.0 }
+    }
+
     /// Lower is better: 1 - AUC for AUC.
     pub fn loss(&self, score: f64) -> f64 {
         if self.higher_is_better { 1.0 - score } else { score }
@@ -186,6 +233,49 @@ impl Part {
         (1..self.nodes.len()).rfind(|&node| self.nodes[node].parameters.len() == self.parameters.len())
     }
 
+    /// A group's datasets that have any result.
+    pub fn with_results(&self, group: usize) -> impl Iterator<Item = usize> + Clone {
+        self.groups[group].datasets.iter().copied().filter(|&dataset| self.datasets[dataset].results_done > 0)
+    }
+
+    /// The dataset, if only one has results. Nothing that compares datasets then applies.
+    pub fn only_dataset(&self) -> Option<usize> {
+        let mut datasets = self.with_results(0);
+        datasets.next().filter(|_| datasets.next().is_none())
+    }
+
+    pub fn node_of(&self, parameters: &[usize]) -> Option<usize> {
+        self.nodes.iter().position(|node| node.parameters == parameters)
+    }
+
+    pub fn best_of(&self, dataset: usize, metric: usize) -> Option<&Best> {
+        self.best.iter().find(|best| (best.dataset, best.metric) == (dataset, metric))
+    }
+
+    /// Each dataset's importance of one parameter.
+    pub fn main_effects(&self, metric: usize, parameter: usize) -> impl Iterator<Item = &Importance> {
+        self.importance
+            .iter()
+            .filter(move |importance| importance.metric == metric && importance.parameters == [parameter])
+    }
+
+    /// Each dataset's gain from tuning a set of parameters.
+    pub fn gains<'a>(&'a self, metric: usize, parameters: &[usize]) -> impl Iterator<Item = &'a Tunability> + use<'a> {
+        let parameters = parameters.to_vec();
+        self.tunability.iter().filter(move |gain| gain.metric == metric && gain.parameters == parameters)
+    }
+
+    /// The scores that a node's scenarios test. In a sample, one parameter's are its marginal means.
+    pub fn effects<'a>(&self, results: &'a DatasetResults, node: usize) -> &'a Grid {
+        let marginal = if let [only] = self.nodes[node].parameters[..] { results.marginals.get(only) } else { None };
+        marginal.unwrap_or(&results.grids[node])
+    }
+
+    /// Whether this is the node of all parameters, and only a sample of it was trained.
+    pub fn is_sampled(&self, node: usize) -> bool {
+        matches!(self.layout, Layout::Sampled { .. }) && self.nodes[node].parameters.len() > 1
+    }
+
     pub fn scenario(&self, group: usize, node: usize, metric: usize) -> Option<&Scenario> {
         let found = self.scenarios.binary_search_by_key(&(group, node, metric), |s| (s.group, s.node, s.metric));
         found.ok().map(|index| &self.scenarios[index])
@@ -195,6 +285,7 @@ impl Part {
     pub fn share(&self, keep: impl Fn(&Scenario) -> bool) -> Share {
         self.scenarios.iter().filter(|scenario| keep(scenario)).fold(Share::default(), |share, scenario| Share {
             scenarios: share.scenarios + 1,
+            tested: share.tested + usize::from(scenario.levene.is_some() && scenario.kruskal.is_some()),
             significant: share.significant + usize::from(scenario.significant),
             consistent: share.consistent + usize::from(scenario.verdict == Verdict::Consistent),
         })
@@ -209,7 +300,7 @@ impl Part {
     /// clusters are compared: the clusters depend on size too.
     pub fn grid_varies(&self) -> bool {
         let lists = |parameter: usize| {
-            self.datasets.iter().map(move |own| &own.axes[parameter].values).filter(|values| !values.is_empty())
+            self.datasets.iter().map(move |results| &results.axes[parameter].values).filter(|values| !values.is_empty())
         };
         (0..self.parameters.len()).any(|parameter| lists(parameter).zip(lists(parameter).skip(1)).any(|(a, b)| a != b))
     }

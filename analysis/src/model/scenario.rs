@@ -2,6 +2,8 @@
 
 use coppice_study::Value;
 
+use super::Spread;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scenario {
     pub group: usize,
@@ -28,7 +30,14 @@ pub struct Scenario {
     /// For scenarios of up to [`MOST_CONOVER_LEVELS`] levels. [`Scenario::conover_test`] computes it for any.
     pub conover: Option<Conover>,
     pub permutation: Option<Permutation>,
+    /// After the correction over all the group's scenarios.
     pub verdict: Verdict,
+    /// After the correction over the group's scenarios of this metric and size of node. Headlines rest on this.
+    pub agreement: Verdict,
+    pub agreement_p: Option<f64>,
+    /// For one parameter of a sample: whether its effect stands out from the interactions that could mimic it.
+    /// Agreement needs this too.
+    pub against_interactions_p: Option<f64>,
     /// The best and worst levels of the single-factor model, as the thesis marks them.
     pub extremes: Option<Extremes>,
     /// The best and worst by unclipped mean, among levels that have at least half as many datasets as any other.
@@ -65,6 +74,8 @@ pub struct Level {
     pub unclipped_mean: f64,
     /// The 95% bootstrap interval of `unclipped_mean` over datasets; `None` with fewer than two.
     pub interval: Option<(f64, f64)>,
+    /// Of `unclipped_mean`, over splits and seeds.
+    pub spread: Option<Spread>,
 }
 
 /// One dataset's deltas.
@@ -143,6 +154,15 @@ pub struct Extremes {
 }
 
 impl Verdict {
+    /// As the column `agreement` has it.
+    pub fn agreement_words(self) -> &'static str {
+        match self {
+            Self::Consistent => "agree",
+            Self::NotConsistent => "do not agree",
+            other => other.words(),
+        }
+    }
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Consistent => "consistent",

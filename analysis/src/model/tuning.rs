@@ -1,18 +1,24 @@
 //! What tuning does on each dataset, and over a group of them. A gain is a fall in the loss, so positive is good.
 
-use coppice_study::Value;
+use coppice_study::{Params, Value};
 use serde::{Deserialize, Serialize};
 
-/// A dataset's best configuration on one test metric. On a tie, the smallest node and then the smallest values win.
+use super::{Estimate, Interval, Spread};
+
+/// A dataset's best configuration: the one with the best test score in any node, `defaults` included. Wherever advice
+/// is given, "best" means this. On a tie, the smallest node and then the smallest values win.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Best {
     pub dataset: usize,
     pub metric: usize,
     pub node: usize,
+    pub cell: usize,
     /// One for each of the node's parameters.
     pub values: Vec<Value>,
     pub score: f64,
     pub defaults_score: Option<f64>,
+    /// Complete, and in LightGBM's own names.
+    pub params: Params,
 }
 
 /// The functional ANOVA of one dataset's loss: the share of its variance that some parameters explain together.
@@ -20,10 +26,20 @@ pub struct Best {
 pub struct Importance {
     pub dataset: usize,
     pub metric: usize,
-    /// One parameter for a main effect, more for an interaction. Every subset is there, the smaller first.
+    /// One parameter for a main effect, more for an interaction. The smaller sets come first.
     pub parameters: Vec<usize>,
-    /// The shares of a dataset and metric add up to 1. `None` where the loss is flat.
+    /// In a tree, the shares of a dataset and metric add up to 1. `None` where the loss is flat.
     pub share: Option<f64>,
+    /// Where the share is estimated from a sample.
+    pub interval: Option<Interval>,
+    pub spread: Option<Spread>,
+}
+
+/// An [`Importance`] from one set of scores.
+pub(crate) struct Explained {
+    pub parameters: Vec<usize>,
+    pub share: Option<f64>,
+    pub interval: Option<Interval>,
 }
 
 /// What tuning a set of parameters gains over `defaults` on one dataset.
@@ -35,10 +51,13 @@ pub struct Tunability {
     pub parameters: Vec<usize>,
     /// In the metric's own units.
     pub gain: Gain,
+    /// Of the held-out gain, or where there is none of the optimistic one.
+    pub spread: Option<Spread>,
     /// For two or more parameters, the optimistic gain over the best of their smaller subsets.
     pub interaction: Option<f64>,
     /// For one parameter, its Shapley value. These add up to the gain of all parameters together.
     pub shapley: Option<Gain>,
+    pub shapley_spread: Option<Spread>,
     /// The loss of `defaults` for a relative metric, else 1. [`Gain::over`] it makes datasets comparable.
     pub unit: f64,
 }
@@ -60,8 +79,14 @@ pub struct Worth {
     pub datasets: usize,
     /// The median of its main effect's share of the variance.
     pub importance: Option<f64>,
+    /// The mean of that share.
+    #[serde(skip)]
+    pub mean_importance: Option<Estimate>,
     /// From tuning it alone.
     pub alone: Option<Gain>,
+    /// The held-out part of `alone`, with its uncertainty.
+    #[serde(skip)]
+    pub lasting: Option<Estimate>,
     pub shapley: Option<Gain>,
     /// `None` if the loss is flat on every dataset.
     pub range: Option<TuningRange>,
@@ -70,14 +95,28 @@ pub struct Worth {
 /// Where a parameter's best value lies over the datasets.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TuningRange {
-    /// The 5% and 95% quantiles of the best value. `None` for a flag, a choice, or a depth that is best unlimited.
+    /// The 5% and 95% quantiles of the best value, rounded outwards to values that won. `None` for a flag, a choice,
+    /// or a range that reaches unlimited depth.
     pub values: Option<(f64, f64)>,
-    /// The same quantiles of its position, rounded outwards.
+    /// The first and the last position in that range.
     pub positions: (usize, usize),
+    /// The values in that range that are defaults, and not among the studied ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub off_grid: Vec<Value>,
+    /// Whether those are all that the range holds, so that `positions` means nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub defaults_only: bool,
     /// Each value that is best somewhere, ascending, with the number of datasets on which it is.
     pub winners: Vec<(Value, usize)>,
     /// For people: "3 to 12", or "gbdt (9), dart (3)".
     pub label: String,
+}
+
+/// An end of the values that were tried, past which a better one may lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    Lowest,
+    Highest,
 }
 
 impl Gain {

@@ -1,7 +1,5 @@
 //! How recommendations did on held-out datasets, against `defaults` and against random search.
 
-use std::cmp::Ordering;
-
 use super::pool::{Member, Pool};
 use crate::stats::mean;
 use crate::{Evidence, PORTFOLIO_SIZE, Tally, Trial};
@@ -34,10 +32,16 @@ pub fn sum_up(pool: &Pool, offers: &[Offer]) -> (Vec<Evidence>, Vec<Trial>) {
             overall_regret: mean(offers.iter().map(|offer| offer.member.regret(&offer.overall, fits)))?,
             cluster_regret: mean(offers.iter().map(|offer| offer.member.regret(&offer.of_cluster, fits)))?,
             defaults_regret: mean(offers.iter().map(|offer| offer.member.regrets[0]))?,
-            random_regret: mean(random.iter().map(|own| own[fits - 1].mean))?,
-            against_defaults: tally(offers.iter().map(|offer| offer.member.regrets[0] - regret(offer))),
-            against_defaults_on_halves: (!halves.is_empty()).then(|| tally(halves.into_iter())),
-            against_random: tally(offers.iter().zip(&random).map(|(offer, own)| own[fits - 1].median - regret(offer))),
+            random_regret: mean(random.iter().map(|search| search[fits - 1].mean))?,
+            against_defaults: Tally::of_gains(offers.iter().map(|offer| offer.member.regrets[0] - regret(offer))),
+            overall_against_defaults: Some(Tally::of_gains(
+                offers.iter().map(|offer| offer.member.regrets[0] - offer.member.regret(&offer.overall, fits)),
+            )),
+            worst_gain: offers.iter().filter_map(|offer| pool.gain(offer.member, &offer.chosen, fits)).reduce(f64::min),
+            against_defaults_on_halves: (!halves.is_empty()).then(|| Tally::of_gains(halves)),
+            against_random: Tally::of_gains(
+                offers.iter().zip(&random).map(|(offer, search)| search[fits - 1].median - regret(offer)),
+            ),
         })
     };
     let trial = |(offer, random): (&Offer, &[RandomSearch; PORTFOLIO_SIZE])| Trial {
@@ -66,16 +70,4 @@ fn random_search(regrets: &[f64]) -> [RandomSearch; PORTFOLIO_SIZE] {
         }
         search
     })
-}
-
-fn tally(gains: impl Iterator<Item = f64>) -> Tally {
-    let mut tally = Tally::default();
-    for gain in gains {
-        match gain.partial_cmp(&0.0) {
-            Some(Ordering::Greater) => tally.wins += 1,
-            Some(Ordering::Less) => tally.losses += 1,
-            _ => tally.ties += 1,
-        }
-    }
-    tally
 }

@@ -15,7 +15,7 @@ use coppice_study::file::AnalysisSettings;
 use self::evidence::Offer;
 use self::pool::{Member, Pool};
 use crate::cluster::Placement;
-use crate::stats::mean;
+use crate::stats::{mean, mean_square};
 use crate::{ClusterPortfolio, PORTFOLIO_SIZE, Part, Portfolios};
 
 /// Up to this many families are held out one by one. More are dealt into [`MANY_FAMILY_FOLDS`], to keep the cost linear.
@@ -42,26 +42,42 @@ pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Portfolio
         let regrets = adviser.inner_regrets(&everyone);
         let cluster = |number: usize| {
             let members = of_cluster(number);
-            let (regrets, used) = compare(&members, &regrets);
+            let (regrets, used) = compare(&pool, &members, &regrets);
             ClusterPortfolio { picks: pool.picks(&pool.portfolio(&members)), regrets, used }
         };
         let clusters = (1..part.groups.len()).map(cluster).collect();
         let (evidence, trials) = evidence::sum_up(&pool, &adviser.offers(&everyone));
         let (datasets, candidates) = (everyone.len(), pool.candidates.len());
         let overall = pool.picks(&pool.portfolio(&everyone));
-        Some(Portfolios { metric, datasets, candidates, overall, clusters, evidence, trials })
+        Some(Portfolios {
+            metric,
+            datasets,
+            candidates,
+            overall,
+            defaults_trees: pool.trees(0),
+            clusters,
+            evidence,
+            trials,
+        })
     };
     (0..part.metrics.len()).filter_map(of).collect()
 }
 
-/// By member: its held-out regret under its cluster's portfolio and under the overall one.
+/// By member: its held-out regret under its cluster's portfolio and under the overall one. For a cautious
+/// pool, the first pick counts as much as the whole list.
 type Regrets = HashMap<usize, (f64, f64)>;
 
-/// The mean of both regrets over a cluster's members, and whether the cluster's own portfolio wins.
-fn compare(members: &[usize], regrets: &Regrets) -> (Option<(f64, f64)>, bool) {
-    let known: Vec<_> = members.iter().filter_map(|member| regrets.get(member)).collect();
-    let means = mean(known.iter().map(|own| own.0)).zip(mean(known.iter().map(|own| own.1)));
-    (means, known.len() >= LEAST_EVIDENCE && means.is_some_and(|(own, overall)| own < overall))
+/// The mean of both regrets over a cluster's members, and whether the cluster's own portfolio wins. In a cautious pool
+/// it must win by a standard error.
+fn compare(pool: &Pool, members: &[usize], regrets: &Regrets) -> (Option<(f64, f64)>, bool) {
+    let known: Vec<_> = members.iter().filter_map(|member| regrets.get(member).copied()).collect();
+    let means = mean(known.iter().map(|&(cluster, _)| cluster)).zip(mean(known.iter().map(|&(_, overall)| overall)));
+    let wins = |(cluster_mean, overall_mean): (f64, f64)| {
+        let lead = overall_mean - cluster_mean;
+        let deviations: Vec<_> = known.iter().map(|(cluster, overall)| overall - cluster - lead).collect();
+        lead > if pool.is_cautious { (mean_square(&deviations) / (known.len() - 1) as f64).sqrt() } else { 0.0 }
+    };
+    (means, known.len() >= LEAST_EVIDENCE && means.is_some_and(wins))
 }
 
 /// A placement, and each of the clustered datasets' cluster.
@@ -82,7 +98,7 @@ impl<'a> Adviser<'a, '_> {
         for (held_out, training) in self.folds(everyone, count) {
             let (overall, regrets) = (self.pool.portfolio(&training), self.inner_regrets(&training));
             for (member, peers, of_cluster) in self.place(&held_out, &training) {
-                let chosen = if compare(&peers, &regrets).1 { of_cluster.clone() } else { overall.clone() };
+                let chosen = if compare(self.pool, &peers, &regrets).1 { of_cluster.clone() } else { overall.clone() };
                 offers.push(Offer { member: &self.pool.members[member], overall: overall.clone(), of_cluster, chosen });
             }
         }
@@ -95,7 +111,10 @@ impl<'a> Adviser<'a, '_> {
         for (held_out, training) in self.folds(members, |families| families.min(INNER_FOLDS)) {
             let overall = self.pool.portfolio(&training);
             for (member, _, of_cluster) in self.place(&held_out, &training) {
-                let regret = |picks| self.pool.members[member].regret(picks, PORTFOLIO_SIZE);
+                let regret = |picks: &[usize]| {
+                    let after = |fits| self.pool.members[member].regret(picks, fits);
+                    if self.pool.is_cautious { (after(1) + after(PORTFOLIO_SIZE)) / 2.0 } else { after(PORTFOLIO_SIZE) }
+                };
                 regrets.insert(member, (regret(&of_cluster), regret(&overall)));
             }
         }

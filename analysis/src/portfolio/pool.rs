@@ -3,8 +3,8 @@
 use coppice_study::Rows;
 
 use crate::scenario::levels::step;
-use crate::stats::{bounds, least, ranks};
-use crate::{DatasetResults, PORTFOLIO_SIZE, Part, Pick, cluster};
+use crate::stats::{bounds, least, median, ranks};
+use crate::{Cost, DatasetResults, Layout, PORTFOLIO_SIZE, Part, Pick, cluster};
 
 /// A dataset joins if it has this share of the results of the most complete one. What any member lacks is no candidate.
 const COMPLETE_ENOUGH: f64 = 0.9;
@@ -12,6 +12,9 @@ const COMPLETE_ENOUGH: f64 = 0.9;
 pub struct Pool<'a> {
     part: &'a Part,
     metric: usize,
+    /// Whether picks are judged by their worst cases too. A sample is full of bold runs that win narrowly on most
+    /// datasets and fail on a few.
+    pub is_cautious: bool,
     /// Node and positions. The first is `defaults`.
     pub candidates: Vec<(usize, &'a [usize])>,
     pub members: Vec<Member<'a>>,
@@ -60,7 +63,8 @@ impl<'a> Pool<'a> {
             ranks: ranks(&losses).into_iter().map(|rank| rank as f32).collect(),
         };
         let members = datasets.into_iter().zip(losses).map(member).collect();
-        (candidates.len() > 1).then_some(Self { part, metric, candidates, members })
+        let is_cautious = matches!(part.layout, Layout::Sampled { .. });
+        (candidates.len() > 1).then_some(Self { part, metric, is_cautious, candidates, members })
     }
 
     /// Keeps adding the candidate that most lowers the sum, over `members`, of the best rank so far. A tie goes to the
@@ -85,7 +89,7 @@ impl<'a> Pool<'a> {
         let (mut picks, mut best) = (Vec::<usize>::new(), vec![f32::INFINITY; ranks.len()]);
         let alone = sums(&best);
         while picks.len() < PORTFOLIO_SIZE && !ranks.is_empty() {
-            let together = if picks.is_empty() { alone.clone() } else { sums(&best) };
+            let together = if picks.is_empty() && self.is_cautious { self.squared_ranks(members) } else { sums(&best) };
             let is_new = |next: usize| picks.iter().all(|&pick| ranks.iter().any(|own| own[pick] != own[next]));
             let (mut found, mut lowest) = (None, (f32::INFINITY, 0.0));
             for (next, key) in together.into_iter().zip(alone.iter().copied()).enumerate() {
@@ -100,11 +104,39 @@ impl<'a> Pool<'a> {
         picks
     }
 
+    /// By candidate, over `members`. Squaring makes one poor rank count for more than several middling ones.
+    fn squared_ranks(&self, members: &[usize]) -> Vec<f32> {
+        let mut sums = vec![0.0; self.candidates.len()];
+        for &member in members {
+            sums.iter_mut().zip(&self.members[member].ranks).for_each(|(sum, rank)| *sum += rank * rank);
+        }
+        sums
+    }
+
+    fn score(&self, member: &Member, candidate: usize, rows: Rows) -> Option<f64> {
+        let (node, positions) = self.candidates[candidate];
+        member.results.grids[node].at(positions, self.metric, rows)
+    }
+
+    /// The comparable gain over `defaults` of the best of the first `fits` picks.
+    pub fn gain(&self, member: &Member, picks: &[usize], fits: usize) -> Option<f64> {
+        let (measure, defaults) = (&self.part.metrics[self.metric], self.score(member, 0, Rows::Test)?);
+        let best = least(picks.iter().take(fits), |&&pick| member.regrets[pick])?;
+        Some((measure.loss(defaults) - measure.loss(self.score(member, *best, Rows::Test)?)) / measure.unit(defaults))
+    }
+
+    /// The median of the trees that early stopping kept.
+    pub fn trees(&self, candidate: usize) -> Option<u32> {
+        let (node, positions) = self.candidates[candidate];
+        let kept =
+            |member: &Member| member.results.grids[node].cost(member.results.grids[node].find(positions)?, Cost::Trees);
+        median(self.members.iter().filter_map(kept)).map(|trees| (trees.round() as u32).max(1))
+    }
+
     /// The loss of `defaults` less that of the best pick, chosen on one half of the test rows and scored on the other.
     pub fn gain_on_halves(&self, member: &Member, picks: &[usize]) -> Option<f64> {
         let loss = |candidate: usize, rows: Rows| {
-            let (node, positions) = self.candidates[candidate];
-            Some(self.part.metrics[self.metric].loss(member.results.grids[node].at(positions, self.metric, rows)?))
+            Some(self.part.metrics[self.metric].loss(self.score(member, candidate, rows)?))
         };
         let gain = |choose: Rows, score: Rows| {
             let both = picks.iter().filter_map(|&pick| loss(pick, choose).zip(loss(pick, score)));
@@ -123,7 +155,11 @@ impl<'a> Pool<'a> {
                 format!("{} {}", self.part.parameters[parameter], step(&uses).short)
             };
             let settings: Vec<_> = positions.iter().map(setting).collect();
-            Pick { label: if settings.is_empty() { node.name.clone() } else { settings.join(", ") }, positions }
+            Pick {
+                label: if settings.is_empty() { node.name.clone() } else { settings.join(", ") },
+                positions,
+                trees: self.trees(candidate),
+            }
         };
         candidates.iter().map(pick).collect()
     }

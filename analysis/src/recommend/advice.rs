@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use coppice_study::params::NUM_ESTIMATORS;
-use coppice_study::{Params, Profile, Task, Value};
+use coppice_study::params::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
+use coppice_study::{Params, Profile, Task, Value, design};
 use serde::Serialize;
 
 use super::{Clusters, Guide, RecommendError, Summary};
 use crate::cluster::squared_distance;
+use crate::ingest::axis::order;
 use crate::stats::{bounds, least, quantile};
 use crate::{Evidence, Gain, Measure, Pick, Worth, text};
 
@@ -128,6 +129,10 @@ impl Summary {
         if let Some(share) = self.partial {
             warnings.push(format!("The study had only {} of its results.", text::percent(share.min(0.999))));
         }
+        warnings.extend(shortfalls(&portfolios.evidence));
+        if portfolios.defaults_trees.is_some() {
+            warnings.push("The study stopped early, and its evidence is for that. Each tree count here is the median that it kept.".to_owned());
+        }
         let configurations =
             picks.iter().map(|pick| self.configuration(pick, &axes, task).ok_or(RecommendError::Damaged));
         let worth: Vec<_> = guide.worth.iter().filter(|own| own.group == group && own.metric == index).collect();
@@ -142,7 +147,7 @@ impl Summary {
             configurations: Some(configurations.collect::<Result<Vec<_>, _>>()?)
                 .filter(|all| !all.is_empty())
                 .ok_or(RecommendError::Damaged)?,
-            defaults: complete(self.fixed.clone(), task),
+            defaults: complete(self.fixed.clone(), portfolios.defaults_trees, task),
             tuning: tuning(&worth, &axes).ok_or(RecommendError::Damaged)?,
             evidence: portfolios.evidence.clone(),
         })
@@ -154,14 +159,39 @@ impl Summary {
             let (name, values) = axes.get(parameter)?;
             params.set(name, values.get(position)?.clone());
         }
-        Some(Configuration { label: pick.label.clone(), params: complete(params, task) })
+        Some(Configuration { label: pick.label.clone(), params: complete(params, pick.trees, task) })
     }
 }
 
-fn complete(params: Params, task: Task) -> Params {
-    let (mut params, trees) = (params.clone().with_leaves_for_depth(), params.run_and_trees(task).1);
+/// One fit with a stated tree count. `kept` is the count that stands in for early stopping.
+fn complete(params: Params, kept: Option<u32>, task: Task) -> Params {
+    let trees = kept.unwrap_or(params.run_and_trees(task).1);
+    let mut params = params.filter(|name, _| kept.is_none() || name != EARLY_STOPPING_ROUND).with_leaves_for_depth();
     params.set(NUM_ESTIMATORS, Value::Int(trees.into()));
     params
+}
+
+/// A sentence for each rival that the advice did not beat on held-out datasets.
+fn shortfalls(evidence: &[Evidence]) -> Vec<String> {
+    let (Some(first), Some(all)) = (evidence.first(), evidence.last()) else { return Vec::new() };
+    let regrets =
+        |advice: f64, rival: f64| format!("a mean regret of {} against {}", text::number(advice), text::number(rival));
+    let defaults = first.with_defaults().shortfall().map(|shortfall| {
+        format!(
+            "On held-out datasets the first of these was {shortfall} than the defaults: it {}, with {}.",
+            first.against_defaults.words(),
+            regrets(first.regret, first.defaults_regret)
+        )
+    });
+    let random = all.with_random_search().shortfall().map(|shortfall| {
+        format!(
+            "On held-out datasets, trying these was {shortfall} than trying {} at random: it {}, with {}.",
+            all.fits,
+            all.against_random.words(),
+            regrets(all.regret, all.random_regret)
+        )
+    });
+    defaults.into_iter().chain(random).collect()
 }
 
 impl Clusters {
@@ -203,6 +233,9 @@ impl Clusters {
 }
 
 fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
+    // An older summary may list a seed, which is a replicate and nothing to tune.
+    let is_seed = |worth: &Worth| axes.get(worth.parameter).is_some_and(|(name, _)| design::is_seed(name));
+    let worth: Vec<_> = worth.iter().copied().filter(|worth| !is_seed(worth)).collect();
     let gain = |worth: &Worth| worth.shapley.or(worth.alone);
     let lead = |gain: Option<Gain>| gain.map_or(0.0, |gain| gain.held_out.unwrap_or(gain.value));
     let total: f64 = worth.iter().map(|own| lead(gain(own)).max(0.0)).sum();
@@ -211,9 +244,14 @@ fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
         let (values, range) = match &own.range {
             None => (Vec::new(), "any".to_owned()),
             Some(range) if range.values.is_some() => {
-                let values = axis.get(range.positions.0..=range.positions.1)?;
+                let (first, last) = range.positions;
+                let on_grid = if range.defaults_only { &[] } else { axis.get(first..=last)? };
+                let mut values = [on_grid, &range.off_grid].concat();
+                values.sort_by(order);
+                values.dedup();
                 let (low, high) = (text::value(values.first()?), text::value(values.last()?));
-                (values.to_vec(), if values.len() == 1 { low } else { format!("{low} to {high}") })
+                let range = if values.len() == 1 { low } else { format!("{low} to {high}") };
+                (values, range)
             }
             Some(range) => {
                 let values: Vec<_> = range.winners.iter().map(|(value, _)| value.clone()).collect();

@@ -6,7 +6,8 @@ use coppice_study::file::Levels;
 use coppice_study::{Axis, Rows, Value};
 
 use crate::ingest::axis::order;
-use crate::{DatasetResults, Part, Scenario, Series, Step, text};
+use crate::stats::least;
+use crate::{DatasetResults, Grid, Part, Scenario, Series, Spread, Step, text};
 
 /// A relative delta is undefined where the baseline's loss is no more than this.
 const NO_LOSS: f64 = 1e-50;
@@ -15,22 +16,40 @@ const NO_LOSS: f64 = 1e-50;
 struct Member<'a> {
     dataset: usize,
     results: &'a DatasetResults,
+    grid: &'a Grid,
     baseline: usize,
+    /// What its deltas were divided by.
+    unit: f64,
     /// Cell and delta.
     deltas: Vec<(usize, f64)>,
 }
 
-/// Fills in `axes`, `series` and the notes on absent datasets. Returns each level's steps, in the thesis's order.
-pub fn design(part: &Part, scenario: &mut Scenario, levels: Levels) -> Vec<Vec<usize>> {
+/// A level, before the model is fitted.
+pub struct Treatment {
+    pub steps: Vec<usize>,
+    pub spread: Option<Spread>,
+}
+
+impl Member<'_> {
+    fn spread(&self, cell: usize, metric: usize) -> Option<Spread> {
+        let score = |cell, replicate| self.grid.replicate(cell, metric, Rows::Test, replicate).unwrap_or(f64::NAN);
+        self.results
+            .replicates
+            .spread(|replicate| (score(cell, replicate) - score(self.baseline, replicate)) / self.unit)
+    }
+}
+
+/// Fills in `axes`, `series` and the notes on absent datasets. Returns the levels, in the thesis's order.
+pub fn design(part: &Part, scenario: &mut Scenario, levels: Levels) -> Vec<Treatment> {
     let members = members(part, scenario);
-    let (node, parameters) = (scenario.node, &part.nodes[scenario.node].parameters);
+    let parameters = &part.nodes[scenario.node].parameters;
     // By parameter, member and position.
     let mut steps = Vec::new();
     for (offset, &parameter) in parameters.iter().enumerate() {
         let used = members.iter().map(|member| {
             let axis = &member.results.axes[parameter];
             let mut used = vec![false; axis.values.len()];
-            member.deltas.iter().for_each(|&(cell, _)| used[member.results.grids[node].positions(cell)[offset]] = true);
+            member.deltas.iter().for_each(|&(cell, _)| used[member.grid.positions(cell)[offset]] = true);
             (axis, used)
         });
         let (axis, by_member) = shared_steps(&used.collect::<Vec<_>>(), levels);
@@ -39,15 +58,22 @@ pub fn design(part: &Part, scenario: &mut Scenario, levels: Levels) -> Vec<Vec<u
     }
 
     let (mut numbers, mut key) = (HashMap::<Vec<usize>, usize>::new(), Vec::new());
+    // By the number of a level, the spread of each dataset that has it.
+    let mut spreads: Vec<Vec<Option<Spread>>> = Vec::new();
+    let is_replicated = members.iter().any(|member| !member.results.replicates.splits.is_empty());
     for (index, member) in members.into_iter().enumerate() {
         let mut number = |cell: usize| {
             key.clear();
-            let positions = member.results.grids[node].positions(cell);
+            let positions = member.grid.positions(cell);
             key.extend(positions.iter().zip(&steps).map(|(&position, steps)| steps[index][position]));
             let next = numbers.len();
             numbers.get(&key).copied().unwrap_or_else(|| *numbers.entry(key.clone()).or_insert(next))
         };
-        let deltas = member.deltas.iter().map(|&(cell, delta)| (number(cell), delta)).collect();
+        let deltas: Vec<_> = member.deltas.iter().map(|&(cell, delta)| (number(cell), delta)).collect();
+        for (&(cell, _), &(level, _)) in member.deltas.iter().zip(&deltas).filter(|_| is_replicated) {
+            spreads.resize(spreads.len().max(level + 1), Vec::new());
+            spreads[level].push(member.spread(cell, scenario.metric));
+        }
         scenario.series.push(Series { dataset: member.dataset, baseline: number(member.baseline), deltas });
     }
 
@@ -61,7 +87,8 @@ pub fn design(part: &Part, scenario: &mut Scenario, levels: Levels) -> Vec<Vec<u
         series.deltas.iter_mut().for_each(|(level, _)| *level = level_of[*level]);
         series.deltas.sort_unstable_by_key(|&(level, _)| level);
     }
-    ordered.into_iter().map(|(steps, _)| steps).collect()
+    let spread = |number: usize| Spread::of_mean(spreads.get(number)?.iter().copied());
+    ordered.into_iter().map(|(steps, number)| Treatment { steps, spread: spread(number) }).collect()
 }
 
 fn members<'a>(part: &'a Part, scenario: &mut Scenario) -> Vec<Member<'a>> {
@@ -69,9 +96,15 @@ fn members<'a>(part: &'a Part, scenario: &mut Scenario) -> Vec<Member<'a>> {
     let (mut members, mut absent) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
     for &dataset in &part.groups[scenario.group].datasets {
         let results = &part.datasets[dataset];
-        let grid = &results.grids[scenario.node];
-        let positions: Vec<_> = part.nodes[scenario.node].parameters.iter().map(|&own| results.baseline[own]).collect();
-        let found = grid.find(&positions).and_then(|cell| Some((cell, grid.score(cell, metric, Rows::Test)?)));
+        let grid = part.effects(results, scenario.node);
+        let positions: Vec<_> =
+            part.nodes[scenario.node].parameters.iter().map(|&parameter| results.baseline[parameter]).collect();
+        // A sample seldom has the very configuration, so there the nearest run stands in.
+        let distance =
+            |&cell: &usize| grid.positions(cell).iter().zip(&positions).map(|(a, b)| a.abs_diff(*b) as f64).sum();
+        let cell =
+            if part.is_sampled(scenario.node) { least(0..grid.cells(), distance) } else { grid.find(&positions) };
+        let found = cell.and_then(|cell| Some((cell, grid.score(cell, metric, Rows::Test)?)));
         match found {
             None => absent.entry("for lack of a baseline").or_default().push(&results.name),
             Some((_, base)) if relative && base <= NO_LOSS => {
@@ -80,7 +113,7 @@ fn members<'a>(part: &'a Part, scenario: &mut Scenario) -> Vec<Member<'a>> {
             Some((baseline, base)) => {
                 let unit = if relative { base } else { 1.0 };
                 let deltas = grid.scored(metric, Rows::Test).map(|(cell, score)| (cell, (score - base) / unit));
-                members.push(Member { dataset, results, baseline, deltas: deltas.collect() });
+                members.push(Member { dataset, results, grid, baseline, unit, deltas: deltas.collect() });
             }
         }
     }

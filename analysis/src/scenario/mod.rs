@@ -2,33 +2,71 @@
 
 pub mod levels;
 
+use std::collections::BTreeMap;
+
 use coppice_study::file::{AnalysisSettings, Levels};
 
+use self::levels::Treatment;
 use crate::stats::bootstrap::Bootstrap;
 use crate::stats::groups::Groups;
 use crate::stats::{Computed, centre, holm, least, normality, permutation, quantile};
-use crate::{ALPHA, Conover, Extremes, Level, MOST_CONOVER_LEVELS, Measure, Part, Scenario, Verdict, text};
+use crate::{ALPHA, Conover, Extremes, Level, MOST_CONOVER_LEVELS, Measure, Part, Scenario, Verdict, sample, text};
 
 pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Scenario> {
     let (mut scenarios, mut bootstrap) = (Vec::new(), Bootstrap::new(seed));
-    for group in 0..part.groups.len() {
+    let tests = (part.nodes.len() - 1) * part.metrics.len();
+    for (group, members) in part.groups.iter().enumerate() {
         let first = scenarios.len();
+        let of_metric = |metric| sample::against_interactions(part, &members.datasets, metric);
+        let against_interactions: Vec<_> = (0..part.metrics.len()).map(of_metric).collect();
         for (node, metric) in (1..part.nodes.len()).flat_map(|node| (0..part.metrics.len()).map(move |m| (node, m))) {
             let mut scenario = Scenario { group, node, metric, ..Scenario::default() };
-            let steps = levels::design(part, &mut scenario, settings.levels);
-            if steps.is_empty() {
+            let treatments = levels::design(part, &mut scenario, settings.levels);
+            if treatments.is_empty() {
                 scenario.notes.push("no dataset takes part".to_owned());
             } else {
-                scenario.fit(steps, settings.clip, &mut bootstrap);
+                scenario.fit(treatments, settings.clip, &mut bootstrap);
                 scenario.mark_extremes(&part.metrics[metric]);
                 scenario.test_levels();
-                scenario.test_agreement(settings.levels, seed);
+                scenario.test_agreement(settings.levels, tests, seed);
+            }
+            if let [only] = part.nodes[node].parameters[..] {
+                scenario.against_interactions_p = against_interactions[metric][only];
             }
             scenarios.push(scenario);
         }
         judge(&mut scenarios[first..]);
+        let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for scenario in scenarios[first..].iter_mut().filter(|scenario| scenario.permutation.is_some()) {
+            families.entry((scenario.metric, part.nodes[scenario.node].parameters.len())).or_default().push(scenario);
+        }
+        families.into_values().for_each(judge_agreement);
     }
     scenarios
+}
+
+/// Applies Holm's correction over the tested scenarios of one group, metric and size of node.
+fn judge_agreement(family: Vec<&mut Scenario>) {
+    let uncorrected = |scenario: &&mut Scenario| {
+        scenario.permutation.map_or(1.0, |test| test.p.max(scenario.against_interactions_p.unwrap_or(0.0)))
+    };
+    let corrected = holm(&Vec::from_iter(family.iter().map(uncorrected)));
+    let tests = family.len() as f64;
+    for (scenario, p) in family.into_iter().zip(corrected) {
+        let Some(test) = scenario.permutation else { continue };
+        scenario.agreement_p = Some(p);
+        scenario.agreement = match test.kendall_w {
+            _ if p < ALPHA => Verdict::Consistent,
+            None => Verdict::Flat,
+            Some(_) if test.least_p * tests >= ALPHA => Verdict::TooFewDatasets,
+            Some(_) => Verdict::NotConsistent,
+        };
+        if test.p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) {
+            scenario
+                .notes
+                .push("this sample cannot tell the effect from the other parameters' interactions".to_owned());
+        }
+    }
 }
 
 /// Applies Holm's correction over one group's scenarios, and gives each its verdict.
@@ -75,16 +113,25 @@ impl Scenario {
     }
 
     /// The single-factor model: delta = mu + tau + residual.
-    fn fit(&mut self, steps: Vec<Vec<usize>>, clip: f64, bootstrap: &mut Bootstrap) {
-        let unclipped = self.by_level(steps.len(), |delta| delta);
+    fn fit(&mut self, treatments: Vec<Treatment>, clip: f64, bootstrap: &mut Bootstrap) {
+        let unclipped = self.by_level(treatments.len(), |delta| delta);
         let mut pooled = unclipped.concat();
         self.clip = (clip > 0.0).then(|| (quantile(&mut pooled, clip), quantile(&mut pooled, 1.0 - clip)));
-        let clipped = self.by_level(steps.len(), |delta| self.clipped(delta));
+        let clipped = self.by_level(treatments.len(), |delta| self.clipped(delta));
         let overall = centre(&clipped.concat());
         self.mean = Some(overall);
-        for ((steps, clipped), unclipped) in steps.into_iter().zip(&clipped).zip(&unclipped) {
+        for ((Treatment { steps, spread }, clipped), unclipped) in treatments.into_iter().zip(&clipped).zip(&unclipped)
+        {
             let (count, mean, unclipped_mean) = (clipped.len(), centre(clipped), centre(unclipped));
-            self.levels.push(Level { steps, count, mean, effect: mean - overall, unclipped_mean, interval: None });
+            self.levels.push(Level {
+                steps,
+                count,
+                mean,
+                effect: mean - overall,
+                unclipped_mean,
+                interval: None,
+                spread,
+            });
         }
         let mut by_count: Vec<_> = self.levels.iter_mut().zip(&unclipped).collect();
         by_count.sort_by_key(|(level, _)| level.count);
@@ -113,20 +160,21 @@ impl Scenario {
         self.anova = self.keep("ANOVA", groups.anova());
         self.kruskal = self.keep("Kruskal-Wallis", groups.kruskal());
         self.significant =
-            self.levene.zip(self.kruskal).is_some_and(|(levene, own)| levene.p >= ALPHA && own.p < ALPHA);
+            self.levene.zip(self.kruskal).is_some_and(|(levene, kruskal)| levene.p >= ALPHA && kruskal.p < ALPHA);
         if self.levels.iter().filter(|level| level.count > 1).count() <= MOST_CONOVER_LEVELS {
             self.conover = self.conover_test().ok();
         }
     }
 
-    fn test_agreement(&mut self, levels: Levels, seed: u64) {
+    fn test_agreement(&mut self, levels: Levels, tests: usize, seed: u64) {
         let complete = self.series.iter().filter(|series| series.deltas.len() == self.levels.len());
-        let deltas: Vec<Vec<_>> = complete.map(|series| series.deltas.iter().map(|own| own.1).collect()).collect();
+        let deltas: Vec<Vec<_>> =
+            complete.map(|series| series.deltas.iter().map(|&(_, delta)| delta).collect()).collect();
         let test = match levels {
             _ if self.levels.len() < 2 => Err("there is only one level"),
-            Levels::Position => permutation::test(&deltas, seed).ok_or("no dataset has every level"),
+            Levels::Position => permutation::test(&deltas, tests, seed).ok_or("no dataset has every level"),
             Levels::Value => {
-                permutation::test(&deltas, seed).ok_or("no dataset has every level, as levels are by value")
+                permutation::test(&deltas, tests, seed).ok_or("no dataset has every level, as levels are by value")
             }
         };
         self.permutation = self.keep("permutation test", test);

@@ -1,9 +1,13 @@
 //! Statistics on plain lists of finite numbers.
 
+pub mod additive;
 pub mod bootstrap;
 pub mod groups;
 pub mod normality;
+pub mod paired;
 pub mod permutation;
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// A result, or why it cannot be computed.
 pub type Computed<T> = Result<T, &'static str>;
@@ -16,6 +20,23 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 /// The mean of a list that is not empty. It is exact for equal values, so that their residuals are 0 and not noise.
 pub fn centre(values: &[f64]) -> f64 {
     if is_flat(values) { values[0] } else { values.iter().sum::<f64>() / values.len() as f64 }
+}
+
+pub fn mean_square(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>() / values.len() as f64
+}
+
+pub fn student_quantile(share: f64, degrees_of_freedom: usize) -> f64 {
+    StudentsT::new(0.0, 1.0, degrees_of_freedom as f64).map_or(0.0, |student| student.inverse_cdf(share))
+}
+
+/// The two-sided p of an estimate against 0.
+pub fn student_p(estimate: f64, standard_error: f64, degrees_of_freedom: usize) -> f64 {
+    match (StudentsT::new(0.0, 1.0, degrees_of_freedom as f64), (estimate / standard_error).abs()) {
+        (Ok(_), f64::INFINITY) => 0.0,
+        (Ok(student), statistic) if statistic > 0.0 => 2.0 * student.sf(statistic),
+        _ => 1.0,
+    }
 }
 
 pub fn is_flat(values: &[f64]) -> bool {
@@ -57,8 +78,8 @@ pub fn holm(p: &[f64]) -> Vec<f64> {
     let mut order: Vec<_> = p.iter().copied().zip(0..).collect();
     order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let (mut corrected, mut highest) = (vec![0.0; p.len()], 0.0f64);
-    for (smaller, (own, index)) in order.into_iter().enumerate() {
-        highest = highest.max(own * (p.len() - smaller) as f64);
+    for (smaller, (uncorrected, index)) in order.into_iter().enumerate() {
+        highest = highest.max(uncorrected * (p.len() - smaller) as f64);
         corrected[index] = highest.min(1.0);
     }
     corrected

@@ -1,36 +1,46 @@
 //! What tuning does: each dataset's best configuration, importance and tunability, and their sums over groups.
 
+pub mod cheapest;
 pub mod importance;
+pub mod named;
+pub mod range;
 pub mod tunability;
 
-use coppice_study::params::MAX_DEPTH;
-use coppice_study::{Axis, Rows, Value};
+use coppice_study::Rows;
 
-use crate::ingest::axis::order;
-use crate::stats::{least, mean, median, quantile};
-use crate::{Best, DatasetResults, Gain, Part, TuningRange, Worth, text};
+use self::range::Winner;
+use crate::stats::bootstrap::Bootstrap;
+use crate::stats::{least, mean, median};
+use crate::{Best, DatasetResults, Estimate, Gain, Importance, Interval, Part, Spread, Tunability, Worth};
 
 /// Importance and Shapley values visit every subset of the parameters.
 const MOST_FOR_SUBSETS: usize = 16;
 
-/// Node, cell and test score.
-type Scored = (usize, usize, f64);
+/// A configuration that has a test score.
+#[derive(Clone, Copy)]
+pub struct Scored {
+    pub node: usize,
+    pub cell: usize,
+    pub score: f64,
+}
 
-fn scored<'a>(results: &'a DatasetResults, metric: usize, nodes: &'a [usize]) -> impl Iterator<Item = Scored> {
-    let of = move |&node: &usize| results.grids[node].scored(metric, Rows::Test).map(move |(cell, x)| (node, cell, x));
-    nodes.iter().flat_map(of)
+pub fn scored(results: &DatasetResults, metric: usize) -> impl Iterator<Item = Scored> {
+    results.grids.iter().enumerate().flat_map(move |(node, grid)| {
+        grid.scored(metric, Rows::Test).map(move |(cell, score)| Scored { node, cell, score })
+    })
 }
 
 pub fn best(part: &Part) -> Vec<Best> {
-    let (nodes, mut best) = (Vec::from_iter(0..part.nodes.len()), Vec::new());
+    let mut best = Vec::new();
     for (dataset, results) in part.datasets.iter().enumerate() {
         for (metric, measure) in part.metrics.iter().enumerate() {
-            let found = least(scored(results, metric, &nodes), |own| measure.loss(own.2));
-            let Some((node, cell, score)) = found else { continue };
+            let found = least(scored(results, metric), |candidate| measure.loss(candidate.score));
+            let Some(Scored { node, cell, score }) = found else { continue };
             let positions = part.nodes[node].parameters.iter().zip(results.grids[node].positions(cell));
             let values = positions.map(|(&parameter, &at)| results.axes[parameter].values[at].clone()).collect();
             let defaults_score = results.grids[0].at(&[], metric, Rows::Test);
-            best.push(Best { dataset, metric, node, values, score, defaults_score });
+            let params = part.complete(results, &part.in_effect_at(results, node, cell));
+            best.push(Best { dataset, metric, node, cell, values, score, defaults_score, params });
         }
     }
     best
@@ -42,61 +52,76 @@ pub fn mean_gain(gains: impl Iterator<Item = Gain> + Clone) -> Option<Gain> {
     Some(Gain { value, held_out: mean(gains.filter_map(|gain| gain.held_out)) })
 }
 
+/// The mean of several datasets' own estimates, with its bootstrap interval. One dataset's stays as it is.
+pub fn over_datasets(estimates: impl Iterator<Item = Estimate>, seed: u64) -> Option<Estimate> {
+    let estimates: Vec<_> = estimates.collect();
+    if let [only] = estimates[..] {
+        return Some(only);
+    }
+    let values: Vec<_> = estimates.iter().map(|estimate| estimate.value).collect();
+    Some(Estimate {
+        value: mean(values.iter().copied())?,
+        interval: Bootstrap::new(seed).interval(&values).map(|(low, high)| Interval { low, high }),
+        median: median(values),
+        spread: Spread::of_mean(estimates.iter().map(|estimate| estimate.spread)),
+    })
+}
+
+impl Estimate {
+    /// One dataset's own value.
+    pub(crate) fn alone(value: f64, spread: Option<Spread>) -> Self {
+        Self { value, interval: spread.map(|spread| spread.around(value)), median: None, spread }
+    }
+}
+
+impl Importance {
+    /// Its interval has both the sample's error and that of the splits and seeds.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let share = self.share?;
+        let margin = self.spread.map(|spread| spread.around(0.0).high);
+        let interval =
+            self.interval.or(margin.map(|_| Interval { low: share, high: share })).map(|of_sample| Interval {
+                low: (share - (share - of_sample.low).hypot(margin.unwrap_or(0.0))).max(0.0),
+                high: (share + (of_sample.high - share).hypot(margin.unwrap_or(0.0))).min(1.0),
+            });
+        Some(Estimate { value: share, interval, median: None, spread: self.spread })
+    }
+}
+
+impl Tunability {
+    /// The comparable held-out gain; the optimistic one only where there are no halves to hold out.
+    pub fn estimate(&self) -> Estimate {
+        let gain = self.gain.over(self.unit);
+        Estimate::alone(gain.held_out.unwrap_or(gain.value), self.spread.map(|spread| spread.over(self.unit)))
+    }
+}
+
 pub fn worth(part: &Part) -> Vec<Worth> {
     let mut worth = Vec::new();
     for (metric, parameter) in (0..part.metrics.len()).flat_map(|m| (0..part.parameters.len()).map(move |p| (m, p))) {
-        let winners: Vec<_> = part.datasets.iter().map(|own| best_position(part, own, metric, parameter)).collect();
-        let shares = part.importance.iter().filter(|own| own.metric == metric);
-        let shares: Vec<_> = shares.filter(|own| own.parameters == [parameter]).collect();
-        let gains: Vec<_> =
-            part.tunability.iter().filter(|own| own.metric == metric && own.parameters == [parameter]).collect();
+        let best = part.best.iter().filter(|best| best.metric == metric);
+        let winners: Vec<_> = best.filter_map(|best| Winner::new(part, best, parameter)).collect();
+        let shares: Vec<_> = part.main_effects(metric, parameter).collect();
+        let gains: Vec<_> = part.gains(metric, &[parameter]).collect();
         for (group, members) in part.groups.iter().enumerate() {
             let is_member = |dataset: usize| members.datasets.binary_search(&dataset).is_ok();
-            let datasets = members.datasets.iter().filter(|&&own| part.datasets[own].results_done > 0).count();
-            let gains = gains.iter().filter(|own| is_member(own.dataset));
-            let winner = |&dataset: &usize| Some((&part.datasets[dataset].axes[parameter], winners[dataset]?));
+            let datasets = part.with_results(group).count();
+            let gains = gains.iter().filter(|gain| is_member(gain.dataset));
+            let shares = shares.iter().filter(|share| is_member(share.dataset));
             worth.extend((datasets > 0).then(|| Worth {
                 group,
                 metric,
                 parameter,
                 datasets,
-                importance: median(shares.iter().filter(|own| is_member(own.dataset)).filter_map(|own| own.share)),
-                alone: mean_gain(gains.clone().map(|own| own.gain.over(own.unit))),
-                shapley: mean_gain(gains.filter_map(|own| Some(own.shapley?.over(own.unit)))),
-                range: range(&members.datasets.iter().filter_map(winner).collect::<Vec<_>>()),
+                importance: median(shares.clone().filter_map(|importance| importance.share)),
+                mean_importance: over_datasets(shares.filter_map(|importance| importance.estimate()), part.seed),
+                alone: mean_gain(gains.clone().map(|alone| alone.gain.over(alone.unit))),
+                lasting: over_datasets(gains.clone().map(|alone| alone.estimate()), part.seed),
+                shapley: mean_gain(gains.filter_map(|alone| Some(alone.shapley?.over(alone.unit)))),
+                range: range::tuning_range(winners.iter().filter(|winner| is_member(winner.dataset)).collect()),
             }));
         }
     }
-    worth.sort_by_key(|own| own.group);
+    worth.sort_by_key(|worth| worth.group);
     worth
-}
-
-/// A parameter's position in the best configuration of the node of all parameters, or in a capped tree of any node that
-/// has it. `None` where the loss is flat.
-fn best_position(part: &Part, results: &DatasetResults, metric: usize, parameter: usize) -> Option<usize> {
-    let with_it = || (0..part.nodes.len()).filter(|&node| part.nodes[node].parameters.contains(&parameter)).collect();
-    let nodes: Vec<_> = part.full_node().map_or_else(with_it, |full| vec![full]);
-    let (node, cell, best) = least(scored(results, metric, &nodes), |own| part.metrics[metric].loss(own.2))?;
-    scored(results, metric, &nodes).find(|own| own.2 != best)?;
-    Some(results.grids[node].positions(cell)[part.nodes[node].parameters.binary_search(&parameter).ok()?])
-}
-
-fn range(best: &[(&Axis, usize)]) -> Option<TuningRange> {
-    let name = &best.first()?.0.name;
-    let mut values: Vec<_> = best.iter().map(|&(axis, position)| &axis.values[position]).collect();
-    values.sort_by(|a, b| order(a, b));
-    let winners: Vec<_> =
-        values.chunk_by(|a, b| order(a, b).is_eq()).map(|same| (same[0].clone(), same.len())).collect();
-    let ends = |mut numbers: Vec<f64>| (quantile(&mut numbers, 0.05), quantile(&mut numbers, 0.95));
-    let (low, high) = ends(best.iter().map(|&(_, position)| position as f64).collect());
-    // Unlimited depth is written -1, and nothing lies between that and a real depth.
-    let on_a_scale = |value: &&Value| value.as_number().filter(|&number| name != MAX_DEPTH || number > 0.0);
-    let quantiles = values.iter().map(on_a_scale).collect::<Option<Vec<_>>>().map(ends);
-    let label = match quantiles {
-        Some((low, high)) if low == high => text::number(low),
-        Some((low, high)) if values[0].as_int().is_some() => format!("{} to {}", low.floor(), high.ceil()),
-        Some((low, high)) => format!("{} to {}", text::number(low), text::number(high)),
-        None => text::list(winners.iter().map(|(value, count)| format!("{value} ({count})"))),
-    };
-    Some(TuningRange { values: quantiles, positions: (low as usize, high.ceil() as usize), winners, label })
 }

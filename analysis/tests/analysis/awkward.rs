@@ -17,7 +17,7 @@ fn one_dataset_explains_what_it_cannot_show() {
     let scenario = analysis.parts[0].scenario(0, 2, 0).unwrap();
     assert_eq!((scenario.kruskal, scenario.shapiro, scenario.significant), (None, None, false));
     assert_says(&scenario.notes.join("; "), "fewer than two levels have two observations");
-    assert_says(&findings(&analysis), "too few datasets");
+    assert_eq!(scenario.agreement, Verdict::TooFewDatasets);
     assert!(analysis.parts[0].portfolios[0].evidence.is_empty());
 }
 
@@ -29,7 +29,7 @@ fn flat_metrics_are_called_flat() {
         part.scenarios.iter().all(|own| own.verdict == Verdict::Flat && own.anova.is_none() && own.extremes.is_none())
     );
     assert!(!part.importance.is_empty() && part.importance.iter().all(|own| own.share.is_none()));
-    assert_says(&findings(&analysis), "max_depth moves no metric on any dataset.");
+    assert_says(&findings(&analysis), "max_depth does not move AUC at all.");
 }
 
 #[test]

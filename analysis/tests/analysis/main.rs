@@ -1,10 +1,14 @@
 //! Tests of the analysis, all through its public functions.
 
+mod answers;
 mod awkward;
+mod costs;
 mod csv;
 mod permutation;
 mod recommend;
 mod reference;
+mod replicates;
+mod samples;
 mod scenarios;
 mod settings;
 mod tables;

@@ -2,10 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use coppice_analysis::{Verdict, analyze};
-use coppice_study::Random;
+use coppice_analysis::{Input, Verdict, analyze};
+use coppice_study::{Params, Random, Task};
 
-use crate::tables::{analysed, assert_says, curves, findings};
+use crate::tables::{analysed, assert_says, curves, findings, run, study};
 
 /// The share of studies in which the uncorrected p is below 0.05.
 fn rejections(studies: usize, datasets: usize, curve: impl Fn(&mut Random) -> Vec<f64>) -> f64 {
@@ -69,4 +69,40 @@ fn opposite_effects_have_a_range_and_no_agreement() {
     let test = scenario.permutation.unwrap();
     assert_eq!((test.p, test.kendall_w, test.median_range), (1.0, Some(0.0), 0.25));
     assert_eq!(scenario.verdict, Verdict::NotConsistent);
+}
+
+#[test]
+fn twenty_datasets_that_agree_on_nine_parameters_pass_in_both_families() {
+    let names = [
+        "cat_l2",
+        "cat_smooth",
+        "lambda_l1",
+        "lambda_l2",
+        "learning_rate",
+        "linear_lambda",
+        "max_delta_step",
+        "min_gain_to_split",
+        "path_smooth",
+    ];
+    let axes = names.map(|name| format!("{name} = [1, 2]\n")).concat();
+    // With three metrics, these 381 nodes make more scenarios than 20,000 draws could correct for.
+    let study =
+        study(&format!("[space]\nmax_node_size = 5\n{axes}[analysis]\nclusters = 1"), [(Task::Binary, 1000); 20]);
+    let input = run(&study, |_, params| Some(names.iter().map(|name| params.number(name)).sum::<f64>() / 100.0));
+    let analysis = analyze(&Input { characteristics: None, ..input }, &Default::default()).unwrap();
+    let scenarios = &analysis.parts[0].scenarios;
+    assert!(scenarios.len() > 1000);
+    assert!(scenarios.iter().all(|scenario| [scenario.verdict, scenario.agreement] == [Verdict::Consistent; 2]));
+}
+
+#[test]
+fn agreement_corrects_only_within_a_metric_and_a_size_of_node() {
+    let space = "[space]\nlambda_l1 = [1, 2]\nlambda_l2 = [1, 2]\ncat_l2 = [1, 2]";
+    let loss = |_, params: &Params| {
+        Some(["lambda_l1", "lambda_l2", "cat_l2"].iter().map(|name| params.number(name)).sum::<f64>() / 100.0)
+    };
+    let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 7]), loss));
+    let first = &analysis.parts[0].scenarios[0];
+    assert_eq!((first.verdict, first.agreement), (Verdict::TooFewDatasets, Verdict::Consistent));
+    assert_eq!(first.agreement_p, Some(3.0 * 2.0 / 128.0));
 }

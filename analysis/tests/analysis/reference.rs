@@ -120,6 +120,10 @@ fn importance_tunability_and_evidence_agree_with_their_definitions_in_pandas() {
         for (path, rows) in [("importance.csv", importance), ("tunability.csv", tunability), ("evidence.csv", evidence)]
         {
             let actual = table(&analysis, path);
+            // A capped tree's importance is an estimate, which `samples.rs` checks against the full tree's.
+            if path == "importance.csv" && matches!(analysis.parts[0].layout, coppice_analysis::Layout::Capped { .. }) {
+                continue;
+            }
             assert_eq!(actual.rows(), rows.len(), "{path} of {}", recipe.name);
             for (index, row) in rows.iter().enumerate() {
                 for (column, &value) in row {

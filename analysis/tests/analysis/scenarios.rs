@@ -153,10 +153,10 @@ fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
     assert_eq!((depth.permutation.unwrap().p_holm, depth.verdict), (3.0 * 2.0 / 256.0, Verdict::Consistent));
     assert_eq!(scenario(&analysis, "learning_rate").verdict, Verdict::NotConsistent);
     let text = findings(&analysis);
-    assert_says(&text, "Tuned alone, max_depth moves log loss most and learning_rate least.");
+    assert_says(&text, "max_depth matters most for log loss: it explains 100% of the variation.");
     assert_says(&text, "On the median dataset, max_depth moves log loss by 0.05. The datasets agree");
-    assert_says(&text, "max_depth is best at 8 (-0.03, 95% interval");
-    assert_says(&text, "It has too few datasets to support a claim");
+    assert_says(&text, "max_depth helps log loss most at 8 (-0.03, 95% interval");
+    assert_eq!(depth.agreement_p, Some(2.0 * 2.0 / 256.0));
     let by_size = table(&analysis, "tables/6.2-by-node-size.csv");
     assert_eq!(numbers(&by_size, "scenarios"), [Some(4.0), Some(2.0)]);
     let significant = analysis.parts[0].scenarios.iter().filter(|own| own.group > 0 && own.significant).count();

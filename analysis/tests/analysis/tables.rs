@@ -92,7 +92,11 @@ pub fn profile(rows: u64) -> Profile {
 
 /// A study of datasets `d00`, `d01` and so on, with these tasks and sizes. `tables` is the rest of its study file.
 pub fn study(tables: &str, datasets: impl IntoIterator<Item = (Task, u64)>) -> Study {
-    let file = StudyFile::parse(&format!("name = 'test'\n[[datasets]]\npath = 'x'\n{tables}")).unwrap();
+    seeded_study(42, tables, datasets)
+}
+
+pub fn seeded_study(seed: u64, tables: &str, datasets: impl IntoIterator<Item = (Task, u64)>) -> Study {
+    let file = StudyFile::parse(&format!("name = 'test'\nseed = {seed}\n[[datasets]]\npath = 'x'\n{tables}")).unwrap();
     let hash = "0".repeat(64).parse().unwrap();
     let split = SplitInfo { hash, train_rows: 7, test_rows: 3, half_a_rows: 1, categorical: Vec::new() };
     let dataset = |(index, (task, rows)): (usize, (Task, u64))| Dataset {

@@ -33,12 +33,8 @@ fn shares_add_up_to_one_and_shapley_values_to_the_whole_gain() {
             1e-12,
             "held out",
         );
-        if cap.is_empty() {
-            let shares = part.importance.iter().filter(|own| own.metric == 0).filter_map(|own| own.share);
-            assert_close(shares.sum(), 1.0, 1e-12, "shares");
-        } else {
-            assert_says(&findings(&analysis), "There is no importance: it needs the node of all parameters");
-        }
+        let shares = part.importance.iter().filter(|own| own.metric == 0).filter_map(|own| own.share);
+        assert_close(shares.sum(), 1.0, 1e-12, "shares");
     }
 }
 
@@ -53,5 +49,5 @@ fn a_tuning_range_spans_the_best_values() {
     }));
     let [boosting, depth] = [0, 1].map(|parameter| analysis.parts[0].worth[parameter].range.clone().unwrap());
     assert_eq!((boosting.values, &*boosting.label), (None, "dart (1) and gbdt (2)"));
-    assert_eq!((depth.values, depth.positions), (Some((4.1, 6.8)), (1, 4)));
+    assert_eq!((depth.values, depth.positions), (Some((4.0, 7.0)), (1, 4)));
 }

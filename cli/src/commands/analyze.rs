@@ -44,7 +44,7 @@ pub struct Args {
     /// Take back in the datasets that the study leaves out
     #[arg(long)]
     include_all: bool,
-    /// The metrics to analyse; the findings lead with the first
+    /// The metrics to analyse; the answer is for the first
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', alias = "metric")]
     metrics: Vec<String>,
     /// Also write a scenario's matrix of Conover p-values into tables/; may be repeated
@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Outcome {
         coppice_outputs::replace(&path, Summary::new(&input, &analysis).to_json()?.as_bytes())?;
         written.push(path);
     }
-    print(analysis.findings_text().trim_end())?;
+    print(analysis.answer_text().trim_end())?;
     note(format_args!("\nWrote the tables and {}", args.dir.join("report.html").display()));
     written.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
     Ok(())

@@ -15,7 +15,7 @@ use crate::{connect, download, input, progress};
     after_help = "Examples:\n  coppice submit study.toml\n  coppice submit study.toml --coordinator head:7420 --wait"
 )]
 pub struct Args {
-    /// Show progress until the study ends, and print its findings
+    /// Show progress until the study ends, and print its answer
     #[arg(long)]
     wait: bool,
     /// Get free slots before every study of a lower priority; alone it means 1 [default: 0, or what the study has]
@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> Outcome {
     }
     let study = progress::follow(&client, &name, &CancellationToken::new()).await?;
     if let Some(report) = &study.report {
-        print(download::findings(&client, &name).await?.trim_end())?;
+        print(download::answer(&client, &name).await?.trim_end())?;
         note(format_args!("\nthe report is at {}{report}; `coppice export` writes it with the tables", client.url()));
     }
     progress::verdict(&study)

@@ -13,7 +13,7 @@ fn analysing_either_results_file_gives_the_runs_own_files_byte_for_byte() {
     for results in ["results.csv", "results.parquet"] {
         let place = only(&[results, "datasets.csv", "study.json"]);
         let printed = place.succeed(&["analyze", "out"]);
-        assert_eq!(printed, place.read("out/findings.txt"));
+        assert_eq!(printed, place.read("out/answer.txt"));
         let files = place.files("out");
         let is_left_out = |path: &Path| path.file_stem().is_some_and(|stem| stem == "results") && path != results;
         for (path, contents) in OUTPUT.iter().filter(|(path, _)| !is_left_out(path)) {

@@ -4,7 +4,8 @@
   const detail = document.getElementById("detail");
   const article = detail.querySelector("article");
   const title = document.title;
-  let frontScroll = 0;
+  // For each page that was left, where the reader was on it. The front page is "".
+  const places = new Map();
   let turn = 0;
 
   // A page is gzip in base64, with "-" for "N".
@@ -13,24 +14,39 @@
     return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).text();
   }
 
-  function showFront(scroll) {
-    detail.hidden = true;
-    front.hidden = false;
-    delete detail.dataset.page;
-    document.title = title;
-    scroll();
+  const links = () => [...(front.hidden ? detail : front).querySelectorAll("a")];
+  const shownPage = () => detail.dataset.page ?? "";
+  let followed = null;
+
+  function leave() {
+    places.set(shownPage(), { scroll: scrollY, link: links().indexOf(followed) });
   }
 
-  // Shows what the address names. With `returning`, the front page opens where the reader left it.
+  // Puts the reader and the keyboard's focus back where they were, and says whether there was such a place.
+  function comeBack() {
+    const place = places.get(shownPage());
+    if (!place) return false;
+    scrollTo(0, place.scroll);
+    links()[place.link]?.focus({ preventScroll: true });
+    return true;
+  }
+
+  // Shows what the address names. With `returning`, it opens where the reader left it.
   async function route(returning) {
     const id = location.hash.slice(1);
     const mine = ++turn;
     const anchor = id ? document.getElementById(id) : front;
     if (front.contains(anchor)) {
       if (!front.hidden) return;
-      return showFront(() => (returning ? scrollTo(0, frontScroll) : anchor.scrollIntoView()));
+      leave();
+      detail.hidden = true;
+      front.hidden = false;
+      delete detail.dataset.page;
+      document.title = title;
+      if (!(returning && comeBack())) anchor.scrollIntoView();
+      return;
     }
-    if (!front.hidden) frontScroll = scrollY;
+    leave();
     const packed = document.getElementById(`page:${id}`);
     const html = packed ? await unpack(packed.textContent) : document.getElementById("no-page").innerHTML;
     if (mine !== turn) return;
@@ -38,21 +54,62 @@
     front.hidden = true;
     detail.hidden = false;
     detail.dataset.page = id;
-    document.title = `${article.querySelector("h1").textContent} · ${title}`;
+    const heading = article.querySelector("h1");
+    document.title = `${heading.textContent} · ${title}`;
+    if (returning && comeBack()) return;
     scrollTo(0, 0);
+    heading.tabIndex = -1;
+    heading.focus({ preventScroll: true });
   }
 
-  // Every switch of a task follows, and the one that was pressed stays where it is on the screen.
-  function chooseMetric(button) {
-    const before = button.getBoundingClientRect().top;
-    for (const tabs of front.querySelectorAll(`.tabs[data-task="${button.closest(".tabs").dataset.task}"]`)) {
+  // The address lists the chosen metrics, as ?metric=logloss. Each task shows the last of them that it has.
+  const metricsInAddress = () => new URLSearchParams(location.search).getAll("metric");
+  const metricsOf = (tabs) => [...tabs.querySelectorAll(".panel")].map((panel) => panel.dataset.metric);
+  let chosenMetrics = metricsInAddress();
+
+  function showMetrics() {
+    for (const tabs of front.querySelectorAll(".tabs")) {
+      const offered = metricsOf(tabs);
+      const metric = chosenMetrics.findLast((name) => offered.includes(name)) ?? offered[0];
       for (const element of tabs.querySelectorAll("[data-metric]")) {
-        const chosen = element.dataset.metric === button.dataset.metric;
+        const chosen = element.dataset.metric === metric;
         if (element.matches("button")) element.setAttribute("aria-pressed", chosen);
         else element.classList.toggle("chosen", chosen);
       }
+      // A page's address ends in its metric.
+      for (const link of front.querySelectorAll(`.follows[data-task="${tabs.dataset.task}"] td a`)) {
+        link.setAttribute("href", link.getAttribute("href").replace(/[^-]+$/, metric));
+      }
     }
+  }
+
+  function recordMetrics() {
+    const query = new URLSearchParams(location.search);
+    query.delete("metric");
+    chosenMetrics.forEach((name) => query.append("metric", name));
+    // A report that a notebook shows inline has no address to change.
+    if (chosenMetrics.length && !["about:", "data:", "blob:"].includes(location.protocol)) {
+      history.replaceState(null, "", `?${query}${location.hash}`);
+    }
+  }
+
+  // The switch that was pressed stays where it is on the screen.
+  function chooseMetric(button) {
+    const before = button.getBoundingClientRect().top;
+    const offered = metricsOf(button.closest(".tabs"));
+    chosenMetrics = [...chosenMetrics.filter((name) => !offered.includes(name)), button.dataset.metric];
+    showMetrics();
     scrollBy(0, button.getBoundingClientRect().top - before);
+    recordMetrics();
+  }
+
+  // Where the page may not write to the clipboard, the text is left selected for the reader to copy.
+  async function copy(button) {
+    const code = button.parentElement.querySelector("pre");
+    getSelection().selectAllChildren(code);
+    const copied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
+    button.textContent = copied ? "Copied" : "Selected";
+    setTimeout(() => (button.textContent = "Copy"), 2000);
   }
 
   function save(figure) {
@@ -64,16 +121,19 @@
     setTimeout(() => URL.revokeObjectURL(link.href), 60000);
   }
 
-  let toChapter = false;
+  let goingOnward = false;
   document.addEventListener("click", (event) => {
     const target = event.target.closest("a, button");
     if (target?.matches("button.save")) save(target.closest("figure"));
+    if (target?.matches("button.copy")) copy(target);
     if (target?.matches("button[data-metric]")) chooseMetric(target);
-    toChapter = Boolean(target?.closest("#contents"));
+    followed = target;
+    goingOnward = Boolean(target?.matches('a[href^="#"]:not(.back)'));
   });
   addEventListener("hashchange", () => {
-    route(!toChapter);
-    toChapter = false;
+    recordMetrics();
+    route(!goingOnward);
+    goingOnward = false;
   });
 
   let opened = [];
@@ -83,5 +143,6 @@
   });
   addEventListener("afterprint", () => opened.forEach((details) => (details.open = false)));
 
+  showMetrics();
   route(false);
 })();

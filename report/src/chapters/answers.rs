@@ -1,66 +1,49 @@
-//! The opening: the analysis's findings in its own sentences, and the figure that shows most of them.
+//! The first screen: which parameters matter, what to try first, and what undermines that.
 
-use coppice_analysis::{Analysis, Finding, Topic};
+use coppice_analysis::Analysis;
 use maud::{Markup, html};
 
 use super::by_metric;
-use crate::figures::effects;
+use crate::blocks::{self, sentence};
 use crate::sheet::Sheet;
-use crate::text;
 use crate::view::View;
+use crate::{tables, text};
 
-pub fn render(analysis: &Analysis, views: &[View], left_out: usize, sheet: &mut Sheet) -> Markup {
-    let findings = analysis.findings();
+pub fn render(analysis: &Analysis, views: &[View], sheet: &mut Sheet) -> Markup {
     html! {
-        @for section in findings.chunk_by(|a, b| a.part == b.part) {
-            @let view = section[0].part.map(|part| &views[part]);
-            @if let Some(task) = view.and_then(|view| view.task) { h3 { (text::capitalised(task)) " datasets" } }
-            @for topic in section.chunk_by(|a, b| a.topic == b.topic) {
-                (answer(topic, view))
-                @if let Some(view) = view.filter(|_| topic[0].topic == Topic::Parameters) {
-                    (by_metric(view, |metric| sheet.figures(effects::overview(view, metric))))
+        @if views.is_empty() { p.headline { "There is nothing to analyse yet." } }
+        @for view in views {
+            @if let Some(task) = view.task {
+                h2.task {
+                    (text::capitalised(task)) " "
+                    small {
+                        @match view.part.only_dataset() {
+                            Some(only) => (view.part.datasets[only].name),
+                            None => (text::counted(view.part.with_results(0).count(), "dataset")),
+                        }
+                    }
                 }
             }
+            (by_metric(view, |metric| answer(view, metric, sheet)))
         }
-        @if left_out > 0 {
-            p.notice {
-                "To stay quick to open, this file has no page for " (text::count(left_out as u64)) " of the scenarios \
-                 and datasets. Their numbers are in the tables below, and in the CSV files beside it."
-            }
-        }
+        div #warnings { (blocks::warnings(&analysis.warnings())) }
     }
 }
 
-fn answer(findings: &[Finding], view: Option<&View>) -> Markup {
-    let topic = findings[0].topic;
-    let chapter = match topic {
-        Topic::Parameters | Topic::Combinations | Topic::Values | Topic::Metrics => Some("effects"),
-        Topic::Tuning => Some("tuning"),
-        Topic::Clusters => Some("datasets"),
-        Topic::Thesis => Some("thesis"),
-        Topic::Scope | Topic::Caveats => None,
-    };
-    let parameters = view.map_or(&[][..], |view| &view.part.parameters);
-    html! {
-        div.answer {
-            h4 {
-                @match view.zip(chapter) {
-                    Some((view, chapter)) => a href={ "#" (view.id(chapter)) } { (topic.heading()) },
-                    None => (topic.heading()),
-                }
-            }
-            div { @for finding in findings { p { (with_parameters_marked(&finding.text, parameters)) } } }
-        }
+fn answer(view: &View, metric: usize, sheet: &mut Sheet) -> Markup {
+    let (part, answer) = (view.part, &view.answers[metric]);
+    sheet.latex(&tables::tuning::ranking(view, answer));
+    if let Some(only) = part.only_dataset().and_then(|only| part.dataset_answer(only, metric)) {
+        return blocks::dataset_answer(view, metric, &only);
     }
-}
-
-/// Sets off the names of parameters, which are what a reader skims for.
-fn with_parameters_marked(sentence: &str, parameters: &[String]) -> Markup {
-    let boundary = |letter: char| !(letter.is_alphanumeric() || letter == '_');
     html! {
-        @for piece in sentence.split_inclusive(boundary) {
-            @let word = piece.trim_end_matches(boundary);
-            @if parameters.iter().any(|name| name == word) { var { (word) } (piece[word.len()..]) } @else { (piece) }
+        p.headline { (sentence(Some(view), &answer.headline)) }
+        (blocks::ranking(view, metric, &answer.ranking))
+        @if let Some(gain) = &answer.gain { p { (gain) } }
+        @if let Some(suggestion) = &answer.suggestion {
+            h3 { "What to try first" }
+            (blocks::configuration(view, metric, suggestion, None))
         }
+        (blocks::warnings(part.too_few_datasets(metric).as_slice()))
     }
 }

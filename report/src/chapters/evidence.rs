@@ -1,6 +1,6 @@
 //! The chapters about one task.
 
-use coppice_analysis::Analysis;
+use coppice_analysis::{Analysis, Layout};
 use coppice_study::file::ClusteringMethod;
 use maud::{Markup, html};
 
@@ -8,8 +8,8 @@ use super::by_metric;
 use crate::figures::{self, clusters, collection};
 use crate::sheet::Sheet;
 use crate::tables::{self, verdicts};
-use crate::text;
 use crate::view::View;
+use crate::{details, text};
 
 /// Goes wherever clusters are compared.
 fn size_caveat(view: &View) -> Markup {
@@ -32,12 +32,17 @@ pub fn effects(view: &View, sheet: &mut Sheet) -> Markup {
         return nothing_varied();
     }
     html! {
+        (by_metric(view, |metric| sheet.figures(figures::effects::overview(view, metric))))
+        h3 { "Do the datasets agree?" }
         p {
             "A scenario is one set of parameters, one metric and one group of datasets. Each is judged by how far the \
              metric moves, and by whether the datasets agree on which values are better. "
             span.screen { "Click a cell to open its scenario." }
         }
         (sheet.table(verdicts::consistency(view)))
+        @if view.listed_nodes.len() + 1 < view.part.nodes.len() {
+            p.notice { "The report lists single parameters, pairs and all together. scenarios.csv has every other set." }
+        }
         (size_caveat(view))
         (by_metric(view, |metric| {
             sheet.figures([figures::effects::sizes(view, metric), figures::effects::by_cluster(view, metric)])
@@ -55,18 +60,27 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
             @if importance.is_none() {
                 p.notice {
                     "There is no importance to show. It needs a dataset whose " (view.metric(metric))
-                    " varies, with a result for every combination of all the parameters."
+                    " varies, and that has nearly all its results."
                 }
             }
             @let rest = [tunability, shapley, interaction, ranges, by_cluster].map(|figure| figure(view, metric));
-            (sheet.figures([importance].into_iter().chain(rest)))
+            (sheet.figures([figures::tuning::ranking(view, metric), importance].into_iter().chain(rest)))
             (sheet.folded(view.metric_id("worth-by-cluster", metric), "The table for each cluster", by_cluster_table))
+        }
+    };
+    let method = match view.part.layout {
+        Layout::Complete => "Here it is exact.".to_owned(),
+        Layout::Capped { size } => {
+            format!("Here it assumes no interaction of more than {}.", text::counted(size, "parameter"))
+        }
+        Layout::Sampled { runs } => {
+            format!("Here it is estimated from a balanced sample of {}.", text::counted(runs, "run"))
         }
     };
     html! {
         p {
             b { "Importance" } " is the share of a metric's variance over the whole grid that a parameter explains, by \
-             exact functional ANOVA. It is large wherever a poor value does harm. " b { "Tunability" } " is what \
+             functional ANOVA. " (method) " It is large wherever a poor value does harm. " b { "Tunability" } " is what \
              tuning gains over LightGBM's defaults, which can be small for an important parameter whose default is \
              good."
         }
@@ -80,28 +94,24 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
     }
 }
 
-pub fn portfolio(view: &View, sheet: &mut Sheet) -> Markup {
-    let content = |metric: usize| match view.part.portfolios.iter().find(|own| own.metric == metric) {
-        None => html! { p.notice { "No dataset has enough results on " (view.metric(metric)) " to recommend from." } },
-        Some(own) => html! {
-            (sheet.table(tables::tuning::portfolio(view, own)))
-            @if own.evidence.is_empty() {
-                p.notice {
-                    "This list is untested: judging it takes two unrelated datasets on which the metric varies."
-                }
-            }
-            (sheet.table(tables::tuning::evidence(view, own)))
-            (sheet.figures(figures::tuning::regret(view, own)))
-        },
-    };
-    html! {
-        p {
-            "A short list of configurations that between them do well on most datasets. To judge it, each dataset and \
-             its family are held out in turn, and the list is built again without them. "
-            code { "coppice recommend FILE --from DIR" } " gives the values for a dataset of your own."
-        }
-        (by_metric(view, content))
+/// One dataset's scores, in a study of no other.
+pub fn scores(view: &View, dataset: usize, sheet: &mut Sheet) -> Markup {
+    if view.part.parameters.is_empty() {
+        return html! {};
     }
+    by_metric(view, |metric| sheet.figures(figures::dataset::all(view, dataset, metric)))
+}
+
+pub fn only_dataset(view: &View, dataset: usize, sheet: &mut Sheet) -> Markup {
+    html! {
+        (details::facts(view, dataset))
+        @if view.part.datasets.len() > 1 { (dataset_table(view, sheet)) }
+    }
+}
+
+/// The script points its links at the chosen metric.
+fn dataset_table(view: &View, sheet: &mut Sheet) -> Markup {
+    html! { div.follows data-task=(view.part.task.name()) { (sheet.table(tables::collection::datasets(view))) } }
 }
 
 pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
@@ -110,8 +120,9 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
         ClusteringMethod::Hierarchical => "Complete linkage",
     };
     html! {
-        p.screen { "Click a dataset for its curves and heat maps." }
-        (sheet.table(tables::collection::datasets(view)))
+        p.screen { "Click a dataset for its best configuration, curves and heat maps." }
+        (by_metric(view, |metric| sheet.table(tables::tuning::best(view, metric))))
+        (dataset_table(view, sheet))
         (sheet.figures(collection::profile(view)))
         h3 { "The search space" }
         (sheet.figures([collection::tree(view), collection::space(view)]))
@@ -144,16 +155,14 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
 }
 
 pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
-    if view.part.scenarios.is_empty() {
-        return nothing_varied();
-    }
     let disagreements = verdicts::disagreements(view);
     let scenarios = text::counted(disagreements.rows.len(), "scenario");
     let summary = format!("The two methods disagree on {scenarios} of this grid");
     let disagreements = sheet.table(disagreements);
     html! {
         p {
-            "This chapter repeats the thesis's own analysis, for replication. The answers above do not rest on it. The \
+            "Coppice began as the method of a thesis: J. G. de Oliveira, " cite { "A Study on Gradient Boosting Classifiers" }
+            " (2019). This chapter repeats its analysis, for replication. The answer above does not rest on it. The \
              thesis calls a scenario significant when Levene's test keeps equal variances and Kruskal-Wallis finds a \
              difference between the levels, both at 5% on clipped deltas."
         }

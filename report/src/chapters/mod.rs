@@ -1,15 +1,20 @@
-//! The front page: the answers first, and then the evidence for each task.
+//! The front page: the answer first, and then the evidence for each task.
 
 mod answers;
 mod evidence;
+mod files;
+mod findings;
+mod options;
 mod record;
 
 use coppice_analysis::{Analysis, Input};
 use maud::{Markup, html};
 
 use crate::sheet::Sheet;
-
 use crate::view::View;
+
+/// The id of the first chapter.
+pub const ANSWER: &str = "answers";
 
 pub struct Chapter {
     pub id: String,
@@ -27,19 +32,32 @@ impl Chapter {
 
 /// `left_out` counts the pages of scenarios and datasets that the report has no room for.
 pub fn render(input: &Input, analysis: &Analysis, views: &[View], left_out: usize, sheet: &mut Sheet) -> Vec<Chapter> {
-    let body = answers::render(analysis, views, left_out, sheet);
-    let mut chapters = vec![Chapter { id: "answers".to_owned(), title: "Answers", task: None, body }];
+    let whole_study = |id: &str, title, body| Chapter { id: id.to_owned(), title, task: None, body };
+    let mut chapters = vec![whole_study(ANSWER, "The answer", answers::render(analysis, views, sheet))];
     for view in views {
-        chapters.extend([
-            Chapter::of_task(view, "effects", "What matters", evidence::effects(view, sheet)),
-            Chapter::of_task(view, "tuning", "Importance and tunability", evidence::tuning(view, sheet)),
-            Chapter::of_task(view, "portfolio", "What to try first", evidence::portfolio(view, sheet)),
-            Chapter::of_task(view, "datasets", "Datasets and clusters", evidence::datasets(view, analysis, sheet)),
-            Chapter::of_task(view, "thesis", "The thesis's rule", evidence::thesis(view, sheet)),
-        ]);
+        let mut add = |id, title, body: Markup| {
+            chapters.extend((!body.0.is_empty()).then(|| Chapter::of_task(view, id, title, body)))
+        };
+        if let Some(only) = view.part.only_dataset() {
+            add("effects", "What each value does", evidence::scores(view, only, sheet));
+            add("cost", "Score against cost", options::cost_of_one(view, only, sheet));
+            add("named", "Named configurations", options::named(view, sheet));
+            add("datasets", "The data", evidence::only_dataset(view, only, sheet));
+        } else {
+            add("effects", "What each value does", evidence::effects(view, sheet));
+            add("tuning", "Importance and gains", evidence::tuning(view, sheet));
+            add("portfolio", "What to try next", options::portfolio(view, sheet));
+            add("cost", "Score against cost", options::cost(view, sheet));
+            add("named", "Named configurations", options::named(view, sheet));
+            add("datasets", "Datasets and clusters", evidence::datasets(view, analysis, sheet));
+        }
     }
-    let body = record::render(input, analysis, sheet);
-    chapters.push(Chapter { id: "record".to_owned(), title: "Method and record", task: None, body });
+    chapters.push(whole_study("findings", "The findings in words", findings::render(analysis, views, left_out)));
+    for view in views.iter().filter(|view| !view.listed_nodes.is_empty()) {
+        chapters.push(Chapter::of_task(view, "thesis", "The thesis's rule", evidence::thesis(view, sheet)));
+    }
+    chapters.push(whole_study("files", "Tables and files", files::render(input, analysis)));
+    chapters.push(whole_study("record", "Terms and record", record::render(input, analysis, sheet)));
     chapters
 }
 
@@ -51,11 +69,11 @@ fn by_metric(view: &View, mut content: impl FnMut(usize) -> Markup) -> Markup {
             @if metrics.len() > 1 {
                 div.switch role="group" aria-label="Metric" {
                     @for metric in metrics.clone() {
-                        button type="button" data-metric=(metric) aria-pressed=(metric == 0) { (view.metric(metric)) }
+                        button type="button" data-metric=(view.metric_slug(metric)) aria-pressed=(metric == 0) { (view.metric(metric)) }
                     }
                 }
             }
-            @for metric in metrics { div.panel.chosen[metric == 0] data-metric=(metric) { (content(metric)) } }
+            @for metric in metrics { div.panel.chosen[metric == 0] data-metric=(view.metric_slug(metric)) { (content(metric)) } }
         }
     }
 }

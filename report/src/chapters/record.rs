@@ -1,7 +1,9 @@
 //! The closing chapter: the report's words, and what it takes to repeat the study.
 
-use coppice_analysis::{Analysis, Input};
+use coppice_analysis::configuration::lightgbm_name;
+use coppice_analysis::{Analysis, Input, Part};
 use coppice_study::file::Levels;
+use coppice_study::params::{MAX_DEPTH, NUM_LEAVES};
 use maud::{Markup, html};
 
 use crate::sheet::Sheet;
@@ -9,10 +11,36 @@ use crate::{tables, text};
 
 pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
     let settings = &analysis.settings;
-    let mut axes = analysis.parts.iter().flat_map(|part| &part.datasets).flat_map(|own| &own.axes);
+    let mut axes = analysis.parts.iter().flat_map(|part| &part.datasets).flat_map(|results| &results.axes);
     let share = |share: f64| format!("{}%", text::number(100.0 * share));
+    let studies = |part: &Part, name: &str| part.parameters.iter().any(|parameter| parameter == name);
+    let sets_leaves = analysis.parts.iter().any(|part| {
+        part.depth_sets_leaves
+            && studies(part, MAX_DEPTH)
+            && !studies(part, NUM_LEAVES)
+            && part.fixed.get(NUM_LEAVES).is_none()
+    });
     html! {
         dl.terms {
+            dt { "Best" }
+            dd {
+                "A dataset's best configuration is the one with its best test score, the defaults included. Any other \
+                 use of the word says what it is the best of."
+            }
+            dt { "Configurations" }
+            dd {
+                "Each is complete, and in LightGBM's own names. It gets its printed score on the rows that "
+                code { "--prepared" } " writes. The CSV files call " code { "num_iterations" } " by the study file's name, "
+                code { "num_estimators" } "."
+                @if sets_leaves {
+                    " Wherever the study sets " code { "max_depth" } " it also sets " code { "num_leaves" }
+                    ", to 2 to the power of the depth, less 1, and at most 32,768."
+                }
+            }
+            dt { "Node" }
+            dd { "A set of parameters that are varied together, while the others keep their defaults." }
+            dt { "Scenario" }
+            dd { "One node's effect on one metric, over one group of datasets." }
             dt { "Level" }
             dd {
                 "One configuration of a scenario's parameters. Datasets share a level when each parameter has the same "
@@ -47,7 +75,8 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
             dt { "Permutation test" }
             dd {
                 "Each dataset ranks the levels. The test flips whole rankings at random, and asks how often they then \
-                 agree as well as they do in fact. Holm's correction is over the scenarios of a group."
+                 agree as well as they do in fact. Holm's correction is over a group's scenarios of one metric and one \
+                 number of parameters."
             }
             @if !settings.exclude.is_empty() { dt { "Left out" } dd { (settings.exclude.join(", ")) } }
             @if let Some(record) = &input.record {
@@ -55,11 +84,15 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                 dt { "Splits" }
                 dd {
                     "Seed " (record.study.seed) ", " (text::counted(split.repeats as usize, "repeat"))
+                    @if let Some(folds) = split.folds { " of " (folds) " folds" }
+                    @if let Some(fraction) = split.validation_fraction {
+                        ". " (share(fraction)) " of the training rows are set aside to stop early on"
+                    }
                     ". The settings and the hash of each split are in study.json."
                 }
                 dt { "Fixed settings" }
                 dd {
-                    @for (name, value) in record.study.fixed.iter() { code { (name) " = " (value.to_string()) } ", " }
+                    @for (name, value) in record.study.fixed.iter() { code { (lightgbm_name(name)) " = " (value.to_string()) } ", " }
                     "LightGBM's defaults wherever nothing is set."
                 }
                 dt { "Software" }

@@ -68,7 +68,7 @@ impl ColourScale {
             canvas.text((left + share * length, 36.0), &format!("{prefix}{label}"), Font::TICK);
         }
         canvas.ring((left + length + 30.0, 22.5), INK);
-        canvas.text((left + length + 39.0, 22.5), "best", Font::LABEL);
+        canvas.text((left + length + 39.0, 22.5), "best in map", Font::LABEL);
         canvas
     }
 }

@@ -61,6 +61,11 @@ impl Colour {
         f64::from(self.0 >> shift & 0xff)
     }
 
+    /// Each from 0 to 1.
+    pub(super) fn rgb(self) -> [f32; 3] {
+        [16, 8, 0].map(|shift| self.channel(shift) as f32 / 255.0)
+    }
+
     /// The colour of text that can be read on this one.
     pub fn contrasting(self) -> Self {
         if 0.3 * self.channel(16) + 0.59 * self.channel(8) + 0.11 * self.channel(0) > 125.0 { INK } else { WHITE }

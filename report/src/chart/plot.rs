@@ -134,11 +134,15 @@ impl Plot {
 }
 
 impl Canvas {
+    pub fn legend(width: f64, legend: &[(Key, &str)]) -> Self {
+        let mut canvas = Self::new(width, 0.0);
+        canvas.height = draw_legend(&mut canvas, 50.0, legend);
+        canvas
+    }
+
     /// Adds a legend that several panels share.
     pub fn under_legend(self, legend: &[(Key, &str)]) -> Self {
-        let mut top = Self::new(self.width, 0.0);
-        top.height = draw_legend(&mut top, 50.0, legend);
-        Self::flow(self.width, [top, self])
+        Self::flow(self.width, [Self::legend(self.width, legend), self])
     }
 }
 

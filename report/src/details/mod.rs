@@ -11,15 +11,18 @@ use std::thread;
 use coppice_analysis::Scenario;
 use maud::{Markup, html};
 
-use crate::sheet::{Page, Sheet};
+pub use self::dataset::{cost, facts};
+use crate::blocks::sentence;
+use crate::sheet::{Files, Page, Sheet};
 use crate::view::View;
 
 /// Once the packed pages reach this size, no more are made. It keeps a report of any study under about 20 MB.
 const MOST_BYTES: usize = 14_000_000;
 /// Pages are made this many at a time. It does not depend on the machine, so neither does where the size runs out.
 const BATCH: usize = 48;
-/// Scenarios of more parameters than this are the first to be left out, and have no files.
+/// Scenarios of more parameters than this are the first to be left out.
 const SMALL_NODE: usize = 3;
+const MOST_DATASETS_WITH_FILES: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Subject<'a> {
@@ -36,18 +39,34 @@ impl Task<'_> {
     /// The most wanted pages come first.
     fn rank(&self) -> (u8, usize) {
         match self.subject {
-            Subject::Scenario(own) if own.axes.len() <= SMALL_NODE => (u8::from(own.group > 0), own.axes.len()),
+            Subject::Scenario(scenario) if scenario.axes.len() <= SMALL_NODE => {
+                (u8::from(scenario.group > 0), scenario.axes.len())
+            }
             Subject::Dataset { metric: 0, .. } => (2, 0),
-            Subject::Scenario(own) => (if own.group == 0 { 3 } else { 5 }, own.axes.len()),
+            Subject::Scenario(scenario) => (if scenario.group == 0 { 3 } else { 5 }, scenario.axes.len()),
             Subject::Dataset { metric, .. } => (4, metric),
         }
     }
 
-    fn render(&self) -> Sheet {
-        // Files for every page would be thousands, so the rest are saved from the report.
-        let mut sheet = Sheet::new(matches!(self.rank().0, 0 | 2));
+    /// Files for every page would be thousands, so the rest are saved from the report.
+    fn has_files(&self) -> bool {
+        let part = self.view.part;
+        match self.subject {
+            Subject::Scenario(scenario) if part.parameters.len() <= SMALL_NODE => scenario.group == 0,
+            Subject::Scenario(scenario) => (scenario.group, scenario.metric, scenario.axes.len()) == (0, 0, 1),
+            // The front page has the figures of an only dataset.
+            Subject::Dataset { dataset, metric } => {
+                metric == 0 && dataset < MOST_DATASETS_WITH_FILES && part.only_dataset() != Some(dataset)
+            }
+        }
+    }
+
+    fn render(&self, files: Files) -> Sheet {
+        let mut sheet = Sheet::new(if self.has_files() { files } else { Files::None });
         let (id, content) = match self.subject {
-            Subject::Scenario(own) => (self.view.scenario_id(own), scenario::page(self.view, own, &mut sheet)),
+            Subject::Scenario(scenario) => {
+                (self.view.scenario_id(scenario), scenario::page(self.view, scenario, &mut sheet))
+            }
             Subject::Dataset { dataset, metric } => {
                 (self.view.dataset_id(dataset, metric), dataset::page(self.view, dataset, metric, &mut sheet))
             }
@@ -60,15 +79,15 @@ impl Task<'_> {
 /// Adds the pages and their files to `sheet`. Returns how many pages there was no room for.
 pub fn render(views: &[View], sheet: &mut Sheet) -> usize {
     let mut tasks = Vec::new();
-    for view in views {
+    for view in views.iter().filter(|view| view.part.datasets.len() > 1) {
         let metrics = |dataset| (0..view.part.metrics.len()).map(move |metric| Subject::Dataset { dataset, metric });
         let subjects = view.scenarios().map(Subject::Scenario).chain((0..view.part.datasets.len()).flat_map(metrics));
         tasks.extend(subjects.map(|subject| Task { view, subject }));
     }
     tasks.sort_by_key(Task::rank);
-    let mut bytes = 0;
+    let (files, mut bytes) = (sheet.writes, 0);
     let mut left_out = tasks.len();
-    for made in tasks.chunks(BATCH).flat_map(in_parallel) {
+    for made in tasks.chunks(BATCH).flat_map(|batch| in_parallel(batch, files)) {
         bytes += made.pages.iter().map(|page| page.packed.len()).sum::<usize>();
         if bytes > MOST_BYTES {
             break;
@@ -81,11 +100,11 @@ pub fn render(views: &[View], sheet: &mut Sheet) -> usize {
 }
 
 /// The results are in the order of the tasks.
-fn in_parallel(tasks: &[Task]) -> Vec<Sheet> {
+fn in_parallel(tasks: &[Task], files: Files) -> Vec<Sheet> {
     let next = AtomicUsize::new(0);
     let work = || {
         let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claimed.map_while(|index| Some((index, tasks.get(index)?.render()))).collect::<Vec<_>>()
+        claimed.map_while(|index| Some((index, tasks.get(index)?.render(files)))).collect::<Vec<_>>()
     };
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(8);
     let mut made = thread::scope(|scope| {
@@ -98,8 +117,8 @@ fn in_parallel(tasks: &[Task]) -> Vec<Sheet> {
         }
         made
     });
-    made.sort_by_key(|own| own.0);
-    made.into_iter().map(|own| own.1).collect()
+    made.sort_by_key(|&(index, _)| index);
+    made.into_iter().map(|(_, sheet)| sheet).collect()
 }
 
 /// Links to the same page for each of several choices, of which `current` is this one.
@@ -121,18 +140,7 @@ fn cards<'a>(cards: impl IntoIterator<Item = (&'a str, String, String)>) -> Mark
     html! { dl.cards { @for (name, value, remark) in cards { div { dt { (name) } dd { b { (value) } (remark) } } } } }
 }
 
-/// Phrases that were written for a terminal, where backticks mark the name of a setting.
+/// Phrases without a capital or a full stop.
 fn notes(notes: &[String]) -> Markup {
-    html! {
-        @if !notes.is_empty() {
-            ul.notice { @for note in notes { li {
-                "Note: "
-                @let paired = note.matches('`').count().is_multiple_of(2);
-                @for (index, piece) in note.split(|letter| paired && letter == '`').enumerate() {
-                    @if index % 2 == 1 { code { (piece) } } @else { (piece) }
-                }
-                "."
-            } } }
-        }
-    }
+    html! { @if !notes.is_empty() { ul.notice { @for note in notes { li { "Note: " (sentence(None, note)) "." } } } } }
 }

@@ -13,8 +13,9 @@ use crate::view::View;
 pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
     let &Scenario { group, node, metric, .. } = scenario;
     let link = |group, metric| Some(view.scenario_id(view.part.scenario(group, node, metric)?));
-    let metrics = (0..view.part.metrics.len()).filter_map(|own| Some((own, view.metric(own), link(group, own)?)));
-    let groups = view.groups().filter_map(|own| Some((own, view.group(own), link(own, metric)?)));
+    let metrics =
+        (0..view.part.metrics.len()).filter_map(|metric| Some((metric, view.metric(metric), link(group, metric)?)));
+    let groups = view.groups().filter_map(|group| Some((group, view.group(group), link(group, metric)?)));
     html! {
         p.kicker { "Scenario" @if let Some(task) = view.task { " · " (task) } }
         h1 { (view.node(node)) }
@@ -43,13 +44,15 @@ pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
 
 fn headline(view: &View, scenario: &Scenario) -> Markup {
     let test = scenario.permutation;
-    let p = test.map(|own| format!("p = {}; Holm's {}", text::p_value(own.p), text::p_value(own.p_holm)));
-    let range = text::optional(test.map(|own| own.median_range), |range| view.amount(scenario.metric, range));
-    let agreement = text::optional(test.and_then(|own| own.kendall_w), |w| format!("{w:.2}"));
-    let chance = test.map(|own| format!("Kendall's W; chance is {:.2}", 1.0 / own.datasets.max(1) as f64));
-    let kruskal = scenario.kruskal.map(|own| format!("Kruskal-Wallis {}", text::p_equals(own.p)));
+    let p = test
+        .zip(scenario.agreement_p)
+        .map(|(test, corrected)| format!("p = {}; corrected, {}", text::p_value(test.p), text::p_value(corrected)));
+    let range = text::optional(test.map(|test| test.median_range), |range| view.amount(scenario.metric, range));
+    let agreement = text::optional(test.and_then(|test| test.kendall_w), |w| format!("{w:.2}"));
+    let chance = test.map(|test| format!("Kendall's W; chance is {:.2}", 1.0 / test.datasets.max(1) as f64));
+    let kruskal = scenario.kruskal.map(|test| format!("Kruskal-Wallis {}", text::p_equals(test.p)));
     cards([
-        ("Permutation test", text::capitalised(scenario.verdict.words()), p.unwrap_or_default()),
+        ("The datasets", text::capitalised(scenario.agreement.agreement_words()), p.unwrap_or_default()),
         ("Median range", range, "from the worst level to the best".to_owned()),
         ("Agreement", agreement, chance.unwrap_or_default()),
         ("Thesis's rule", text::capitalised(verdicts::thesis_verdict(scenario).1), kruskal.unwrap_or_default()),
@@ -57,13 +60,16 @@ fn headline(view: &View, scenario: &Scenario) -> Markup {
 }
 
 fn meaning(scenario: &Scenario) -> String {
-    let (datasets, p) = scenario.permutation.map_or((0, 1.0), |own| (own.datasets, own.p));
+    let (datasets, p) = scenario.permutation.map_or((0, 1.0), |test| (test.datasets, test.p));
     let datasets = text::counted(datasets, "dataset");
-    match scenario.verdict {
+    match scenario.agreement {
         Verdict::Consistent => format!("The {datasets} agree on the shape of this effect more than chance allows."),
+        Verdict::NotConsistent if p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) => {
+            format!("The {datasets} show a like pattern, but it may come from the other parameters' interactions.")
+        }
         Verdict::NotConsistent if p < ALPHA => format!(
-            "The agreement of the {datasets} would pass as a test on its own, but not after the correction for all \
-             the scenarios of this group."
+            "The agreement of the {datasets} would pass as a test on its own, but not after the correction for the \
+             other sets of as many parameters."
         ),
         Verdict::NotConsistent => format!(
             "The {datasets} were not shown to agree on the shape of this effect. It may still matter on each, in \
@@ -85,8 +91,8 @@ fn extremes(view: &View, scenario: &Scenario) -> Markup {
         html! { b { (settings.collect::<Vec<_>>().join(", ")) } ", at " (view.delta(scenario.metric, mean(level))) }
     };
     html! {
-        @if let Some(own) = scenario.unclipped_extremes.filter(|own| mean(own.best) != mean(own.worst)) {
-            "On average the best level is " (level(own.best)) " from the baseline. The worst is " (level(own.worst)) "."
+        @if let Some(extremes) = scenario.unclipped_extremes.filter(|extremes| mean(extremes.best) != mean(extremes.worst)) {
+            "The level with the best mean is " (level(extremes.best)) " from the baseline, and with the worst " (level(extremes.worst)) "."
         }
     }
 }

@@ -102,7 +102,7 @@ pub fn space(view: &View) -> Option<Figure> {
         let datasets = view.part.datasets.iter().enumerate();
         let sized = datasets.filter_map(|(index, own)| Some((rows(view, index)?, &own.axes[parameter].values)));
         let points = sized.flat_map(|(rows, values)| values.iter().filter_map(move |v| Some((rows, v.as_number()?))));
-        Some((&view.part.parameters[parameter], points.collect::<Vec<_>>())).filter(|own| !own.1.is_empty())
+        Some((view.part.parameter_name(parameter), points.collect::<Vec<_>>())).filter(|own| !own.1.is_empty())
     };
     let parameters: Vec<_> = (0..view.part.parameters.len()).filter_map(points).collect();
     let canvas = panels(parameters.iter().map(|(name, points)| {
@@ -158,7 +158,11 @@ pub fn tree(view: &View) -> Option<Figure> {
         }
         (canvas.height, above) = (top + height, row);
     }
-    let caption = "A node varies its own parameters in every combination, and leaves the rest at LightGBM's defaults. \
-                   The counts are of one dataset's results.";
+    let sampled = part.full_node().is_some_and(|full| part.is_sampled(full));
+    let caption = format!(
+        "A node varies its own parameters in every combination{}, and leaves the rest at LightGBM's defaults. The \
+         counts are of one dataset's results.",
+        if sampled { " (the largest, in a sample of them)" } else { "" }
+    );
     Some(Figure::new(view.id("tree"), "The hyperparameter tree", caption, canvas))
 }

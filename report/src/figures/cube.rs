@@ -71,7 +71,10 @@ impl Cube<'_> {
             shown.sort_by(|&a, &b| ranges[b].total_cmp(&ranges[a]));
             let setting = |axis: usize| format!("{} {}", self.axes[axis].0, self.axes[axis].1[self.best[axis]]);
             let held: Vec<_> = shown.drain(3..).map(setting).collect();
-            note = format!(" The parameters that matter least are held at their best: {}.", held.join(", "));
+            note = format!(
+                " The parameters that matter least are held at their best in this figure: {}.",
+                held.join(", ")
+            );
         }
         shown.sort_by_key(|&axis| std::cmp::Reverse((self.axes[axis].1.len(), axis)));
         let mut canvases = match shown[..] {

@@ -17,19 +17,19 @@ const DEFAULTS: Pen = Pen::new(MUTED, 1.0);
 
 struct Subject<'a> {
     view: &'a View<'a>,
-    own: &'a DatasetResults,
+    results: &'a DatasetResults,
     id: String,
     metric: usize,
 }
 
 pub fn all(view: &View, dataset: usize, metric: usize) -> Vec<Figure> {
-    let subject = Subject { view, own: &view.part.datasets[dataset], id: view.dataset_id(dataset, metric), metric };
-    [subject.curves(), subject.pairs(), subject.largest_node()].into_iter().flatten().collect()
+    let subject = Subject { view, results: &view.part.datasets[dataset], id: view.dataset_id(dataset, metric), metric };
+    [subject.marginals(), subject.curves(), subject.pairs(), subject.largest_node()].into_iter().flatten().collect()
 }
 
 impl Subject<'_> {
     fn scores(&self, node: usize, rows: Rows) -> impl Iterator<Item = (&[usize], f64)> {
-        let grid = &self.own.grids[node];
+        let grid = &self.results.grids[node];
         grid.scored(self.metric, rows).map(|(cell, score)| (grid.positions(cell), score))
     }
 
@@ -42,7 +42,10 @@ impl Subject<'_> {
         let sign = if self.higher_is_better() { -1.0 } else { 1.0 };
         let best = cells.iter().min_by(|a, b| (sign * a.1).total_cmp(&(sign * b.1)))?.0;
         let axis = |&parameter: &usize| {
-            (&*self.view.part.parameters[parameter], self.own.axes[parameter].values.iter().map(text::value).collect())
+            (
+                self.view.part.parameter_name(parameter),
+                self.results.axes[parameter].values.iter().map(text::value).collect(),
+            )
         };
         Some(Cube { axes: self.view.part.nodes[node].parameters.iter().map(axis).collect(), cells, best })
     }
@@ -52,25 +55,25 @@ impl Subject<'_> {
     }
 
     fn figure(&self, kind: &str, title: &str, caption: String, canvas: Canvas) -> Option<Figure> {
-        Some(Figure::new(format!("{}-{kind}", self.id), format!("{}: {title}", self.own.name), caption, canvas))
+        Some(Figure::new(format!("{}-{kind}", self.id), format!("{}: {title}", self.results.name), caption, canvas))
     }
 
     fn curves(&self) -> Option<Figure> {
         let cubes: Vec<_> = self.view.nodes_of_size(1).filter_map(|node| Some((node, self.cube(node)?))).collect();
-        let defaults = self.own.grids[0].at(&[], self.metric, Rows::Test);
+        let defaults = self.results.grids[0].at(&[], self.metric, Rows::Test);
         let scores = cubes.iter().flat_map(|(node, _)| [Rows::Train, Rows::Test].map(|rows| self.scores(*node, rows)));
         let title = text::capitalised(self.view.metric(self.metric));
         let y = Axis::linear(title, scores.flatten().map(|cell| cell.1).chain(defaults));
         let panel = |(node, cube): &(usize, Cube)| {
             let (name, labels) = &cube.axes[0];
-            let sample = self.own.axes[self.view.part.nodes[*node].parameters[0]].values.first();
+            let sample = self.results.axes[self.view.part.nodes[*node].parameters[0]].values.first();
             let (x, ordered) = parameter_axis(name, labels.iter(), sample);
             let mut plot = Plot::new((panel_width(cubes.len()), 180.0), x, y.clone(), &[]);
             if let Some(defaults) = defaults {
                 plot.horizontal(defaults, DEFAULTS);
             }
             for (rows, pen) in [(Rows::Train, TRAIN), (Rows::Test, TEST)] {
-                let point = |at| Some(plot.at((at as f64, self.own.grids[*node].at(&[at], self.metric, rows)?)));
+                let point = |at| Some(plot.at((at as f64, self.results.grids[*node].at(&[at], self.metric, rows)?)));
                 let points: Vec<_> = (0..labels.len()).map(point).collect();
                 if ordered {
                     plot.canvas.stroke(&Path::with_gaps(points.iter().copied()), pen);
@@ -80,19 +83,53 @@ impl Subject<'_> {
                     points.into_iter().flatten().for_each(|point| plot.canvas.marker(point, shape, 4.5, pen.colour));
                 }
             }
-            if let Some(score) = self.own.grids[*node].at(cube.best, self.metric, Rows::Test) {
+            if let Some(score) = self.results.grids[*node].at(cube.best, self.metric, Rows::Test) {
                 plot.canvas.ring(plot.at((cube.best[0] as f64, score)), INK);
             }
             plot.canvas
         };
-        let curves = panels(cubes.iter().map(panel))?;
         let train = cubes.iter().flat_map(|(node, _)| self.scores(*node, Rows::Train)).next();
         let mut legend = vec![(Key::Line(TEST), "test")];
         legend.extend(train.map(|_| (Key::Line(TRAIN), "train")));
         legend.extend(defaults.map(|_| (Key::Line(DEFAULTS), "defaults on test")));
-        legend.push((Key::Ring(INK), "best"));
+        legend.push((Key::Ring(INK), "best in this panel"));
         let caption = format!("The other parameters keep their defaults. {}", self.view.direction(self.metric));
-        self.figure("curves", "one parameter at a time", caption, curves.under_legend(&legend))
+        let (name, title) = (format!("{}-curves", self.id), format!("{}: one parameter at a time", self.results.name));
+        Figure::of_panels(name, title, caption, &legend, cubes.iter().map(panel).collect())
+    }
+
+    /// In a sampled design, the mean score at each value of each parameter.
+    fn marginals(&self) -> Option<Figure> {
+        let means = |parameter: usize| self.results.marginals[parameter].scored(self.metric, Rows::Test);
+        let parameters: Vec<_> =
+            (0..self.results.marginals.len()).filter(|&parameter| means(parameter).next().is_some()).collect();
+        let scores = parameters.iter().flat_map(|&parameter| means(parameter)).map(|(_, score)| score);
+        let y = Axis::linear(text::capitalised(self.view.metric(self.metric)), scores);
+        let panel = |&parameter: &usize| {
+            let values = &self.results.axes[parameter].values;
+            let (x, ordered) = parameter_axis(
+                self.view.part.parameter_name(parameter),
+                values.iter().map(text::value),
+                values.first(),
+            );
+            let mut plot = Plot::new((panel_width(parameters.len()), 130.0), x, y.clone(), &[]);
+            let points = || means(parameter).map(|(position, score)| (position as f64, score));
+            if ordered {
+                plot.canvas.stroke(&plot.line(points()), TEST);
+            }
+            plot.canvas.stroke(&plot.dots(points()), Pen::new(BLUE, 6.0).round());
+            plot.canvas
+        };
+        Figure::of_panels(
+            format!("{}-marginals", self.id),
+            format!("{}: each parameter over the sample", self.results.name),
+            format!(
+                "Each value's score is averaged over the other parameters' values. {}",
+                self.view.direction(self.metric)
+            ),
+            &[(Key::Line(TEST), "mean test score")],
+            parameters.iter().map(panel).collect(),
+        )
     }
 
     fn pairs(&self) -> Option<Figure> {
@@ -113,7 +150,7 @@ impl Subject<'_> {
     }
 
     fn largest_node(&self) -> Option<Figure> {
-        let nodes = (0..self.view.part.nodes.len()).rev();
+        let nodes = (0..self.view.part.nodes.len()).rev().filter(|&node| !self.view.part.is_sampled(node));
         let cube = nodes.filter(|&node| self.view.part.nodes[node].parameters.len() > 2).find_map(|n| self.cube(n))?;
         let (canvas, note) = cube.draw(&self.scale(cube.values()))?;
         let title = format!("{} parameters together", cube.axes.len());

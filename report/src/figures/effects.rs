@@ -1,6 +1,6 @@
 //! Unclipped effects: what a parameter or a combination does to a metric over a group of datasets.
 
-use coppice_analysis::{Scenario, Step, Verdict};
+use coppice_analysis::{Layout, Scenario, Step, Verdict};
 
 use super::cube::Cube;
 use super::{Figure, ZERO, panel_width, panels, parameter_axis};
@@ -74,11 +74,14 @@ fn draw_mean(plot: &mut Plot, means: impl Iterator<Item = Point> + Clone, spans:
     plot.canvas.stroke(&plot.dots(means), Pen::new(BLUE, if ordered { 4.5 } else { 8.0 }).round());
 }
 
-fn mean_panels(view: &View, scenarios: &[&Scenario], width: f64) -> Option<Canvas> {
-    let spans = scenarios.iter().flat_map(|own| intervals(own)).flat_map(|span| [span.1, span.2]);
-    let values = scenarios.iter().flat_map(|own| means(own)).map(|point| point.1).chain(spans);
-    let y = view.delta_axis("Change", scenarios.first()?.metric, values);
-    panels(scenarios.iter().map(|scenario| {
+/// A panel for each scenario, on one scale.
+fn mean_figure(view: &View, name: String, title: String, scenarios: &[&Scenario], width: f64) -> Option<Figure> {
+    let metric = scenarios.first()?.metric;
+    let ends: Vec<_> =
+        scenarios.iter().flat_map(|scenario| intervals(scenario)).flat_map(|(_, low, high)| [low, high]).collect();
+    let values = scenarios.iter().flat_map(|scenario| means(scenario)).map(|(_, mean)| mean);
+    let y = view.delta_axis("Change", metric, values.chain(ends.iter().copied()));
+    let panel = |scenario: &&Scenario| {
         let (x, ordered) = level_axis(view, scenario);
         let mut plot = Plot::new((width, 170.0), x, y.clone(), &[]);
         draw_mean(&mut plot, means(scenario), &intervals(scenario), ordered);
@@ -86,30 +89,33 @@ fn mean_panels(view: &View, scenarios: &[&Scenario], width: f64) -> Option<Canva
             plot.canvas.ring(plot.at((extremes.best as f64, scenario.levels[extremes.best].unclipped_mean)), INK);
         }
         plot.canvas
-    }))
-}
-
-fn mean_caption(view: &View, scenarios: &[&Scenario], metric: usize) -> String {
-    let interval = scenarios.iter().any(|own| !intervals(own).is_empty());
-    format!(
-        "Mean change from the baseline{}. {} The ring marks the best value.{}",
-        if interval { ", with its 95% bootstrap interval over datasets" } else { "" },
+    };
+    let mut legend = vec![(Key::Line(MEAN), "mean over datasets"), (Key::Ring(INK), "best mean")];
+    legend.extend((!ends.is_empty()).then_some((Key::Area(BLUE, 0.16), "95% interval")));
+    let others = match view.part.layout {
+        Layout::Sampled { .. } => "averaged over the other parameters' values",
+        _ => "with the other parameters at their defaults",
+    };
+    let caption = format!(
+        "The change from the baseline, the value nearest LightGBM's default (5 for depth), {others}. {}{}",
         view.direction(metric),
         rules_note(view, scenarios.iter().copied())
-    )
+    );
+    Figure::of_panels(name, title, caption, &legend, scenarios.iter().map(panel).collect())
 }
 
+/// The scenarios of single parameters, the most important first.
 fn singles<'a>(view: &View<'a>, group: usize, metric: usize) -> Vec<&'a Scenario> {
-    let scenarios = view.nodes_of_size(1).filter_map(|node| view.part.scenario(group, node, metric));
+    let nodes = view.answers[metric].ranking.iter().filter_map(|row| view.part.node_of(&[row.parameter]));
+    let scenarios = nodes.filter_map(|node| view.part.scenario(group, node, metric));
     scenarios.filter(|scenario| !scenario.levels.is_empty()).collect()
 }
 
 /// Each parameter alone, over all datasets.
 pub fn overview(view: &View, metric: usize) -> Option<Figure> {
     let scenarios = singles(view, 0, metric);
-    let canvas = mean_panels(view, &scenarios, panel_width(scenarios.len()))?;
     let title = format!("What each parameter does to {}", view.metric(metric));
-    Some(Figure::new(view.metric_id("effects", metric), title, mean_caption(view, &scenarios, metric), canvas))
+    mean_figure(view, view.metric_id("effects", metric), title, &scenarios, panel_width(scenarios.len()))
 }
 
 /// Each parameter alone, with a line for each cluster.
@@ -167,7 +173,7 @@ pub fn sizes(view: &View, metric: usize) -> Option<Figure> {
     let mut plot = Plot::new((WIDE, 24.0 * bars.len() as f64), x, y, &legend);
     for (row, (scenario, range)) in bars.into_iter().enumerate() {
         let (start, end) = (plot.at((0.0, row as f64)), plot.x(range));
-        let pen = if scenario.verdict == Verdict::Consistent {
+        let pen = if scenario.agreement == Verdict::Consistent {
             Pen::new(BLUE, 14.0)
         } else {
             Pen::new(GREY, 14.0).faded(0.7)
@@ -184,8 +190,8 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
     let (id, metric) = (view.scenario_id(scenario), scenario.metric);
     let figure = |kind, title, caption, canvas| Figure::new(format!("{id}-{kind}"), title, caption, canvas);
     if scenario.axes.len() == 1 {
-        let caption = mean_caption(view, &[scenario], metric);
-        return Vec::from_iter(mean_panels(view, &[scenario], WIDE).map(|c| figure("mean", "Mean effect", caption, c)));
+        let curve = mean_figure(view, format!("{id}-mean"), "Mean effect".to_owned(), &[scenario], WIDE);
+        return Vec::from_iter(curve.map(|figure| Figure { stacked: Vec::new(), ..figure }));
     }
     let labels = scenario.axes.iter().map(|steps| ticks(steps));
     let mut cube = Cube {
@@ -203,6 +209,10 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
             canvas,
         )
     });
+    // A sample fills too few of a map's cells to be read.
+    if view.part.is_sampled(scenario.node) {
+        return Vec::from_iter(profiles);
+    }
     let measure = &view.part.metrics[metric];
     let (factor, unit) = if measure.relative { (100.0, " (%)") } else { (1.0, "") };
     cube.cells.iter_mut().for_each(|cell| cell.1 *= factor);
@@ -222,12 +232,13 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
 
 fn profiles(view: &View, scenario: &Scenario, cube: &Cube) -> Option<Canvas> {
     let y = view.delta_axis("Change", scenario.metric, cube.values());
-    panels(cube.axes.iter().enumerate().map(|(axis, (name, labels))| {
+    let canvas = panels(cube.axes.iter().enumerate().map(|(axis, (name, labels))| {
         let (x, ordered) = parameter_axis(name, labels.iter(), scenario.axes[axis].first().map(|step| &step.low));
         let mut plot = Plot::new((panel_width(cube.axes.len()), 140.0), x, y.clone(), &[]);
         let profile = cube.profile(axis);
         let spans: Vec<_> = profile.iter().map(|&(x, [low, _, high])| (x, low, high)).collect();
         draw_mean(&mut plot, profile.iter().map(|&(x, [_, mean, _])| (x, mean)), &spans, ordered);
         plot.canvas
-    }))
+    }))?;
+    Some(canvas.under_legend(&[(Key::Line(MEAN), "mean"), (Key::Area(BLUE, 0.16), "range")]))
 }

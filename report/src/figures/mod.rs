@@ -2,6 +2,7 @@
 
 pub mod clusters;
 pub mod collection;
+pub mod cost;
 mod cube;
 pub mod dataset;
 pub mod deltas;
@@ -12,7 +13,7 @@ pub mod tuning;
 use coppice_study::Value;
 
 use crate::chart::palette::MUTED;
-use crate::chart::{Axis, Canvas, HALF, Pen, THIRD, WIDE};
+use crate::chart::{Axis, Canvas, HALF, Key, Pen, THIRD, WIDE};
 
 /// The line at no change.
 const ZERO: Pen = Pen::new(MUTED, 1.0);
@@ -23,11 +24,26 @@ pub struct Figure {
     pub title: String,
     pub caption: String,
     pub canvas: Canvas,
+    /// Its legend and panels one by one, to stand in for it on a narrow screen. Most figures have none.
+    pub stacked: Vec<Canvas>,
 }
 
 impl Figure {
     fn new(name: String, title: impl Into<String>, caption: impl Into<String>, canvas: Canvas) -> Self {
-        Self { name, title: title.into(), caption: caption.into(), canvas }
+        Self { name, title: title.into(), caption: caption.into(), canvas, stacked: Vec::new() }
+    }
+
+    /// Panels under one legend, which a narrow screen stacks; `None` if there are none.
+    fn of_panels(
+        name: String,
+        title: String,
+        caption: String,
+        legend: &[(Key, &str)],
+        each: Vec<Canvas>,
+    ) -> Option<Self> {
+        let canvas = panels(each.clone())?.under_legend(legend);
+        let stacked = [Canvas::legend(each[0].width, legend)].into_iter().chain(each).collect();
+        Some(Self { name, title, caption, canvas, stacked })
     }
 }
 

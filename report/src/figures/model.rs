@@ -54,7 +54,10 @@ pub fn single_factor(view: &View, scenario: &Scenario) -> Option<Figure> {
         let label = format!("{word}: {}", shorten(&short_label(scenario, level), 56));
         plot.canvas.text((x + shift, y), &label, Font::LABEL.bold().anchored(anchor));
     }
-    let mut caption = "Each bar is a level's effect τ: its mean clipped delta, less the overall mean.".to_owned();
+    let mut caption =
+        "Each bar is a level's effect τ: its mean clipped delta, less the overall mean. Best and worst are by \
+                       that clipped mean, as the thesis marks them."
+            .to_owned();
     if scenario.axes.len() > 1 {
         caption += &format!(" Labels give {}.", view.parameters(scenario.node).collect::<Vec<_>>().join(", "));
     }

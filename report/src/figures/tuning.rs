@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use coppice_analysis::{Evidence, Gain, Portfolios, Tunability, Worth};
+use coppice_analysis::{Estimate, Evidence, Gain, Portfolios, Ranked, Tunability, Worth};
 
 use super::{Figure, ZERO, panel_width, panels, quantiles};
 use crate::chart::palette::{BLUE, GREY, INK, MUTED, ORANGE};
-use crate::chart::{Axis, Canvas, HALF, Key, Path, Pen, Plot, Shape, WIDE};
+use crate::chart::{Axis, Canvas, HALF, Key, Path, Pen, Plot, Shape, WIDE, shorten};
 use crate::text;
 use crate::view::{View, style};
 
@@ -41,14 +41,14 @@ fn values<'a>(rows: &'a [Row]) -> impl Iterator<Item = f64> + 'a {
 /// A box and a strip of datasets for each row. `beside` gives a second number for a row, which is drawn as a ring.
 fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64>])>) -> Canvas {
     let median = Pen::new(INK, 2.0);
-    let mut legend = vec![(Key::Area(GREY, 0.3), "middle half"), (Key::Marker(Shape::Diamond, INK), "mean")];
+    let mut legend = vec![
+        (Key::Area(GREY, 0.3), "middle half"),
+        (Key::Line(median), "median"),
+        (Key::Marker(Shape::Diamond, INK), "mean"),
+    ];
     legend.extend(beside.map(|(label, _)| (Key::Ring(INK), label)));
     legend.extend(view.cluster_legend());
-    let label = |row: &Row| match row.0.len() {
-        size if size > 3 && size == view.part.parameters.len() => format!("all {size} parameters"),
-        _ => view.set(row.0),
-    };
-    let y = Axis::names("", rows.iter().map(label)).reversed();
+    let y = Axis::names("", rows.iter().map(|(set, _)| view.set(set))).reversed();
     let mut plot = Plot::new((WIDE, 34.0 * rows.len() as f64), x, y, &legend);
     plot.vertical(0.0, ZERO);
     for (index, (_, own)) in rows.iter().enumerate() {
@@ -79,14 +79,51 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
     plot.canvas
 }
 
+/// The first screen's ranking, for a paper: each parameter's importance, and beside it its gain.
+pub fn ranking(view: &View, metric: usize) -> Option<Figure> {
+    let rows = &view.answers[metric].ranking;
+    let whisker = Pen::new(INK, 1.2);
+    let panel = |estimate_of: fn(&Ranked) -> Option<Estimate>, axis: &dyn Fn(Vec<f64>) -> Axis| {
+        let estimates: Vec<_> =
+            rows.iter().enumerate().filter_map(|(index, row)| Some((index as f64, estimate_of(row)?))).collect();
+        estimates.first()?;
+        let ends = estimates
+            .iter()
+            .filter_map(|(_, estimate)| estimate.interval)
+            .flat_map(|interval| [interval.low, interval.high]);
+        let x = axis(estimates.iter().map(|(_, estimate)| estimate.value).chain(ends).chain([0.0]).collect());
+        let y = Axis::names("", rows.iter().map(|row| shorten(view.part.parameter_name(row.parameter), 26))).reversed();
+        let mut plot = Plot::new((HALF, 24.0 * rows.len() as f64), x, y, &[]);
+        for (row, estimate) in estimates {
+            plot.canvas.stroke(&plot.line([(0.0, row), (estimate.value, row)]), Pen::new(BLUE, 13.0).faded(0.6));
+            if let Some(interval) = estimate.interval {
+                plot.canvas.stroke(&plot.line([(interval.low, row), (interval.high, row)]), whisker);
+            }
+        }
+        plot.vertical(0.0, ZERO);
+        Some(plot.canvas)
+    };
+    let gain = if view.part.holds_out(metric) { "Held-out gain" } else { "Optimistic gain" };
+    let both = [
+        panel(|row| row.importance, &|values| Axis::linear("Importance", values).in_percent()),
+        panel(|row| row.gain, &|values| view.delta_axis(gain, metric, values)),
+    ];
+    Figure::of_panels(
+        view.metric_id("ranking", metric),
+        format!("The parameters, ranked for {}", view.metric(metric)),
+        "Each one's share of the variance, and what tuning it alone gains over the defaults.".to_owned(),
+        &[(Key::Area(BLUE, 0.6), "mean over datasets"), (Key::Line(whisker), "95% interval")],
+        both.into_iter().flatten().collect(),
+    )
+}
+
 pub fn importance(view: &View, metric: usize) -> Option<Figure> {
     let own = view.part.importance.iter().filter(|own| own.metric == metric);
     let (rows, note) = rows(view, own.filter_map(|own| Some((&own.parameters[..], own.dataset, own.share?))));
     rows.first()?;
     let x = Axis::linear(format!("Share of the variance of {}", view.metric(metric)), values(&rows).chain([0.0]));
     let caption = format!(
-        "Each mark is a dataset, and the bar is their median. A set of parameters stands for their interaction alone, \
-         so one dataset's shares add up to 100%.{note}"
+        "Each mark is a dataset, and the bar is their median. A set of parameters stands for their interaction alone.{note}"
     );
     let title = format!("Importance for {}", view.metric(metric));
     Some(Figure::new(view.metric_id("importance", metric), title, caption, spread(view, &rows, x.in_percent(), None)))
@@ -144,7 +181,8 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     let clusters = view.part.groups.len() as f64;
     let panel = |pick: &dyn Fn(&Worth) -> Option<f64>, axis: &dyn Fn(Vec<f64>) -> Axis| {
         let values = Some(worth().filter_map(pick).collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
-        let y = Axis::names("", &view.part.parameters).reversed();
+        let y =
+            Axis::names("", (0..view.part.parameters.len()).map(|index| view.part.parameter_name(index))).reversed();
         let mut plot = Plot::new(
             (HALF, (8.0 * clusters).clamp(32.0, 64.0) * view.part.parameters.len() as f64),
             axis(values),
@@ -161,12 +199,12 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
         Some(plot.canvas)
     };
     let shares = |values: Vec<f64>| Axis::linear("Median importance", values.into_iter().chain([0.0])).in_percent();
-    let gains = |values| view.delta_axis("Held-out Shapley gain", metric, values);
-    let both = [panel(&|own| own.importance, &shares), panel(&|own| own.shapley?.held_out, &gains)];
+    let gains = |values| view.delta_axis("Held-out gain", metric, values);
+    let both = [panel(&|own| own.importance, &shares), panel(&|own| own.shapley.or(own.alone)?.held_out, &gains)];
     let both = panels(both.into_iter().flatten())?;
     let canvas = both.under_legend(&view.cluster_legend());
     let title = format!("Importance and gain in {}, by cluster", view.metric(metric));
-    let caption = "The median share of each parameter's main effect, and the mean of its Shapley value.";
+    let caption = "The median share of each parameter's main effect, and the mean of its Shapley value, or in a sample of its gain alone.";
     Some(Figure::new(view.metric_id("worth-by-cluster", metric), title, caption, canvas))
 }
 
@@ -174,7 +212,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
 pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
     let worth = view.part.worth.iter().filter(|own| own.metric == metric && own.group == 0);
     let ranges: Vec<_> =
-        worth.filter_map(|own| Some((&view.part.parameters[own.parameter], own.range.as_ref()?))).collect();
+        worth.filter_map(|own| Some((view.part.parameter_name(own.parameter), own.range.as_ref()?))).collect();
     let most = ranges.iter().flat_map(|own| &own.1.winners).map(|winner| winner.1).max()?;
     let canvas = panels(ranges.iter().map(|(name, range)| {
         let numbers = || range.winners.iter().filter_map(|winner| winner.0.as_number());
@@ -196,8 +234,12 @@ pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
         plot.canvas.stroke(&stems, Pen::new(BLUE, if range.values.is_some() { 3.5 } else { 24.0 }));
         plot.canvas
     }))?;
-    let caption = "On how many datasets each value is the best. The band is the tuning range: the 5% to 95% quantile.";
-    let title = format!("Best values for {}", view.metric(metric));
+    let caption = "The tuning range runs from the 5% to the 95% quantile, and ends at values that won.";
+    let canvas = canvas.under_legend(&[
+        (Key::Area(BLUE, 1.0), "best configurations with this value"),
+        (Key::Area(BLUE, 0.1), "tuning range"),
+    ]);
+    let title = format!("The values of the best configurations for {}", view.metric(metric));
     Some(Figure::new(view.metric_id("tuning-ranges", metric), title, caption, canvas))
 }
 

@@ -121,6 +121,7 @@ fn command(letter: char) -> Option<&'static str> {
         '●' => r"$\bullet$",
         '○' => r"$\circ$",
         '✓' => r"$\checkmark$",
+        '±' => r"$\pm$",
         '≠' => r"$\neq$",
         _ => return None,
     })

@@ -92,7 +92,8 @@ impl Table {
         self.rows.chunk_by(|_, next| next[0].text.is_empty())
     }
 
-    pub fn html(&self) -> Markup {
+    /// `file` is the path of its LaTeX file.
+    pub fn html(&self, file: Option<&str>) -> Markup {
         let align = |align: Align| match align {
             Align::Left => Some("left"),
             Align::Prose => Some("prose"),
@@ -110,6 +111,7 @@ impl Table {
                 p.caption {
                     b { (self.title) "." } " " (self.caption)
                     @if self.rows.len() > LONG { " " span.screen { "Scroll for all " (self.rows.len()) " rows." } }
+                    @if let Some(file) = file { " " a.file href=(file) { "LaTeX" } }
                 }
                 div.scroll.long[self.rows.len() > LONG] tabindex="0" {
                     table aria-label=(self.title) {

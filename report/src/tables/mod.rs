@@ -1,9 +1,12 @@
 //! The tables.
 
 pub mod collection;
+pub mod cost;
 pub mod scenario;
 pub mod tuning;
 pub mod verdicts;
+
+use coppice_analysis::{Estimate, Measure};
 
 use crate::table::Cell;
 use crate::text;
@@ -19,4 +22,14 @@ fn optional(value: Option<f64>, write: impl FnOnce(f64) -> String) -> Cell {
 
 fn count(number: usize) -> Cell {
     Cell::new(text::count(number as u64))
+}
+
+fn words(text: Option<String>) -> Cell {
+    Cell::new(text.unwrap_or_else(|| text::MISSING.to_owned()))
+}
+
+/// A comparable gain, and its interval.
+fn gain(measure: &Measure, gain: Option<Estimate>) -> [Cell; 2] {
+    let texts = [gain.map(|gain| measure.gain(gain.value)), gain.and_then(|gain| measure.gain_interval(&gain))];
+    texts.map(|text| words(text.map(text::with_minus)))
 }

@@ -16,7 +16,7 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
     let measure = &view.part.metrics[scenario.metric];
     let mut listed: Vec<usize> = (0..scenario.levels.len()).collect();
     let mut caption = format!(
-        "The best mean change is in bold and the worst in italics. The last two columns are the single-factor model's \
+        "The best mean change is in bold and the worst in italics. The clipped mean and τ are the single-factor model's \
          (the thesis's table 5.3), with an overall mean of μ = {}.",
         text::optional(scenario.mean, |mu| view.delta(scenario.metric, mu))
     );
@@ -25,11 +25,14 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
         let loss =
             |level: usize| scenario.levels[level].unclipped_mean * if measure.higher_is_better { -1.0 } else { 1.0 };
         listed.sort_by(|&a, &b| loss(a).total_cmp(&loss(b)));
-        caption += &format!(" All {} levels are in effects.csv.", text::count(listed.len() as u64));
+        if scenario.axes.len() <= view.part.largest_listed_node() {
+            caption += &format!(" All {} levels are in effects.csv.", text::count(listed.len() as u64));
+        }
         listed.drain(LEVELS_AT_EACH_END..listed.len() - LEVELS_AT_EACH_END);
     }
     let spread = extent(scenario.levels.iter().map(|level| level.mean)).map_or(0.0, |(low, high)| high - low);
     let write = view.column(scenario.metric, 0.3 * spread);
+    let has_spread = scenario.levels.iter().any(|level| level.spread.is_some());
     let row = |index: usize| {
         let level = &scenario.levels[index];
         let tone = match scenario.unclipped_extremes.filter(|extremes| extremes.best != extremes.worst) {
@@ -45,12 +48,14 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
             Cell::new(write(level.mean)),
             Cell::new(write(level.effect)),
         ];
-        scenario.steps(index).map(|step| Cell::new(text::step(step))).chain(figures).collect()
+        let error = has_spread.then(|| optional(level.spread.map(|spread| spread.standard_error), write));
+        scenario.steps(index).map(|step| Cell::new(text::step(step))).chain(figures).chain(error).collect()
     };
-    let which = if all { "Every level".to_owned() } else { format!("The {LEVELS_AT_EACH_END} best and worst levels") };
+    let which = if all { "Every level".to_owned() } else { format!("The {LEVELS_AT_EACH_END} best and worst means") };
     let title = format!("{which} of {}, on {}", view.node(scenario.node), measure.title);
     let table = Table::new(title, caption).columns(Align::Left, view.parameters(scenario.node));
     let table = table.columns(Align::Right, ["Datasets", "Mean change", "95% interval", "Clipped mean", "Effect τ"]);
+    let table = table.columns(Align::Right, has_spread.then_some("Error over splits"));
     let table = if scenario.axes.len() == 1 { table.named(view.scenario_id(scenario)) } else { table };
     table.rows(listed.into_iter().map(row))
 }

@@ -1,102 +1,115 @@
 //! Tables of what tuning gains, and of what to try first.
 
-use coppice_analysis::{Best, Evidence, Gain, Pick, Portfolios, Tally, Worth};
+use coppice_analysis::text::{score, share};
+use coppice_analysis::{Answer, Best, Estimate, Evidence, Portfolios, Ranked, Tally, Worth, configuration};
 
-use super::{leading, optional};
+use super::{gain, leading, optional, words};
 use crate::table::{Align, Cell, Table};
 use crate::text;
 use crate::view::View;
 
-/// The held-out and the optimistic cell of each gain, with as many decimals as the largest of `all` calls for.
-fn gain_cells<A: Iterator<Item = Gain>>(
-    view: &View,
-    metric: usize,
-    all: A,
-) -> impl Fn([Option<Gain>; 2]) -> [Cell; 4] + use<A> {
-    let write = view.column(metric, all.map(|gain| gain.value.abs()).fold(0.0, f64::max));
-    move |[a, b]| {
-        let (held_out, value) = (|gain: Gain| gain.held_out, |gain: Gain| gain.value);
-        [a.and_then(held_out), a.map(value), b.and_then(held_out), b.map(value)].map(|gain| optional(gain, write))
-    }
+fn importance(estimate: Option<Estimate>) -> [Cell; 2] {
+    [estimate.map(|importance| share(importance.value)), estimate.and_then(|importance| importance.share_interval())]
+        .map(words)
 }
 
-const GAIN_HEADINGS: [&str; 5] =
-    ["Importance", "Alone, held-out", "Alone, optimistic", "Shapley, held-out", "Shapley, optimistic"];
+fn gain_heading(view: &View, metric: usize) -> &'static str {
+    if view.part.holds_out(metric) { "Held-out gain" } else { "Optimistic gain" }
+}
 
-/// What each parameter is worth, over all datasets or in each cluster.
-pub fn worth(view: &View, metric: usize, by_cluster: bool) -> Table {
-    let wanted = |own: &&Worth| {
-        own.metric == metric && if by_cluster { own.group > 0 && view.has_clusters() } else { own.group == 0 }
+/// The first screen's table, for a paper.
+pub fn ranking(view: &View, answer: &Answer) -> Table {
+    let measure = &view.part.metrics[answer.metric];
+    let row = |row: &Ranked| {
+        let name = Cell::new(view.part.parameter_name(row.parameter));
+        let advice = [words(row.values_in_words())].into_iter().chain(row.agreement_in_words().map(Cell::new));
+        [name].into_iter().chain(importance(row.importance)).chain(gain(measure, row.gain)).chain(advice).collect()
     };
-    let worth: Vec<_> = view.part.worth.iter().filter(wanted).collect();
-    let gains = gain_cells(view, metric, worth.iter().filter_map(|own| own.alone));
-    let row = |(index, own): (usize, &&Worth)| {
-        let group = by_cluster.then(|| leading(index, || view.group(own.group).to_owned()));
-        let named = [Cell::new(&view.part.parameters[own.parameter]), optional(own.importance, text::percent)];
-        let range = Cell::new(own.range.as_ref().map_or(text::MISSING, |range| &range.label));
-        let gains = gains([own.alone, own.shapley]);
-        group.into_iter().chain(named).chain(gains).chain([range]).collect()
+    let caption =
+        "Importance is a parameter's share of the variance. The gain is over the defaults, from tuning it alone.";
+    Table::new(format!("The parameters, ranked for {}", measure.title), caption)
+        .named(view.metric_id("ranking", answer.metric))
+        .columns(Align::Left, ["Parameter"])
+        .columns(Align::Right, ["Importance", "95% interval", gain_heading(view, answer.metric), "95% interval"])
+        .columns(Align::Left, ["Values to use"])
+        .columns(Align::Left, view.part.only_dataset().is_none().then_some("Datasets agree"))
+        .rows(answer.ranking.iter().map(row))
+}
+
+/// What each parameter is worth, over all datasets or in each cluster, the most important first.
+pub fn worth(view: &View, metric: usize, by_cluster: bool) -> Table {
+    let measure = &view.part.metrics[metric];
+    let is_wanted = |worth: &&Worth| {
+        worth.metric == metric && if by_cluster { worth.group > 0 && view.has_clusters() } else { worth.group == 0 }
+    };
+    let mut rows: Vec<_> = view.part.worth.iter().filter(is_wanted).collect();
+    let size = |worth: &Worth| worth.mean_importance.map_or(-1.0, |importance| importance.value);
+    rows.sort_by(|a, b| a.group.cmp(&b.group).then(size(b).total_cmp(&size(a))));
+    let error = |worth: &Worth| Some(format!("±{}", measure.rough_amount(worth.lasting?.spread?.standard_error)));
+    let shapley = |worth: &Worth| Some(text::with_minus(measure.gain(worth.shapley?.held_out?)));
+    let optimistic = |worth: &Worth| Some(measure.gain(worth.alone.filter(|gain| gain.held_out.is_some())?.value));
+    type Extra<'a> = (&'a str, &'a dyn Fn(&Worth) -> Option<String>);
+    let extras: [Extra; 3] =
+        [("Error over splits", &error), ("Optimistic gain", &optimistic), ("Shapley, held-out", &shapley)];
+    let extras: Vec<_> =
+        extras.into_iter().filter(|(_, cell)| rows.iter().any(|worth| cell(worth).is_some())).collect();
+    let row = |(index, worth): (usize, &&Worth)| {
+        let mut cells = Vec::from_iter(by_cluster.then(|| leading(index, || view.group(worth.group).to_owned())));
+        cells.push(Cell::new(view.part.parameter_name(worth.parameter)));
+        cells.extend(importance(worth.mean_importance).into_iter().chain(gain(measure, worth.lasting)));
+        cells.extend(extras.iter().map(|(_, cell)| words(cell(worth))));
+        cells.push(words(worth.range.as_ref().map(|range| range.label.clone())));
+        cells
     };
     let (name, place) = if by_cluster { ("worth-by-cluster", " in each cluster") } else { ("worth", "") };
-    let caption = "Importance is a median over datasets. Gains over the defaults are means, and positive is better.";
+    let caption = "Means over datasets. A gain is over the defaults, from tuning the parameter alone, and positive is \
+                   better. The tuning range holds nine in ten of the datasets' best configurations.";
     Table::new(format!("What each parameter is worth for {}{place}", view.metric(metric)), caption)
         .named(view.metric_id(name, metric))
         .columns(Align::Left, by_cluster.then_some("Cluster").into_iter().chain(["Parameter"]))
-        .columns(Align::Right, GAIN_HEADINGS)
+        .columns(Align::Right, ["Importance", "95% interval", gain_heading(view, metric), "95% interval"])
+        .columns(Align::Right, extras.iter().map(|&(heading, _)| heading))
         .columns(Align::Prose, ["Tuning range"])
-        .rows(worth.chunk_by(|a, b| a.group == b.group).flat_map(|run| run.iter().enumerate().map(row)))
+        .rows(rows.chunk_by(|a, b| a.group == b.group).flat_map(|run| run.iter().enumerate().map(row)))
 }
 
-/// What each parameter, and all together, are worth on one dataset.
-pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Table {
-    let part = view.part;
-    let sets: Vec<_> = part.tunability.iter().filter(|own| (own.dataset, own.metric) == (dataset, metric)).collect();
-    let shares: Vec<_> = part.importance.iter().filter(|own| (own.dataset, own.metric) == (dataset, metric)).collect();
-    let listed = sets.iter().enumerate().filter(|(index, own)| own.parameters.len() == 1 || index + 1 == sets.len());
-    let gains = gain_cells(view, metric, sets.iter().map(|own| own.gain.over(own.unit)));
-    let rows = listed.map(|(_, own)| {
-        let single = own.parameters.len() == 1;
-        let share = shares.iter().find(|share| single && share.parameters == own.parameters);
-        let name = if single { view.set(&own.parameters) } else { "all together".to_owned() };
-        let gains = gains([Some(own.gain), own.shapley].map(|gain| gain.map(|gain| gain.over(own.unit))));
-        [Cell::new(name), optional(share.and_then(|own| own.share), text::percent)].into_iter().chain(gains).collect()
-    });
-    let table = Table::new("What each parameter is worth here", "Gains are over the defaults, and positive is better.");
-    table.columns(Align::Left, ["Parameter"]).columns(Align::Right, GAIN_HEADINGS).rows(rows)
-}
-
-/// A dataset's best configuration for each metric.
-pub fn best(view: &View, dataset: usize) -> Table {
-    let row = |best: &Best| {
-        let settings = view
-            .parameters(best.node)
-            .zip(&best.values)
-            .map(|(name, value)| format!("{name} {}", coppice_analysis::text::value(value)));
-        let settings = settings.collect::<Vec<_>>().join(", ");
-        let write = |score: f64| text::resolved(score, (0.05 * best.score.abs()).max(best.score.abs().min(0.01)));
-        vec![
-            Cell::new(view.metric(best.metric)),
-            Cell::new(if settings.is_empty() { "defaults" } else { &settings }),
-            Cell::new(write(best.score)),
-            optional(best.defaults_score, write),
-        ]
+/// Each dataset's best score, the largest gain first.
+pub fn best(view: &View, metric: usize) -> Table {
+    let (part, measure) = (view.part, &view.part.metrics[metric]);
+    let gains: Vec<_> = part.gains(metric, &Vec::from_iter(0..part.parameters.len())).collect();
+    let gain_of = |best: &Best| gains.iter().find(|gain| gain.dataset == best.dataset).map(|gain| gain.estimate());
+    let mut rows: Vec<_> =
+        part.best.iter().filter(|best| best.metric == metric).map(|best| (best, gain_of(best))).collect();
+    let size = |gain: &Option<Estimate>| gain.map_or(f64::NEG_INFINITY, |gain| gain.value);
+    rows.sort_by(|(_, a), (_, b)| size(b).total_cmp(&size(a)));
+    let has_intervals = rows.iter().any(|(_, gain)| gain.is_some_and(|gain| gain.interval.is_some()));
+    let row = |(best, estimate): (&Best, Option<Estimate>)| {
+        let name = Cell::new(&part.datasets[best.dataset].name).link(view.dataset_id(best.dataset, metric));
+        let defaults = optional(best.defaults_score, |defaults| score(defaults, Some(best.score)));
+        let gain = gain(measure, estimate).into_iter().take(1 + usize::from(has_intervals));
+        [name, defaults, Cell::new(score(best.score, best.defaults_score))].into_iter().chain(gain).collect()
     };
-    let table = Table::new("The best configuration", "It was chosen on the test rows, so its score flatters it.");
-    let table = table.columns(Align::Left, ["Metric"]).columns(Align::Prose, ["Configuration"]);
-    table
-        .columns(Align::Right, ["Its score", "Defaults' score"])
-        .rows(view.part.best.iter().filter(|own| own.dataset == dataset).map(row))
+    let caption = "The best score flatters itself, since the test rows chose it. Trust the held-out gain.";
+    Table::new(format!("Each dataset's test {}", measure.title), if part.holds_out(metric) { caption } else { "" })
+        .named(view.metric_id("best", metric))
+        .columns(Align::Prose, ["Dataset"])
+        .columns(Align::Right, ["Defaults", "Best", gain_heading(view, metric)])
+        .columns(Align::Right, has_intervals.then_some("95% interval"))
+        .rows(rows.into_iter().map(row))
 }
 
+/// For a paper. The report itself has a block to copy for each pick.
 pub fn portfolio(view: &View, portfolios: &Portfolios) -> Table {
-    let clusters = portfolios.clusters.iter().zip(1..).filter(|(own, _)| own.used);
-    let lists = [(&portfolios.overall, 0)].into_iter().chain(clusters.map(|(own, cluster)| (&own.picks, cluster)));
+    let clusters = portfolios.clusters.iter().zip(1..).filter(|(cluster, _)| cluster.used);
+    let lists = [(&portfolios.overall, 0)].into_iter().chain(clusters.map(|(cluster, group)| (&cluster.picks, group)));
     let rows = lists.flat_map(|(picks, group)| {
-        picks.iter().enumerate().map(move |(index, pick): (usize, &Pick)| {
+        let shown = picks.iter().filter_map(move |pick| view.part.shown_pick(group, portfolios.metric, pick));
+        shown.enumerate().map(move |(index, shown)| {
             vec![
                 leading(index, || view.group(group).to_owned()),
                 Cell::new((index + 1).to_string()),
-                Cell::new(&pick.label),
+                Cell::new(&view.part.datasets[shown.dataset].name),
+                Cell::new(configuration::python(&shown.params)),
             ]
         })
     });
@@ -106,20 +119,22 @@ pub fn portfolio(view: &View, portfolios: &Portfolios) -> Table {
         text::counted(portfolios.datasets, "dataset")
     );
     let table = Table::new(format!("Configurations to try for {}", view.metric(portfolios.metric)), caption);
-    let table = table.named(view.metric_id("portfolio", portfolios.metric)).columns(Align::Left, ["For", "Order"]);
+    let table =
+        table.named(view.metric_id("portfolio", portfolios.metric)).columns(Align::Left, ["For", "Order", "As on"]);
     table.columns(Align::Prose, ["Configuration"]).rows(rows)
 }
 
 pub fn evidence(view: &View, portfolios: &Portfolios) -> Table {
-    let tally = |own: Tally| Cell::new(format!("{} / {} / {}", own.wins, own.ties, own.losses));
-    let row = |own: &Evidence| {
-        let regrets =
-            [own.regret, own.random_regret, own.defaults_regret].map(|regret| Cell::new(text::resolved(regret, 0.1)));
-        let on_halves = own.against_defaults_on_halves.map_or(Cell::new(text::MISSING), tally);
-        let tallies = [tally(own.against_defaults), on_halves, tally(own.against_random)];
-        [Cell::new(own.fits.to_string())].into_iter().chain(regrets).chain(tallies).collect()
+    let tally = |tally: Tally| Cell::new(format!("{} / {} / {}", tally.wins, tally.ties, tally.losses));
+    let row = |evidence: &Evidence| {
+        let regrets = [evidence.regret, evidence.random_regret, evidence.defaults_regret]
+            .map(|regret| Cell::new(text::resolved(regret, 0.1)));
+        let on_halves = evidence.against_defaults_on_halves.map_or(Cell::new(text::MISSING), tally);
+        let tallies = [tally(evidence.against_defaults), on_halves, tally(evidence.against_random)];
+        [Cell::new(evidence.fits.to_string())].into_iter().chain(regrets).chain(tallies).collect()
     };
-    let caption = "Mean normalised regret, then wins / ties / losses over datasets. On halves, the best fit is chosen \
+    let caption = "Mean regret (0 is a dataset's best configuration, and 1 its worst), then \
+                   wins / ties / losses over datasets. On halves, the best fit is chosen \
                    on one half of the test rows and scored on the other, which removes the luck of choosing.";
     let headings = ["Regret", "Random search", "Defaults", "Against defaults", "The same, on halves", "Against random"];
     Table::new(

@@ -11,7 +11,7 @@ use crate::view::View;
 /// A row for each node and metric, with the cells that `cells` gives for them.
 fn by_node_and_metric(view: &View, table: Table, cells: impl Fn(usize, usize) -> Vec<Cell>) -> Table {
     let pairs =
-        (1..view.part.nodes.len()).flat_map(|node| (0..view.part.metrics.len()).map(move |metric| (node, metric)));
+        view.listed_nodes.iter().flat_map(|&node| (0..view.part.metrics.len()).map(move |metric| (node, metric)));
     table.rows(pairs.map(|(node, metric)| {
         [vec![leading(metric, || view.node(node)), Cell::new(view.metric(metric))], cells(node, metric)].concat()
     }))
@@ -25,7 +25,7 @@ fn node_and_metric(table: Table) -> Table {
 fn grid(view: &View, table: Table, cell: impl Fn(&Scenario) -> Cell) -> Table {
     let groups = view.groups();
     let heading = |group: usize| {
-        format!("{} ({})", if group == 0 { "All" } else { view.group(group) }, view.part.groups[group].datasets.len())
+        format!("{} ({})", if group == 0 { "All" } else { view.group(group) }, view.part.with_results(group).count())
     };
     by_node_and_metric(
         view,
@@ -42,24 +42,24 @@ fn grid(view: &View, table: Table, cell: impl Fn(&Scenario) -> Cell) -> Table {
 
 pub fn consistency(view: &View) -> Table {
     let caption = "Each cell gives the median range of the metric over the levels, and each heading the number of \
-                   datasets. ● The datasets agree on the shape of the effect (permutation test, Holm's p < 0.05). \
+                   datasets. ● The datasets agree on the shape of the effect (permutation test, corrected p < 0.05). \
                    ○ They were not shown to. ? There are too few datasets to tell, which is not the same as no effect.";
     let column = |metric: usize| {
-        let scenarios = view.part.scenarios.iter().filter(|own| own.metric == metric && own.group == 0);
-        let ranges = scenarios.filter_map(|own| Some(own.permutation?.median_range));
+        let scenarios = view.part.scenarios.iter().filter(|scenario| scenario.metric == metric && scenario.group == 0);
+        let ranges = scenarios.filter_map(|scenario| Some(scenario.permutation?.median_range));
         let (least, most) = extent(ranges).unwrap_or_default();
         view.column(metric, (10.0 * least).clamp(0.1 * most, most))
     };
     let columns: Vec<_> = (0..view.part.metrics.len()).map(column).collect();
     grid(view, Table::new("Verdicts and effect sizes", caption).named(view.id("verdicts")), |scenario| {
-        let range = text::optional(scenario.permutation.map(|own| own.median_range), columns[scenario.metric]);
-        let (words, tone) = match scenario.verdict {
+        let range = text::optional(scenario.permutation.map(|test| test.median_range), columns[scenario.metric]);
+        let (words, tone) = match scenario.agreement {
             Verdict::Consistent => (format!("● {range}"), Tone::Strong),
             Verdict::NotConsistent => (format!("○ {range}"), Tone::Plain),
             Verdict::TooFewDatasets => (format!("? {range}"), Tone::Faint),
-            Verdict::Flat | Verdict::Untested => (scenario.verdict.words().to_owned(), Tone::Faint),
+            Verdict::Flat | Verdict::Untested => (scenario.agreement.agreement_words().to_owned(), Tone::Faint),
         };
-        Cell::new(words).tone(tone).tip(scenario.verdict.words())
+        Cell::new(words).tone(tone).tip(scenario.agreement.agreement_words())
     })
 }
 
@@ -87,29 +87,32 @@ pub fn significance(view: &View) -> Table {
 pub fn shares(view: &View) -> [Table; 3] {
     let part = view.part;
     let metrics = 0..part.metrics.len();
-    let cell = |Share { scenarios, significant, .. }: Share| match scenarios {
+    let cell = |Share { tested, significant, .. }: Share| match tested {
         0 => Cell::new(text::MISSING),
-        _ => Cell::new(format!(
-            "{} ({significant} of {scenarios})",
-            text::percent(significant as f64 / scenarios as f64)
-        )),
+        _ => Cell::new(format!("{} ({significant} of {tested})", text::percent(significant as f64 / tested as f64))),
     };
     let row = |label: String, keep: &dyn Fn(&Scenario) -> bool| {
-        let share = |metric| cell(part.share(|own| own.metric == metric && part.in_thesis_tables(own) && keep(own)));
+        let share = |metric| {
+            cell(part.share(|scenario| scenario.metric == metric && part.in_thesis_tables(scenario) && keep(scenario)))
+        };
         [Cell::new(label)].into_iter().chain(metrics.clone().map(share)).collect::<Vec<_>>()
     };
     let table = |name: &str, by: &str, number: &str, heading: &str| {
         let titles = metrics.clone().map(|metric| text::capitalised(view.metric(metric)));
-        let table = Table::new(format!("Significant scenarios by {by} (the thesis's table {number})"), "");
+        let table = Table::new(
+            format!("Significant scenarios by {by} (the thesis's table {number})"),
+            "Of those that could be tested.",
+        );
         table.named(view.id(name)).columns(Align::Left, [heading]).columns(Align::Right, titles)
     };
     let sizes = (1..=part.parameters.len()).filter(|&size| view.nodes_of_size(size).next().is_some());
-    let size = |size| row(text::counted(size, "parameter"), &|own| part.nodes[own.node].parameters.len() == size);
+    let size =
+        |size| row(text::counted(size, "parameter"), &|scenario| part.nodes[scenario.node].parameters.len() == size);
     let groups = usize::from(part.groups.len() > 1)..part.groups.len();
     [
         table("thesis-by-size", "combination", "6.2", "Varied together").rows(sizes.map(size)),
         table("thesis-by-cluster", "cluster", "6.3", "Group")
-            .rows(groups.map(|group| row(view.group(group).to_owned(), &|own| own.group == group))),
+            .rows(groups.map(|group| row(view.group(group).to_owned(), &|scenario| scenario.group == group))),
         table("thesis-by-metric", "metric", "6.4", "").rows([row("Significant".to_owned(), &|_| true)]),
     ]
 }
@@ -119,28 +122,29 @@ fn p(test: Option<Test>, flagged: Option<Tone>) -> Cell {
     optional(test.map(|test| test.p), text::p_value).tone(tone.unwrap_or_default())
 }
 
-fn holm(scenario: &Scenario) -> Cell {
-    let cell = optional(scenario.permutation.map(|own| own.p_holm), text::p_value);
-    cell.tone_if(scenario.verdict == Verdict::Consistent, Tone::Strong)
+fn corrected_p(scenario: &Scenario) -> Cell {
+    let cell = optional(scenario.agreement_p, text::p_value);
+    cell.tone_if(scenario.agreement == Verdict::Consistent, Tone::Strong)
 }
 
 /// The scenarios that pass one method and not the other.
 pub fn disagreements(view: &View) -> Table {
-    let disagree = |own: &&Scenario| own.significant != (own.verdict == Verdict::Consistent);
-    let row = |own: &Scenario| {
+    let disagree = |scenario: &&Scenario| scenario.significant != (scenario.agreement == Verdict::Consistent);
+    let row = |scenario: &Scenario| {
         vec![
-            Cell::new(view.group(own.group)),
-            Cell::new(view.node(own.node)).link(view.scenario_id(own)),
-            Cell::new(view.metric(own.metric)),
-            Cell::new(thesis_verdict(own).1),
-            Cell::new(own.verdict.words()),
-            holm(own),
+            Cell::new(view.group(scenario.group)),
+            Cell::new(view.node(scenario.node)).link(view.scenario_id(scenario)),
+            Cell::new(view.metric(scenario.metric)),
+            Cell::new(thesis_verdict(scenario).1),
+            Cell::new(scenario.agreement.agreement_words()),
+            corrected_p(scenario),
         ]
     };
     let table = Table::new("Where the two methods disagree", "Each of these passes one and not the other.");
     let table = node_and_metric(table.named(view.id("disagreements")).columns(Align::Left, ["Group"]));
     let scenarios = view.scenarios();
-    let table = table.columns(Align::Left, ["Thesis's rule", "Permutation test"]).columns(Align::Right, ["Holm's p"]);
+    let table =
+        table.columns(Align::Left, ["Thesis's rule", "Permutation test"]).columns(Align::Right, ["Corrected p"]);
     table.rows(scenarios.filter(disagree).map(row))
 }
 
@@ -149,18 +153,20 @@ pub fn p_values(view: &View, group: usize) -> Table {
     let caption = "Italics mark a rejected assumption, and bold a difference at the 5% level. The last three columns \
                    belong to the permutation test, which is not the thesis's.";
     let table = Table::new(format!("{}: p-values (the thesis's appendix B)", view.group(group)), caption);
-    let headings = ["Shapiro-Wilk", "Levene", "ANOVA", "Kruskal-Wallis", "Permutation", "Holm", "Kendall's W"];
+    let headings = ["Shapiro-Wilk", "Levene", "ANOVA", "Kruskal-Wallis", "Permutation", "Corrected", "Kendall's W"];
     let table = node_and_metric(table.named(view.id(&format!("p-values-{}", view.part.groups[group].name))));
     by_node_and_metric(view, table.columns(Align::Right, headings), |node, metric| {
-        let Some(own) = view.part.scenario(group, node, metric) else { return vec![Cell::default(); headings.len()] };
+        let Some(scenario) = view.part.scenario(group, node, metric) else {
+            return vec![Cell::default(); headings.len()];
+        };
         vec![
-            p(own.shapiro, Some(Tone::Warning)),
-            p(own.levene, Some(Tone::Warning)),
-            p(own.anova, None),
-            p(own.kruskal, Some(Tone::Strong)),
-            optional(own.permutation.map(|test| test.p), text::p_value),
-            holm(own),
-            optional(own.permutation.and_then(|test| test.kendall_w), |w| format!("{w:.2}")),
+            p(scenario.shapiro, Some(Tone::Warning)),
+            p(scenario.levene, Some(Tone::Warning)),
+            p(scenario.anova, None),
+            p(scenario.kruskal, Some(Tone::Strong)),
+            optional(scenario.permutation.map(|test| test.p), text::p_value),
+            corrected_p(scenario),
+            optional(scenario.permutation.and_then(|test| test.kendall_w), |w| format!("{w:.2}")),
         ]
     })
 }

@@ -46,8 +46,10 @@ fn a_reader_clicks_through_to_a_scenario_and_comes_back_to_the_same_place() {
         "(top => top > 0 && top < innerHeight)\
          (document.querySelector(`#effects a[href='#scenario-2-max_depth-brier']`).getBoundingClientRect().top)",
     );
+    assert_eq!(browser.eval("document.activeElement.hash"), "#scenario-2-max_depth-brier");
 
     follow(&mut browser, "#datasets", "dataset-dataset_003-auc");
+    assert_eq!(browser.eval("document.activeElement.textContent"), "dataset-003");
     browser.click("#contents a[href='#thesis']");
     browser.wait_for("Math.abs(document.getElementById('thesis').getBoundingClientRect().top) < 2 && scrollY > 0");
     browser.eval("location.hash = 'scenario-of-nothing'");
@@ -60,7 +62,7 @@ fn one_metric_shows_on_screen_and_all_in_print_and_no_width_overflows() {
     let (mut browser, _folder) = Rendered::of(&synthetic::input(small_study(8))).open();
     let importance = format!("{SHOWN_FIGURES}.filter(name => name.startsWith('importance-'))");
     assert_eq!(browser.eval(&importance), json!(["importance-auc"]));
-    browser.click("#answers button[data-metric='2']");
+    browser.click("#answers button[data-metric='logloss']");
     assert_eq!(browser.eval(&importance), json!(["importance-logloss"]));
     browser.call("Emulation.setEmulatedMedia", json!({ "media": "print" }));
     assert_eq!(browser.eval(&importance), json!(["importance-auc", "importance-brier", "importance-logloss"]));
@@ -74,6 +76,35 @@ fn one_metric_shows_on_screen_and_all_in_print_and_no_width_overflows() {
         }
     }
     assert_quiet(&mut browser);
+}
+
+#[test]
+fn the_metric_changes_every_sentence_and_link_and_outlasts_a_reload() {
+    let (mut browser, _folder) = Rendered::of(&synthetic::input(small_study(8))).open();
+    browser.click("#answers button[data-metric='logloss']");
+    browser.eval("window.isOld = true; location.reload()");
+    browser.wait_for("!window.isOld && document.readyState == 'complete'");
+    assert_eq!(browser.eval("location.search"), "?metric=logloss");
+    for shown in ["#answers .chosen", "#findings .chosen"] {
+        let text = browser.text(shown);
+        assert!(text.contains("most for log loss") && !text.contains("AUC"), "{text}");
+    }
+    follow(&mut browser, ".follows", "dataset-dataset_003-logloss");
+    assert_eq!(browser.console_errors(), [""; 0]);
+}
+
+#[test]
+fn on_a_phone_the_answer_and_the_main_figure_fit_and_the_contents_stay_in_view() {
+    let (mut browser, _folder) = Rendered::of(&synthetic::input(small_study(8))).open();
+    browser.set_viewport(360, 740);
+    let widths = "[...document.querySelectorAll('#answers .chosen *, [data-name=effects-auc] svg')]\
+                  .filter(element => element.checkVisibility()).map(element => element.getBoundingClientRect().right)";
+    assert_eq!(browser.eval(&format!("Math.max(...{widths}) <= 360")), true);
+    browser.eval("scrollTo(0, 3000)");
+    assert_eq!(
+        browser.eval("scrollY > 0 && document.getElementById('contents').getBoundingClientRect().top == 0"),
+        true
+    );
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the report holds, and that it shows the analysis's own numbers.
 
 use coppice_analysis::{Verdict, analyze};
-use coppice_study::Task;
+use coppice_study::{Space, Task};
 
 use crate::rendered::{Rendered, between, small_study};
 use crate::synthetic;
@@ -10,7 +10,7 @@ use crate::synthetic;
 fn the_same_input_gives_the_same_bytes() {
     let render = || {
         let input = synthetic::input(small_study(9));
-        coppice_report::render(&input, &analyze(&input, &Default::default()).unwrap())
+        coppice_report::render_with_pdfs(&input, &analyze(&input, &Default::default()).unwrap())
     };
     assert!(render() == render());
 }
@@ -23,34 +23,40 @@ fn every_figure_and_table_of_the_thesis_has_its_file() {
                    scenario-all-max_depth-auc-deltas scenario-all-max_depth-auc-model scenario-all-max_depth-auc-qq \
                    scenario-all-max_depth-auc-conover effects-auc effects-by-cluster-auc effect-sizes-auc \
                    importance-auc tunability-auc shapley-auc interaction-auc tuning-ranges-auc worth-by-cluster-auc \
-                   regret-auc";
+                   regret-auc ranking-auc";
     let tables = "clusters datasets scenario-all-max_depth-auc thesis-verdicts thesis-by-size thesis-by-cluster \
-                  thesis-by-metric p-values-all p-values-2 verdicts worth-auc portfolio-auc evidence-auc";
+                  thesis-by-metric p-values-all p-values-2 verdicts worth-auc portfolio-auc evidence-auc ranking-auc";
     let figures = figures.split(' ').map(|name| format!("figures/{name}.svg"));
     for path in figures.chain(tables.split(' ').map(|name| format!("tables/{name}.tex"))) {
         assert!(report.files.contains_key(&path), "there is no {path}");
     }
+    for figure in report.files.keys().filter_map(|path| path.strip_suffix(".svg")) {
+        assert!(report.pdfs[&format!("{figure}.pdf")].starts_with(b"%PDF-1.4"), "{figure}");
+    }
+    for (path, _) in report.analysis.tables() {
+        assert!(report.front.contains(&format!("href=\"{path}\"")), "nothing links to {path}");
+    }
 }
 
 #[test]
-fn the_report_opens_with_the_findings_and_its_grids_show_each_verdict() {
+fn the_report_has_every_finding_and_its_grids_show_each_verdict() {
     let report = Rendered::of(&synthetic::input(small_study(14)));
-    let answers = between(&report.front, "<section id=\"answers\">", "</section>").next().unwrap();
+    let answers = between(&report.front, "<section id=\"findings\">", "</section>").next().unwrap();
     let answers = answers.replace("<var>", "").replace("</var>", "");
     for finding in report.analysis.findings() {
         assert!(answers.contains(&maud::html! { (finding.text) }.0), "{finding:?} is not among the answers");
     }
     let part = &report.analysis.parts[0];
-    assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::Consistent));
-    assert!(part.scenarios.iter().any(|own| own.verdict == Verdict::TooFewDatasets));
-    let disagreements = part.scenarios.iter().filter(|own| own.significant != (own.verdict == Verdict::Consistent));
+    assert!(part.scenarios.iter().any(|own| own.agreement == Verdict::Consistent));
+    assert!(part.scenarios.iter().any(|own| own.agreement == Verdict::TooFewDatasets));
+    let disagreements = part.scenarios.iter().filter(|own| own.significant != (own.agreement == Verdict::Consistent));
     assert!(report.front.contains(&format!("The two methods disagree on {} scenarios", disagreements.count())));
     for own in &part.scenarios {
         let (group, node) = (&part.groups[own.group].name, part.nodes[own.node].name.replace('+', "-"));
         let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[own.metric].name);
         let cells: Vec<_> = between(&report.front, &link, "<").collect();
-        assert_eq!(cells[0].starts_with('●'), own.verdict == Verdict::Consistent, "{link}");
-        assert_eq!(cells[0].starts_with('?'), own.verdict == Verdict::TooFewDatasets, "{link}");
+        assert_eq!(cells[0].starts_with('●'), own.agreement == Verdict::Consistent, "{link}");
+        assert_eq!(cells[0].starts_with('?'), own.agreement == Verdict::TooFewDatasets, "{link}");
         let range: f64 = cells[0].split_once(' ').unwrap().1.parse().unwrap();
         assert!((range - own.permutation.unwrap().median_range).abs() < 1e-4, "{link}");
         assert_eq!(cells[1] == "✓", own.significant, "{link}");
@@ -113,4 +119,40 @@ fn a_study_of_many_parameters_of_every_type_stays_within_size() {
     for label in ["dart", "gbdt", "false", "true"] {
         assert!(report.files["figures/effects-auc.svg"].contains(&format!(">{label}</text>")), "{label}");
     }
+}
+
+#[test]
+fn the_first_screen_ranks_the_parameters_in_plain_words_and_real_values() {
+    let mut study = synthetic::study(10, &Space::thesis());
+    study.datasets[3].notices.push("warning: `leak` gives away the target".to_owned());
+    let report = Rendered::of(&synthetic::input(study));
+    let screen = between(&report.front, "<section id=\"answers\">", "</section>").next().unwrap();
+    let shown: String =
+        screen.split('<').filter_map(|piece| Some(piece.split_once('>')?.1)).collect::<Vec<_>>().join(" ");
+    for jargon in ["psi", "node", "thesis", "num_estimators", "Kendall", "step "] {
+        assert!(!shown.contains(jargon), "the first screen says {jargon:?}");
+    }
+    let part = &report.analysis.parts[0];
+    let ranked = (0..3).flat_map(|metric| part.answer(metric).ranking).map(|row| part.parameter_name(row.parameter));
+    assert!(between(screen, "<th scope=\"row\">", "</a>").map(|link| link.split_once('>').unwrap().1).eq(ranked));
+    assert!(screen.contains("dataset-003: <code>leak</code> gives away the target."));
+    assert!(report.pages["dataset-dataset_003-auc"].contains("<b>Warning:</b> <code>leak</code>"));
+}
+
+#[test]
+fn a_tree_of_eight_parameters_writes_what_a_person_can_read() {
+    let names = [
+        "cat_l2",
+        "cat_smooth",
+        "lambda_l1",
+        "lambda_l2",
+        "learning_rate",
+        "max_delta_step",
+        "min_gain_to_split",
+        "path_smooth",
+    ];
+    let report =
+        Rendered::of(&synthetic::input(synthetic::study(3, &synthetic::space(&names.map(|name| (name, "0.1 0.5"))))));
+    assert!(report.pdfs.len() < 120, "{} figures", report.pdfs.len());
+    assert_eq!(report.pages.keys().filter(|id| id.starts_with("scenario-")).count(), (8 + 28 + 1) * 3);
 }

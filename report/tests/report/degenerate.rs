@@ -20,11 +20,13 @@ fn foreign(table: &str) -> Input {
 #[test]
 fn one_dataset() {
     let report = Rendered::of(&synthetic::input(small_study(1)));
-    assert_says(&report.front, "too few datasets");
-    assert_says(&report.front, "This list is untested");
-    let page = &report.pages["scenario-all-max_depth-auc"];
-    assert_says(page, "With 1 dataset even perfect agreement could not pass");
-    assert_says(page, "Not computable");
+    assert_says(&report.front, "The best configuration scores a test AUC of");
+    assert_says(&report.front, "When half of the test rows choose and the other half score");
+    let chapters = report.front.split("<section id=\"files\">").next().unwrap();
+    for words in ["median dataset", "too few", "K-means", "Kendall", "significant", "agree", "untested"] {
+        assert!(!chapters.contains(words), "a report of one dataset says {words:?}");
+    }
+    assert!(report.pages.is_empty());
     assert!(report.files.contains_key("figures/dataset-dataset_000-auc-together.svg"));
 }
 
@@ -34,7 +36,7 @@ fn flat_metrics() {
     assert_says(&report.front, "There is no importance to show");
     let page = &report.pages["scenario-1-learning_rate-max_depth-auc"];
     assert_says(page, "The metric is the same at every level, on every dataset.");
-    assert!(!page.contains("best:") && !page.contains("the best level is"));
+    assert!(!page.contains("best:") && !page.contains("the best mean is"));
 }
 
 #[test]
@@ -47,6 +49,8 @@ fn missing_results() {
     input.record.as_mut().unwrap().failed_jobs.push(job);
     let report = Rendered::of(&input);
     assert_says(&report.front, &format!("Partial: {} of 512 results", input.results.rows()));
+    assert_says(&report.front, "parameters on 7 datasets");
+    assert_says(&report.front, "Without results: dataset-000.");
     assert_says(&report.front, "2 runs of repeat 0 failed after 3 attempts");
     assert_says(&report.front, "the trainer ran out of memory");
     assert_says(&report.pages["dataset-dataset_000-auc"], "This dataset has no results to draw");

@@ -17,6 +17,7 @@ use crate::synthetic;
 pub struct Rendered {
     pub analysis: Analysis,
     pub files: BTreeMap<String, String>,
+    pub pdfs: BTreeMap<String, Vec<u8>>,
     /// The HTML before the packed pages.
     pub front: String,
     pub pages: BTreeMap<String, String>,
@@ -44,9 +45,10 @@ impl Rendered {
     /// Fails on a number that is not one, on two files or pages with one name, and on a link that leads nowhere.
     pub fn with(input: &Input, settings: &AnalysisSettings) -> Self {
         let analysis = analyze(input, settings).unwrap();
-        let written = coppice_report::render(input, &analysis);
+        let written = coppice_report::render_with_pdfs(input, &analysis);
         let folded: BTreeSet<_> = written.iter().map(|(path, _)| path.to_lowercase()).collect();
         assert_eq!(folded.len(), written.len(), "two files share a name");
+        let (pdfs, written): (Vec<_>, Vec<_>) = written.into_iter().partition(|(path, _)| path.ends_with(".pdf"));
         let text = |(path, contents)| (path, String::from_utf8(contents).unwrap());
         let files: BTreeMap<_, _> = written.into_iter().map(text).collect();
         let html = &files["report.html"];
@@ -59,7 +61,7 @@ impl Rendered {
             assert!(pages.insert(id.to_owned(), content).is_none(), "two pages are named {id}");
         }
         let front = between(html, "<body>", "<template").next().unwrap().to_owned();
-        let rendered = Self { analysis, files, front, pages };
+        let rendered = Self { analysis, files, pdfs: pdfs.into_iter().collect(), front, pages };
         rendered.check();
         rendered
     }
@@ -69,6 +71,11 @@ impl Rendered {
         for (name, text) in others.map(|(name, text)| (&**name, text)).chain([("the front page", &self.front)]) {
             for word in ["NaN", "inf<", "inf%", "inf ", "429496729"] {
                 assert!(!text.contains(word), "{name} holds {word}");
+            }
+        }
+        for html in self.pages.values().chain([&self.front]) {
+            for path in between(html, r#"class="file" href=""#, "\"") {
+                assert!(self.files.contains_key(path) || self.pdfs.contains_key(path), "there is no {path}");
             }
         }
         let anchors: Vec<_> = between(&self.front, " id=\"", "\"").collect();
