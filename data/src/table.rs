@@ -75,6 +75,12 @@ impl Table {
         &self.notices
     }
 
+    pub(crate) fn retain_rows(&mut self, kept: &[bool]) {
+        self.columns.iter_mut().flat_map(Column::stores).for_each(|values| values.retain_rows(kept));
+        crate::values::retain_rows(&mut self.lines, kept);
+        self.rows = kept.iter().filter(|&&is_kept| is_kept).count();
+    }
+
     pub(crate) fn note(&mut self, text: impl Into<String>) {
         self.tell([Notice::note(text)]);
     }

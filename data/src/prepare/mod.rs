@@ -10,6 +10,7 @@ mod new_rows;
 mod partition;
 mod proposal;
 mod roles;
+mod sample;
 mod target;
 mod task;
 mod totals;
@@ -81,8 +82,11 @@ impl LoadedDataset {
         let roles = Roles::assign(&mut table, entry)?;
         // Before rows go: a row number is known by having no gaps.
         let chosen = features::choose(&mut table, &roles, entry)?;
-        let Target { name, task, classes, typed_classes, labels } =
+        let Target { name, task, classes, typed_classes, mut labels } =
             Target::read(&mut table, roles.target, task, entry)?;
+        if let Some(wanted) = entry.sample_rows {
+            sample::take(&mut table, &mut labels, classes.len(), wanted.get());
+        }
         let weights = roles.weight.map(|column| roles::weights(&table, column)).transpose()?;
         let rule = Rule::read(&table, &roles, entry)?;
         let mut notices = std::mem::take(&mut table.notices);

@@ -24,6 +24,8 @@ use crate::values::{Unit, Values};
 pub struct Reading {
     /// The classes as the file spelt them, in the order of [`Encoding::classes`].
     pub labels: Vec<String>,
+    /// What was taken from every value of a regression target.
+    pub target_offset: f64,
     missing: Vec<String>,
     not_missing: Vec<String>,
     latest_year: Option<u16>,
@@ -51,6 +53,7 @@ impl LoadedDataset {
         let DatasetEntry { delimiter, quote, escape, skip_rows, header_rows, sheet, .. } = entry.clone();
         Reading {
             labels: self.typed_classes.clone(),
+            target_offset: entry.target_offset.unwrap_or(0.0),
             missing,
             not_missing,
             latest_year,

@@ -8,7 +8,7 @@ use crate::error::{Blame, Problem, Result, counted, listed, quoted};
 use crate::limits;
 use crate::table::{Column, Table, same_name};
 use crate::text::words;
-use crate::values::{Categories, Unit, Values, retain_rows};
+use crate::values::{Categories, Unit, Values};
 
 /// Below this, a class has so few test rows that its scores are mostly noise.
 const RARE_CLASS_ROWS: usize = 20;
@@ -35,9 +35,7 @@ fn drop_rows_without(table: &mut Table, target: usize) -> Result<()> {
         )));
     }
     if dropped > 0 {
-        table.columns.iter_mut().flat_map(Column::stores).for_each(|values| values.retain_rows(&kept));
-        retain_rows(&mut table.lines, &kept);
-        table.rows -= dropped;
+        table.retain_rows(&kept);
         table.notices.push(format!("dropped {} without a target", counted(dropped, "row")));
     }
     Ok(())

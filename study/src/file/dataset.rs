@@ -64,6 +64,9 @@ pub struct DatasetEntry {
     pub test_value: Option<String>,
     #[serde(deserialize_with = "text")]
     pub weight: Option<String>,
+    /// Study a random sample of about this many rows, if there are more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample_rows: Option<NonZeroUsize>,
 
     pub format: Option<FileFormat>,
     pub encoding: Option<TextEncoding>,
