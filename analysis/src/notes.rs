@@ -34,12 +34,13 @@ pub fn on_undefined_metrics(record: &StudyRecord) -> Vec<String> {
 
 pub fn on_parts(parts: &[Part], settings: &AnalysisSettings) -> Vec<String> {
     let mut notes = Vec::new();
-    let excluded: Vec<_> = parts.iter().flat_map(|part| &part.datasets).filter(|own| own.excluded).collect();
+    let excluded: Vec<_> = parts.iter().flat_map(|part| &part.datasets).filter(|dataset| dataset.excluded).collect();
     if !excluded.is_empty() {
-        let names = text::list(excluded.iter().map(|own| &own.name));
+        let names = text::list(excluded.iter().map(|dataset| &dataset.name));
         notes.push(format!("As asked, these were clustered and then left out of the tests: {names}."));
     }
-    let metrics: BTreeMap<_, _> = parts.iter().flat_map(|part| &part.metrics).map(|own| (&own.name, own)).collect();
+    let metrics: BTreeMap<_, _> =
+        parts.iter().flat_map(|part| &part.metrics).map(|measure| (&measure.name, measure)).collect();
     for name in settings.metrics.iter().filter(|name| !parts.is_empty() && !metrics.contains_key(name)) {
         notes.push(format!("No dataset has a test score for {name}."));
     }

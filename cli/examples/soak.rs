@@ -175,7 +175,8 @@ impl Soak {
             Fault::KillTrainers | Fault::FreezeTrainers => {
                 let signal = if fault == Fault::KillTrainers { Signal::KILL } else { Signal::STOP };
                 let running = self.lab.status().into_iter().flat_map(|status| status.workers);
-                let names: Vec<_> = running.filter(|own| !own.running.is_empty()).map(|own| own.id).collect();
+                let names: Vec<_> =
+                    running.filter(|worker| !worker.running.is_empty()).map(|worker| worker.id).collect();
                 let busy = (victim..victim + WORKERS).map(|index| index % WORKERS).find(|&i| names.contains(&name(i)));
                 let trainers = busy.map(|index| self.workers[index].trainers()).unwrap_or_default();
                 return trainers.into_iter().filter(|trainer| trainer.signal(signal)).count() > 0;

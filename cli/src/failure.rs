@@ -58,3 +58,8 @@ impl<T, E: Into<anyhow::Error>> BadInput<T> for Result<T, E> {
 pub fn data_failure(error: coppice_data::DataError) -> Failure {
     if error.is_bad_input() { Failure::BadInput(error.into()) } else { Failure::Other(error.into()) }
 }
+
+/// Exit status 2 where the rows, the model or the flags are at fault.
+pub fn fit_failure(error: coppice_fit::FitError) -> Failure {
+    if error.is_bad_input() { Failure::BadInput(error.into()) } else { Failure::Other(error.into()) }
+}

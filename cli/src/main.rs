@@ -52,9 +52,12 @@ enum Command {
     Verify(verify::Args),
     Analyze(analyze::Args),
     Recommend(recommend::Args),
+    Predict(predict::Args),
     Completions(completions::Args),
     #[command(hide = true)]
     Trainer,
+    #[command(hide = true)]
+    Fitter,
     #[command(hide = true)]
     Analyst {
         tables: PathBuf,
@@ -92,8 +95,10 @@ fn dispatch(command: Command) -> Outcome {
         Command::Verify(args) => block_on(verify::run(args)),
         Command::Analyze(args) => analyze::run(args),
         Command::Recommend(args) => recommend::run(args),
+        Command::Predict(args) => predict::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Trainer => worker::run_trainer(),
+        Command::Fitter => Ok(coppice_fit::serve_as_fitter()?),
         Command::Analyst { tables, out } => coppice_outputs::serve_as_analyst(&tables, &out),
     }
 }

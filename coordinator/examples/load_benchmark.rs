@@ -43,7 +43,7 @@ async fn main() -> Result<()> {
         }
     }
     let postgres = std::cell::LazyCell::new(Postgres::durable);
-    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|own| own == part);
+    let wanted = |part: &str| parts.is_empty() || parts.iter().any(|asked| asked == part);
     if wanted("empty") {
         println!("{}", empty(own_database.unwrap_or_else(|| postgres.fresh_database())).await?);
     }
@@ -70,7 +70,7 @@ impl Bench {
         let (spool, names) = (tempfile::tempdir()?, Vec::from_iter((0..20).map(|number| format!("dataset-{number}"))));
         let datasets: Vec<_> = names.iter().map(String::as_str).zip(0..).collect();
         let study = fixture::study(STUDY, &datasets, jobs / 20 - 1, trees, spool.path());
-        let queued: u64 = client.submit(&study, spool.path()).await?.datasets.iter().map(|own| own.jobs).sum();
+        let queued: u64 = client.submit(&study, spool.path()).await?.datasets.iter().map(|dataset| dataset.jobs).sum();
         if queued != u64::from(jobs) {
             return Err(format!("{queued} jobs were queued in place of {jobs}; is the database empty?").into());
         }
@@ -253,7 +253,7 @@ async fn simulate(worker: Session, number: u64, until: Instant, tally: Arc<Tally
         }
     };
     tokio::select! {
-        outcomes = join_all((0..CROWD_SLOTS).map(slot)) => outcomes.into_iter().for_each(|own| tally.count(own)),
+        outcomes = join_all((0..CROWD_SLOTS).map(slot)) => outcomes.into_iter().for_each(|outcome| tally.count(outcome)),
         () = heartbeats => {}
     }
 }

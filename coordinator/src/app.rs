@@ -100,7 +100,7 @@ impl App {
     pub async fn refresh(&self) -> Result<Vec<StudyOverview>> {
         let _turn = self.refreshing.lock().await;
         let studies = self.store.overview(false).await?;
-        let running = studies.iter().filter(|own| own.study.state == StudyState::Running);
+        let running = studies.iter().filter(|overview| overview.study.state == StudyState::Running);
         let mut submissions = self.store.submissions().await?;
         lock(&self.shares).reset(running.map(|overview| {
             let (study, jobs) = (overview.study.id, overview.jobs());

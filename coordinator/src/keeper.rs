@@ -115,12 +115,13 @@ impl Keeper {
         let mut meters = lock(&self.app.meters);
         let mut previous = std::mem::take(&mut *meters);
         let lab_is_busy = studies.iter().any(|overview| overview.jobs().running > 0);
-        for own in studies {
-            let results = own.sum(|dataset| dataset.results_done) as f64;
+        for overview in studies {
+            let results = overview.sum(|dataset| dataset.results_done) as f64;
             let sample = Sample { seconds, results };
-            let key = (own.study.id, own.study.revision);
+            let key = (overview.study.id, overview.study.revision);
             let mut meter = previous.remove(&key).unwrap_or_else(|| Meter::new(sample));
-            meter.add(sample, own.jobs().running > 0 || lab_is_busy && own.study.state == StudyState::Running);
+            meter
+                .add(sample, overview.jobs().running > 0 || lab_is_busy && overview.study.state == StudyState::Running);
             meters.insert(key, meter);
         }
     }

@@ -58,12 +58,16 @@ impl App {
     async fn workers(&self, studies: &[StudyOverview]) -> Result<Vec<WorkerStatus>> {
         let mut running: HashMap<String, Vec<RunningJob>> = HashMap::new();
         for job in self.store.running_jobs().await? {
-            let Some(own) = studies.iter().find(|own| own.study.id == job.study_id) else { continue };
+            let Some(overview) = studies.iter().find(|overview| overview.study.id == job.study_id) else { continue };
             running.entry(job.worker).or_default().push(RunningJob {
                 job: job.id,
                 attempt: job.attempt,
-                study: own.study.name.clone(),
-                dataset: own.datasets.get(job.dataset as usize).map(|own| own.name.clone()).unwrap_or_default(),
+                study: overview.study.name.clone(),
+                dataset: overview
+                    .datasets
+                    .get(job.dataset as usize)
+                    .map(|dataset| dataset.name.clone())
+                    .unwrap_or_default(),
                 repeat: job.repeat,
                 runs_left: job.runs_left,
                 seconds: job.running_ms.max(0) as f64 / 1000.0,
@@ -83,14 +87,16 @@ impl App {
             let (study, benched) = (row.study, row.benched);
             WorkerStatus { id, host, state, slots, memory, version, study, last_seen_seconds, benched, running }
         });
-        Ok(workers.filter(|own| own.state != WorkerState::Left || own.last_seen_seconds < SHOW_LEFT_SECONDS).collect())
+        Ok(workers
+            .filter(|worker| worker.state != WorkerState::Left || worker.last_seen_seconds < SHOW_LEFT_SECONDS)
+            .collect())
     }
 
     fn study_status(&self, overview: &StudyOverview, workers: &[WorkerStatus], address: &Address) -> StudyStatus {
         let (study, jobs) = (&overview.study, overview.jobs());
         let serves = |worker: &&WorkerStatus| worker.study.as_ref().is_none_or(|name| *name == study.name);
         let workers: Vec<_> = workers.iter().filter(serves).collect();
-        let most_memory = workers.iter().filter(|own| own.state.takes_jobs()).map(|own| own.memory).max();
+        let most_memory = workers.iter().filter(|worker| worker.state.takes_jobs()).map(|worker| worker.memory).max();
         let dataset = |row: &DatasetRow| DatasetStatus {
             name: row.name.clone(),
             results_done: row.results_done,
@@ -99,14 +105,14 @@ impl App {
             memory: row.memory,
             fits_no_worker: row.jobs().queued > 0 && most_memory.is_some_and(|most| row.memory > most),
         };
-        let cost_total = overview.sum(|own| own.cost_total);
+        let cost_total = overview.sum(|dataset| dataset.cost_total);
         let ended = jobs.queued + jobs.running == 0;
         let mut status = StudyStatus {
             name: study.name.clone(),
             state: study.state,
             analysing: ended && study.state == StudyState::Running,
-            results_done: overview.sum(|own| own.results_done),
-            results_total: overview.sum(|own| own.results_total),
+            results_done: overview.sum(|dataset| dataset.results_done),
+            results_total: overview.sum(|dataset| dataset.results_total),
             work_done: if ended { 1.0 } else { 1.0 - cost_left(overview) / cost_total.max(f64::MIN_POSITIVE) },
             jobs,
             analysis_error: study.failure().map(|failure| failure.to_string()),
@@ -191,14 +197,14 @@ fn stalled(
         let old = &overview.study.lightgbm;
         return Some(format!("it began on LightGBM {old}, and this release has {LIGHTGBM_VERSION}; submit it again"));
     }
-    let present = || workers.iter().filter(|own| own.state != WorkerState::Lost);
-    if present().flat_map(|own| &own.running).any(|job| job.study == study.name) {
+    let present = || workers.iter().filter(|worker| worker.state != WorkerState::Lost);
+    if present().flat_map(|worker| &worker.running).any(|job| job.study == study.name) {
         return None;
     }
     let Some(most_memory) = most_memory else {
-        let last_seen = workers.iter().map(|own| own.last_seen_seconds).reduce(f64::min);
+        let last_seen = workers.iter().map(|worker| worker.last_seen_seconds).reduce(f64::min);
         let start = address.command("worker");
-        return Some(match (present().find_map(|own| own.benched.as_ref()), last_seen) {
+        return Some(match (present().find_map(|worker| worker.benched.as_ref()), last_seen) {
             (Some(reason), _) => format!("every worker has benched itself: {reason}"),
             (None, Some(seconds)) => {
                 format!("no worker is left; the last was seen {} ago. Start one with `{start}`", human_seconds(seconds))
@@ -206,16 +212,16 @@ fn stalled(
             (None, None) => format!("no worker has joined; start one with `{start}`"),
         });
     };
-    let mut queued = study.datasets.iter().filter(|own| own.jobs.queued > 0);
+    let mut queued = study.datasets.iter().filter(|dataset| dataset.jobs.queued > 0);
     if study.jobs.running > 0 {
         None
-    } else if queued.clone().all(|own| own.fits_no_worker) {
+    } else if queued.clone().all(|dataset| dataset.fits_no_worker) {
         let DatasetStatus { name, memory, .. } = queued.next()?;
         let (needed, most) = (human_bytes(*memory), human_bytes(most_memory));
         Some(format!(
             "jobs of {name:?} need about {needed} of memory, and the largest worker has {most}; add a larger one"
         ))
-    } else if overview.sum(|own| own.jobs_waiting) == study.jobs.queued {
+    } else if overview.sum(|dataset| dataset.jobs_waiting) == study.jobs.queued {
         Some("the jobs that are left have failed before, and are waiting to be tried again".to_owned())
     } else {
         None

@@ -193,9 +193,9 @@ impl Work<'_> {
     fn load_openml(&mut self, client: &Client, metadata: &Metadata, candidate: &Candidate) -> Result<LoadedDataset> {
         let (entry, target) = (candidate.entry, metadata.target(candidate.entry)?);
         let task = entry.task.unwrap_or(self.file.task);
-        let require_task = |own: Option<Task>| match own {
-            Some(own) if own != task && candidate.chosen == Chosen::AmongMany => {
-                Err(Problem::new(format!("its task is {own}, and the study's is {task}")))
+        let require_task = |found: Option<Task>| match found {
+            Some(found) if found != task && candidate.chosen == Chosen::AmongMany => {
+                Err(Problem::new(format!("its task is {found}, and the study's is {task}")))
             }
             _ => Ok(()),
         };

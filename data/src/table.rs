@@ -121,13 +121,14 @@ impl Table {
         if let Some(index) = self.position(name) {
             return Ok(index);
         }
-        let alike: Vec<_> = self.names().enumerate().filter(|(_, own)| same_name(own, name)).collect();
+        let alike: Vec<_> = self.names().enumerate().filter(|(_, column)| same_name(column, name)).collect();
         let hint = match alike.as_slice() {
             [] => {
-                let nearest = suggest::nearest(name, self.names().filter(|own| own.len() < 200)).unwrap_or_default();
+                let nearest =
+                    suggest::nearest(name, self.names().filter(|column| column.len() < 200)).unwrap_or_default();
                 format!("did you mean {}? The columns are {}", quoted(nearest), listed(self.names()))
             }
-            _ => format!("it could be {}, so match the letter case", listed(alike.iter().map(|(_, own)| own))),
+            _ => format!("it could be {}, so match the letter case", listed(alike.iter().map(|(_, column)| column))),
         };
         Err(Problem::new(format!("`{key}` names {}, and there is no such column; {hint}", quoted(name))))
     }

@@ -35,7 +35,9 @@ impl Values {
         match self {
             Self::Numbers(numbers, _) if numbers[row].is_nan() => Cell::Missing,
             Self::Numbers(numbers, _) => Cell::Number(numbers[row]),
-            Self::Categories(own) => own.levels.get(own.codes[row] as usize).map_or(Cell::Missing, |l| Cell::Text(l)),
+            Self::Categories(categories) => {
+                categories.levels.get(categories.codes[row] as usize).map_or(Cell::Missing, |l| Cell::Text(l))
+            }
         }
     }
 
@@ -91,13 +93,13 @@ impl Values {
             levels.len() as u32 - 1
         };
         let codes = match self {
-            Self::Categories(own) => {
-                let mut seen = vec![None; own.levels.len()];
+            Self::Categories(categories) => {
+                let mut seen = vec![None; categories.levels.len()];
                 let recode = |&code: &u32| match seen.get_mut(code as usize) {
-                    Some(new) => *new.get_or_insert_with(|| add(own.levels[code as usize].clone())),
+                    Some(new) => *new.get_or_insert_with(|| add(categories.levels[code as usize].clone())),
                     None => MISSING,
                 };
-                own.codes.iter().map(recode).collect()
+                categories.codes.iter().map(recode).collect()
             }
             Self::Numbers(numbers, unit) => {
                 let mut seen = HashMap::new();

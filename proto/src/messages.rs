@@ -168,8 +168,9 @@ impl TryFrom<wire::RunResults> for RunResults {
             Some(Outcome::Undefined(reason)) => Ok((name, Err(reason))),
             _ => Err(Malformed(format!("the score {name:?} has neither a finite value nor a reason"))),
         };
-        let tree_scores =
-            |own: wire::TreeScores| Ok((own.trees, own.scores.into_iter().map(score).collect::<Result<_, _>>()?));
+        let tree_scores = |at_count: wire::TreeScores| {
+            Ok((at_count.trees, at_count.scores.into_iter().map(score).collect::<Result<_, _>>()?))
+        };
         Ok(Self { params: run.params, by_trees: run.by_trees.into_iter().map(tree_scores).collect::<Result<_, _>>()? })
     }
 }

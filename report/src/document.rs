@@ -41,14 +41,14 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                     header {
                         h1 { (name) }
                         p.lede {
-                            "LightGBM's parameters on " (text::counted(datasets, "dataset")) " · "
+                            "LightGBM's parameters on " (text::count(datasets, "dataset")) " · "
                             @if let Some(total) = unfinished {
                                 mark {
-                                    "Partial: " (text::count(analysis.results_done))
-                                    " of " (text::count(total)) " results"
+                                    "Partial: " (text::whole(analysis.results_done))
+                                    " of " (text::whole(total)) " results"
                                 }
-                            } @else { (text::counted(analysis.results_done as usize, "result")) }
-                            @if warnings > 0 { " · " a.alert href="#warnings" { (text::counted(warnings, "warning")) } }
+                            } @else { (text::count(analysis.results_done as usize, "result")) }
+                            @if warnings > 0 { " · " a.alert href="#warnings" { (text::count(warnings, "warning")) } }
                         }
                         noscript {
                             p.notice {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use coppice_analysis::Step;
-pub use coppice_analysis::text::{count as counted, whole as count};
+pub use coppice_analysis::text::{count, whole};
 use coppice_study::Value;
 
 /// Stands for a number that could not be computed.

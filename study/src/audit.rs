@@ -34,7 +34,7 @@ impl Claim {
         let stray = |column: &str| StrayRow(column.to_owned());
         let cell = |column: &str| value_at(results.column(column)?, row);
         let text = |column: &str| cell(column).map(|value| value.to_string());
-        let dataset = study.datasets.iter().find(|own| Some(&own.name) == text("dataset").as_ref());
+        let dataset = study.datasets.iter().find(|dataset| Some(&dataset.name) == text("dataset").as_ref());
         let dataset = dataset.ok_or_else(|| stray("dataset"))?;
         let repeat = cell("repeat").and_then(|repeat| usize::try_from(repeat.as_int()?).ok());
         let repeat = repeat.filter(|&repeat| repeat < dataset.splits.len()).ok_or_else(|| stray("repeat"))?;

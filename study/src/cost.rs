@@ -123,10 +123,12 @@ impl Sizes {
         let limits = params.limits();
         let model = if self.is_on_grower(params) {
             // A tree grows depth first, with few histograms at a time, unless it runs into its limit on leaves.
-            let unlimited_leaves = (0.8 * self.leaves_by_rows(params)).min(f64::from(limits.depth.min(30)).exp2() - 1.0);
+            let unlimited_leaves =
+                (0.8 * self.leaves_by_rows(params)).min(f64::from(limits.depth.min(30)).exp2() - 1.0);
             let is_depth_first = f64::from(limits.leaves) >= unlimited_leaves;
             let keeps_few = is_depth_first && params.get("extra_trees").is_none();
-            (histogram + 20e3) * if keeps_few { 30.0 } else { self.most_leaves(params).min(self.leaves_by_rows(params) / 2.0) }
+            (histogram + 20e3)
+                * if keeps_few { 30.0 } else { self.most_leaves(params).min(self.leaves_by_rows(params) / 2.0) }
         } else {
             let leaves = (1.5 * self.most_leaves(params)).min(limits.leaves.into());
             leaves * (histogram + f64::from(rounds) * self.trees_per_round * 100.0)

@@ -24,12 +24,17 @@ pub fn score(split: &Split, train: &[f64], test: &[f64]) -> Scores {
     let mut scores = Scores::new();
     for (name, (predicted, rows)) in Rows::ALL.into_iter().zip(views) {
         for (metric, outcome) in predicted.metrics(&rows) {
-            let finite = |value: f64| if value.is_finite() { Ok(value) } else { Err("it is too large to hold") };
-            let outcome = if predicted.finite { outcome.and_then(finite) } else { Err("a prediction is not finite") };
-            scores.insert(metric.column(name), outcome.map_err(str::to_owned));
+            scores.insert(metric.column(name), predicted.checked(outcome).map_err(str::to_owned));
         }
     }
     scores
+}
+
+/// One metric on all rows of `part`, or why it is undefined there.
+pub fn measure(task: Task, metric: Metric, part: &Part, predictions: &[f64]) -> Result<f64, &'static str> {
+    let predicted = Predicted::new(task, part, predictions);
+    let found = predicted.metrics(&(0..part.rows())).into_iter().find(|&(computed, _)| computed == metric);
+    predicted.checked(found.ok_or("it is not a metric of this task")?.1)
 }
 
 struct Predicted<'a> {
@@ -57,6 +62,14 @@ impl<'a> Predicted<'a> {
         };
         let orders = if task == Task::Regression { Vec::new() } else { columns.iter().map(order).collect() };
         Self { task, part, columns, orders, finite: predictions.iter().all(|x| x.is_finite()) }
+    }
+
+    fn checked(&self, outcome: Outcome) -> Outcome {
+        match outcome {
+            _ if !self.finite => Err("a prediction is not finite"),
+            Ok(value) if !value.is_finite() => Err("it is too large to hold"),
+            outcome => outcome,
+        }
     }
 
     fn weight(&self, row: usize) -> f64 {

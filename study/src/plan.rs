@@ -162,7 +162,9 @@ fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> V
         let added = (alone - shared).max(0.0);
         let has_room = |job: &Job| {
             let worth_adding = relative.is_some() || job.cost < SHORTEST_JOB_SECONDS;
-            worth_adding && (added == 0.0 || job.cost + added <= LONGEST_JOB_SECONDS) && job.runs.len() < MOST_RUNS_IN_JOB
+            worth_adding
+                && (added == 0.0 || job.cost + added <= LONGEST_JOB_SECONDS)
+                && job.runs.len() < MOST_RUNS_IN_JOB
         };
         let joins_last = jobs.last().is_some_and(has_room);
         if !joins_last {

@@ -78,7 +78,7 @@ pub enum SplitError {
 }
 
 /// The train, the validation or the test rows.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Part {
     /// Column-major: all rows of the first feature, then all of the second. Missing is NaN.
     pub values: Vec<f64>,
@@ -93,7 +93,7 @@ impl Part {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Split {
     pub task: Task,
     /// 2 for a binary task and 0 for regression.

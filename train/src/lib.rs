@@ -15,6 +15,7 @@ mod observer;
 mod on_grower;
 mod on_lightgbm;
 pub mod plain;
+pub mod side_by_side;
 mod stopping;
 mod trainer;
 

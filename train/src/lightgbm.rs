@@ -252,6 +252,18 @@ impl<'a> Booster<'a> {
         Ok(booster)
     }
 
+    /// Reads a model file. LightGBM ends the process on some damaged ones.
+    pub fn load(model: &str) -> Result<Self> {
+        let (text, mut rounds, mut handle) = (c_text(model)?, 0, ptr::null_mut());
+        // SAFETY: the text ends in NUL, and LightGBM copies it.
+        check(unsafe { sys::LGBM_BoosterLoadModelFromString(text.as_ptr(), &mut rounds, &mut handle) })?;
+        let (mut booster, mut features) = (Self { handle, features: 0, text: Vec::new(), datasets: PhantomData }, 0);
+        // SAFETY: the handle is live.
+        check(unsafe { sys::LGBM_BoosterGetNumFeature(handle, &mut features) })?;
+        booster.features = features as usize;
+        Ok(booster)
+    }
+
     /// Boosts one round. True if LightGBM found no split.
     pub fn step(&mut self) -> Result<bool> {
         let mut finished = 0;

@@ -49,9 +49,11 @@ impl Link {
                     );
                 }
             }
-            Err(error) if error.is_retryable() && outage.as_ref().is_none_or(|own| now - own.logged > REMIND_EVERY) => {
+            Err(error)
+                if error.is_retryable() && outage.as_ref().is_none_or(|outage| now - outage.logged > REMIND_EVERY) =>
+            {
                 tracing::warn!("{error}; trying again until it answers");
-                *outage = Some(Outage { began: outage.as_ref().map_or(now, |own| own.began), logged: now });
+                *outage = Some(Outage { began: outage.as_ref().map_or(now, |outage| outage.began), logged: now });
             }
             Err(_) => {}
         }

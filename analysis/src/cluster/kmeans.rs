@@ -58,7 +58,9 @@ fn improve(points: &[Vec<f64>], starts: &[Vec<f64>]) -> Vec<usize> {
             if cost(to) < cost(from) * (1.0 - 1e-12) {
                 for (cluster, change) in [(from, -1.0), (to, 1.0)] {
                     sizes[cluster] += change;
-                    let shift = |(centre, own): (&mut f64, &f64)| *centre += change * (own - *centre) / sizes[cluster];
+                    let shift = |(centre, coordinate): (&mut f64, &f64)| {
+                        *centre += change * (coordinate - *centre) / sizes[cluster]
+                    };
                     centres[cluster].iter_mut().zip(point).for_each(shift);
                 }
                 (*label, moved) = (to, true);

@@ -73,10 +73,12 @@ pub fn assign(
     notes: &mut Vec<String>,
 ) -> Option<Clustering> {
     let characteristics = usable_characteristics(datasets, settings, notes)?;
-    let described = datasets.iter().enumerate().filter_map(|(index, own)| Some((index, row(own, &characteristics)?)));
+    let described =
+        datasets.iter().enumerate().filter_map(|(index, dataset)| Some((index, row(dataset, &characteristics)?)));
     let (members, rows): (Vec<_>, Vec<_>) = described.unzip();
     if members.len() < datasets.len() {
-        let lacking = datasets.iter().filter(|own| row(own, &characteristics).is_none()).map(|own| &own.name);
+        let lacking =
+            datasets.iter().filter(|dataset| row(dataset, &characteristics).is_none()).map(|dataset| &dataset.name);
         notes.push(format!("For lack of characteristics, these are in no cluster: {}.", text::list(lacking)));
     }
     if rows.is_empty() {
@@ -92,7 +94,7 @@ pub fn assign(
     let map_centres = centroids(&map.iter().map(|place| place.to_vec()).collect::<Vec<_>>(), &labels);
     let raw_centres = centroids(&rows, &labels);
     let cluster = |(label, centroid): (usize, &Vec<f64>)| Cluster {
-        size: labels.iter().filter(|&&own| own == label).count(),
+        size: labels.iter().filter(|&&assigned| assigned == label).count(),
         centroid: centroid.clone(),
         map: [map_centres[label][0], map_centres[label][1]],
         description: describe(&characteristics, centroid, &raw_centres[label], &placement.means),
@@ -127,7 +129,7 @@ fn usable_characteristics(
     if wanted.is_empty() {
         wanted = CHARACTERISTICS.map(str::to_owned).into();
     }
-    let is_known = |name: &String| datasets.iter().any(|own| own.characteristics.contains_key(name));
+    let is_known = |name: &String| datasets.iter().any(|dataset| dataset.characteristics.contains_key(name));
     let (known, unknown): (Vec<_>, Vec<_>) = wanted.into_iter().partition(is_known);
     if known.is_empty() {
         notes.push("No characteristics of the datasets are known (datasets.csv), so there are no clusters.".to_owned());
@@ -139,13 +141,13 @@ fn usable_characteristics(
     Some(known)
 }
 
-fn describe(names: &[String], centroid: &[f64], own: &[f64], overall: &[f64]) -> String {
+fn describe(names: &[String], centroid: &[f64], cluster_means: &[f64], overall: &[f64]) -> String {
     let mut distinctive: Vec<_> = (0..names.len()).filter(|&index| centroid[index].abs() >= DISTINCTIVE).collect();
     distinctive.sort_by(|&a, &b| centroid[b].abs().total_cmp(&centroid[a].abs()));
     let phrase = |&index: &usize| {
         let side = if centroid[index] > 0.0 { "high" } else { "low" };
-        let (own, overall) = (text::number(own[index]), text::number(overall[index]));
-        format!("{side} {} (mean {own} against {overall} overall)", names[index])
+        let (in_cluster, overall) = (text::number(cluster_means[index]), text::number(overall[index]));
+        format!("{side} {} (mean {in_cluster} against {overall} overall)", names[index])
     };
     match distinctive.is_empty() {
         true => "characteristics near the overall means".to_owned(),
@@ -184,12 +186,13 @@ fn largest_first(labels: &[usize]) -> Vec<usize> {
             order.push(*label);
         }
     }
-    order.sort_by_cached_key(|label| Reverse(labels.iter().filter(|&own| own == label).count()));
-    labels.iter().filter_map(|label| order.iter().position(|own| own == label)).collect()
+    order.sort_by_cached_key(|label| Reverse(labels.iter().filter(|&assigned| assigned == label).count()));
+    labels.iter().filter_map(|label| order.iter().position(|ranked| ranked == label)).collect()
 }
 
 fn dendrogram(points: &[Vec<f64>]) -> Vec<Merge> {
-    let pairs = points.iter().enumerate().flat_map(|(a, own)| points[a + 1..].iter().map(move |other| (own, other)));
+    let pairs =
+        points.iter().enumerate().flat_map(|(a, point)| points[a + 1..].iter().map(move |other| (point, other)));
     let mut distances: Vec<_> = pairs.map(|(a, b)| squared_distance(a, b).sqrt()).collect();
     let tree = kodama::linkage(&mut distances, points.len(), kodama::Method::Complete);
     let merge = |step: &kodama::Step<f64>| Merge {

@@ -20,7 +20,7 @@ pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
     let perplexity = ((count - 1) as f64 / 3.0).clamp(1.5, 30.0);
     // Where everyone is everyone's neighbour, an exaggerated attraction pulls all the points into one.
     let early_steps = if count < FEWEST_TO_EXAGGERATE { 0 } else { EARLY_STEPS };
-    let near: Vec<_> = (0..count).map(|own| neighbour_odds(points, own, perplexity)).collect();
+    let near: Vec<_> = (0..count).map(|point| neighbour_odds(points, point, perplexity)).collect();
     let both_ways = |a: usize| (0..a).map(|b| (near[a][b] + near[b][a]) / (2 * count) as f64).collect();
     let wanted: Vec<Vec<f64>> = (0..count).map(both_ways).collect();
     // The gradient shrinks with the number of points, so the rate grows with it (Belkina and others, 2019).
@@ -42,19 +42,19 @@ pub fn map(points: &[Vec<f64>], seed: u64) -> Vec<[f64; 2]> {
                 }
             }
         }
-        for (own, axis) in (0..count).flat_map(|own| [(own, 0), (own, 1)]) {
-            let gradient = exaggeration * pull[own][axis] - push[own][axis] / total;
-            speeds[own][axis] = momentum * speeds[own][axis] - rate * gradient;
-            places[own][axis] += speeds[own][axis];
+        for (point, axis) in (0..count).flat_map(|point| [(point, 0), (point, 1)]) {
+            let gradient = exaggeration * pull[point][axis] - push[point][axis] / total;
+            speeds[point][axis] = momentum * speeds[point][axis] - rate * gradient;
+            places[point][axis] += speeds[point][axis];
         }
     }
     places
 }
 
 /// A Gaussian around one point, with its width found by bisection so that it covers about `perplexity` neighbours.
-fn neighbour_odds(points: &[Vec<f64>], own: usize, perplexity: f64) -> Vec<f64> {
-    let mut distances: Vec<_> = points.iter().map(|point| squared_distance(point, &points[own])).collect();
-    distances[own] = f64::INFINITY;
+fn neighbour_odds(points: &[Vec<f64>], point: usize, perplexity: f64) -> Vec<f64> {
+    let mut distances: Vec<_> = points.iter().map(|other| squared_distance(other, &points[point])).collect();
+    distances[point] = f64::INFINITY;
     let nearest = distances.iter().copied().fold(f64::INFINITY, f64::min);
     let (mut odds, mut low, mut high) = (Vec::new(), -20.0, 20.0);
     for _ in 0..20 {
@@ -76,7 +76,7 @@ mod tests {
     #[test]
     fn a_few_points_stay_apart_and_the_nearest_stay_nearest() {
         for count in 3..=12 {
-            let points: Vec<_> = (0..count).map(|own| vec![f64::from(own * own)]).collect();
+            let points: Vec<_> = (0..count).map(|index| vec![f64::from(index * index)]).collect();
             let places = map(&points, 42);
             let apart = |other: usize| squared_distance(&places[0], &places[other]).sqrt();
             assert!(apart(points.len() - 1) > apart(1).max(0.5), "{places:?}");

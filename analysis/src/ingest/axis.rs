@@ -24,7 +24,9 @@ pub fn position(values: &[Value], value: &Value) -> Option<usize> {
         (Some(&Value::Float(a)), &Value::Float(b)) => (a - b).abs() <= SAME * a.abs(),
         _ => false,
     };
-    values.binary_search_by(|own| order(own, value)).map_or_else(|at| (at.saturating_sub(1)..=at).find(is_close), Some)
+    values
+        .binary_search_by(|listed| order(listed, value))
+        .map_or_else(|at| (at.saturating_sub(1)..=at).find(is_close), Some)
 }
 
 /// The study's list, with any other value that the table holds. Also gives the position of each of `seen`, by its code.
@@ -44,7 +46,9 @@ pub fn build(name: &str, listed: Option<&Axis>, seen: &HashMap<usize, &Value>) -
 /// The value nearest to the parameter's reference, and the smaller on a tie. A parameter that LightGBM does not have
 /// takes `default`, its value in the `defaults` row, or failing that its middle value.
 pub fn baseline(axis: &Axis, task: Task, default: Option<&Value>) -> usize {
-    let Some(reference) = Parameter::find(&axis.name).ok().map(|own| own.reference(task)).or(default.cloned()) else {
+    let Some(reference) =
+        Parameter::find(&axis.name).ok().map(|parameter| parameter.reference(task)).or(default.cloned())
+    else {
         return axis.values.len().saturating_sub(1) / 2;
     };
     let distance = |value: &Value| match (value.as_number(), reference.as_number()) {

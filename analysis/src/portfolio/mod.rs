@@ -36,7 +36,7 @@ pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Portfolio
             everyone
                 .iter()
                 .copied()
-                .filter(|&own| pool.members[own].results.cluster == Some(number))
+                .filter(|&member| pool.members[member].results.cluster == Some(number))
                 .collect::<Vec<_>>()
         };
         let regrets = adviser.inner_regrets(&everyone);

@@ -38,15 +38,19 @@ impl<'a> Pool<'a> {
         let datasets = part.groups[0].datasets.iter().map(|&dataset| (dataset, &part.datasets[dataset]));
         let with_defaults = datasets.filter(|(_, results)| results.grids[0].at(&[], metric, Rows::Test).is_some());
         let mut datasets: Vec<_> = with_defaults.map(|(dataset, results)| (dataset, results, size(results))).collect();
-        let &(_, fullest, most) = datasets.iter().max_by_key(|own| own.2)?;
-        datasets.retain(|own| own.2 as f64 >= COMPLETE_ENOUGH * most as f64);
+        let &(_, fullest, most) = datasets.iter().max_by_key(|&&(_, _, size)| size)?;
+        datasets.retain(|&(_, _, size)| size as f64 >= COMPLETE_ENOUGH * most as f64);
 
         let (mut candidates, mut losses) = (Vec::new(), vec![Vec::new(); datasets.len()]);
         for (node, grid) in fullest.grids.iter().enumerate() {
             for positions in (0..grid.cells()).map(|cell| grid.positions(cell)) {
-                let scores = datasets.iter().map(|own| own.1.grids[node].at(positions, metric, Rows::Test));
+                let scores =
+                    datasets.iter().map(|(_, results, _)| results.grids[node].at(positions, metric, Rows::Test));
                 let Some(scores) = scores.collect::<Option<Vec<_>>>() else { continue };
-                losses.iter_mut().zip(scores).for_each(|(own, score)| own.push(part.metrics[metric].loss(score)));
+                losses
+                    .iter_mut()
+                    .zip(scores)
+                    .for_each(|(of_dataset, score)| of_dataset.push(part.metrics[metric].loss(score)));
                 candidates.push((node, positions));
             }
         }
@@ -81,8 +85,8 @@ impl<'a> Pool<'a> {
                     *sum += (lower(a, best[0]) + lower(b, best[1])) + (lower(c, best[2]) + lower(d, best[3]));
                 }
             }
-            for (own, &best) in rest.iter().zip(best_rest) {
-                sums.iter_mut().zip(*own).for_each(|(sum, &rank)| *sum += lower(rank, best));
+            for (member_ranks, &best) in rest.iter().zip(best_rest) {
+                sums.iter_mut().zip(*member_ranks).for_each(|(sum, &rank)| *sum += lower(rank, best));
             }
             sums
         };
@@ -90,7 +94,9 @@ impl<'a> Pool<'a> {
         let alone = sums(&best);
         while picks.len() < PORTFOLIO_SIZE && !ranks.is_empty() {
             let together = if picks.is_empty() && self.is_cautious { self.squared_ranks(members) } else { sums(&best) };
-            let is_new = |next: usize| picks.iter().all(|&pick| ranks.iter().any(|own| own[pick] != own[next]));
+            let is_new = |next: usize| {
+                picks.iter().all(|&pick| ranks.iter().any(|member_ranks| member_ranks[pick] != member_ranks[next]))
+            };
             let (mut found, mut lowest) = (None, (f32::INFINITY, 0.0));
             for (next, key) in together.into_iter().zip(alone.iter().copied()).enumerate() {
                 if key < lowest && is_new(next) {
@@ -98,7 +104,7 @@ impl<'a> Pool<'a> {
                 }
             }
             let Some(next) = found else { break };
-            best.iter_mut().zip(&ranks).for_each(|(best, own)| *best = best.min(own[next]));
+            best.iter_mut().zip(&ranks).for_each(|(best, member_ranks)| *best = best.min(member_ranks[next]));
             picks.push(next);
         }
         picks
@@ -140,7 +146,7 @@ impl<'a> Pool<'a> {
         };
         let gain = |choose: Rows, score: Rows| {
             let both = picks.iter().filter_map(|&pick| loss(pick, choose).zip(loss(pick, score)));
-            Some(loss(0, score)? - least(both, |own| own.0)?.1)
+            Some(loss(0, score)? - least(both, |&(choosing_loss, _)| choosing_loss)?.1)
         };
         Some((gain(Rows::HalfA, Rows::HalfB)? + gain(Rows::HalfB, Rows::HalfA)?) / 2.0)
     }
@@ -151,7 +157,8 @@ impl<'a> Pool<'a> {
             let node = &self.part.nodes[node];
             let positions: Vec<_> = node.parameters.iter().copied().zip(positions.iter().copied()).collect();
             let setting = |&(parameter, position): &(usize, usize)| {
-                let uses: Vec<_> = self.members.iter().map(|own| (&own.results.axes[parameter], position)).collect();
+                let uses: Vec<_> =
+                    self.members.iter().map(|member| (&member.results.axes[parameter], position)).collect();
                 format!("{} {}", self.part.parameters[parameter], step(&uses).short)
             };
             let settings: Vec<_> = positions.iter().map(setting).collect();

@@ -91,12 +91,13 @@ impl Summary {
             };
             RecommendError::NoTask { task, others }
         })?;
-        let is_wanted = |own: &Measure| metric.is_none_or(|name| name == own.name);
+        let is_wanted = |measure: &Measure| metric.is_none_or(|name| name == measure.name);
         let index = guide.metrics.iter().position(is_wanted).ok_or_else(|| RecommendError::NoMetric {
             name: metric.unwrap_or_default().to_owned(),
-            known: guide.metrics.iter().map(|own| &*own.name).collect::<Vec<_>>().join(", "),
+            known: guide.metrics.iter().map(|measure| &*measure.name).collect::<Vec<_>>().join(", "),
         })?;
-        let portfolios = guide.portfolios.iter().find(|own| own.metric == index).ok_or(RecommendError::NoPortfolio)?;
+        let portfolios =
+            guide.portfolios.iter().find(|portfolios| portfolios.metric == index).ok_or(RecommendError::NoPortfolio)?;
         let axes = guide.parameters.iter().map(|(name, scale)| scale.values(name, profile.rows, task));
         let axes = axes.collect::<Result<Axes, _>>()?;
         Params::parse(&self.fixed.to_string(), task)?;
@@ -107,15 +108,16 @@ impl Summary {
             let row = clusters.row(&profile.characteristics).ok_or(RecommendError::Damaged)?;
             let place = clusters.placement.place(&row);
             let found = clusters.members.get(place).zip(portfolios.clusters.get(place));
-            let ((description, datasets), own) = found.ok_or(RecommendError::Damaged)?;
+            let ((description, datasets), of_cluster) = found.ok_or(RecommendError::Damaged)?;
             let nearest;
             (nearest, differences) = clusters.compare(guide, &row);
-            let used = own.used && differences.is_empty();
+            // On a single characteristic, such as size, the cluster at that end is the best guide to what lies beyond.
+            let used = of_cluster.used && (differences.is_empty() || row.len() == 1);
             if used {
-                (picks, group) = (&own.picks, place + 1);
+                (picks, group) = (&of_cluster.picks, place + 1);
             }
             let (description, datasets, (regret, overall_regret)) =
-                (description.clone(), datasets.clone(), own.regrets.unzip());
+                (description.clone(), datasets.clone(), of_cluster.regrets.unzip());
             cluster = Some(Placed { number: place + 1, description, datasets, nearest, used, regret, overall_regret });
         }
         if !differences.is_empty() {
@@ -123,7 +125,7 @@ impl Summary {
             warnings
                 .push(format!("This dataset is unlike any in the study, so the evidence may not hold for it: {how}."));
         }
-        if let Some((name, _)) = guide.datasets.iter().find(|(_, own)| **own == profile.characteristics) {
+        if let Some((name, _)) = guide.datasets.iter().find(|(_, known)| **known == profile.characteristics) {
             warnings.push(format!("This looks like the study's own {name}, whose results helped to choose these."));
         }
         if let Some(share) = self.partial {
@@ -135,7 +137,7 @@ impl Summary {
         }
         let configurations =
             picks.iter().map(|pick| self.configuration(pick, &axes, task).ok_or(RecommendError::Damaged));
-        let worth: Vec<_> = guide.worth.iter().filter(|own| own.group == group && own.metric == index).collect();
+        let worth: Vec<_> = guide.worth.iter().filter(|worth| worth.group == group && worth.metric == index).collect();
         Ok(Advice {
             study: self.study.clone(),
             task,
@@ -201,30 +203,34 @@ impl Clusters {
 
     /// The nearest of the study's datasets, and a phrase for each way in which `row` is unlike them all.
     fn compare(&self, guide: &Guide, row: &[f64]) -> (Option<String>, Vec<String>) {
-        let known = guide.datasets.iter().filter_map(|(name, own)| Some((name, self.row(own)?)));
+        let known =
+            guide.datasets.iter().filter_map(|(name, characteristics)| Some((name, self.row(characteristics)?)));
         let (names, rows): (Vec<_>, Vec<_>) = known.unzip();
         let outside = |(index, (name, deviation)): (usize, (&String, &f64))| {
-            let (value, (low, high)) = (row[index], bounds(rows.iter().map(|own| own[index]))?);
+            let (value, (low, high)) = (row[index], bounds(rows.iter().map(|known| known[index]))?);
             // Sizes span orders of magnitude, so a few large datasets would hide a tiny one from a z-score.
             let (least, most) = match ["num_rows", "num_features"].contains(&name.as_str()) {
                 true => (low / 2.0, high * 2.0),
                 false => (low - deviation.max(0.1), high + deviation.max(0.1)),
             };
-            let [own, low, high] = [value, low, high].map(text::number);
-            (value < least || value > most).then(|| format!("{name} is {own} (the study has {low} to {high})"))
+            let [shown, low, high] = [value, low, high].map(text::number);
+            (value < least || value > most).then(|| format!("{name} is {shown} (the study has {low} to {high})"))
         };
         let characteristics = self.characteristics.iter().zip(&self.placement.deviations);
         let mut differences: Vec<_> = characteristics.enumerate().filter_map(outside).collect();
 
-        let points: Vec<_> = rows.iter().map(|own| self.placement.z_scores(own)).collect();
+        let points: Vec<_> = rows.iter().map(|known| self.placement.z_scores(known)).collect();
         let nearest = |point: &[f64], but: Option<usize>| {
             let others = (0..points.len()).filter(|&index| Some(index) != but);
-            least(others.map(|index| (index, squared_distance(point, &points[index]).sqrt())), |own| own.1)
+            least(others.map(|index| (index, squared_distance(point, &points[index]).sqrt())), |&(_, distance)| {
+                distance
+            })
         };
         let found = nearest(&self.placement.z_scores(row), None);
-        let mut usual: Vec<_> = (0..points.len()).filter_map(|own| Some(nearest(&points[own], Some(own))?.1)).collect();
+        let mut usual: Vec<_> =
+            (0..points.len()).filter_map(|index| Some(nearest(&points[index], Some(index))?.1)).collect();
         let is_far = |(_, distance)| usual.len() >= LEAST_FOR_DISTANCES && distance > quantile(&mut usual, 0.95);
-        if differences.is_empty() && found.is_some_and(is_far) {
+        if differences.is_empty() && row.len() > 1 && found.is_some_and(is_far) {
             differences
                 .push("it is further from its nearest dataset than 95% of the study's are from theirs".to_owned());
         }
@@ -238,10 +244,10 @@ fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
     let worth: Vec<_> = worth.iter().copied().filter(|worth| !is_seed(worth)).collect();
     let gain = |worth: &Worth| worth.shapley.or(worth.alone);
     let lead = |gain: Option<Gain>| gain.map_or(0.0, |gain| gain.held_out.unwrap_or(gain.value));
-    let total: f64 = worth.iter().map(|own| lead(gain(own)).max(0.0)).sum();
-    let of = |own: &&Worth| {
-        let (name, axis) = axes.get(own.parameter)?;
-        let (values, range) = match &own.range {
+    let total: f64 = worth.iter().map(|parameter| lead(gain(parameter)).max(0.0)).sum();
+    let of = |worth: &&Worth| {
+        let (name, axis) = axes.get(worth.parameter)?;
+        let (values, range) = match &worth.range {
             None => (Vec::new(), "any".to_owned()),
             Some(range) if range.values.is_some() => {
                 let (first, last) = range.positions;
@@ -259,9 +265,9 @@ fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
                 (values, range)
             }
         };
-        let (gain, parameter) = (gain(own), (*name).to_owned());
+        let (gain, parameter) = (gain(worth), (*name).to_owned());
         let worth_tuning = lead(gain) > 0.0 && lead(gain) >= WORTHWHILE * total;
-        Some(Tuning { parameter, worth_tuning, gain, median_importance: own.importance, values, range })
+        Some(Tuning { parameter, worth_tuning, gain, median_importance: worth.importance, values, range })
     };
     let mut tuning = worth.iter().map(of).collect::<Option<Vec<_>>>()?;
     tuning.sort_by(|a, b| lead(b.gain).total_cmp(&lead(a.gain)));

@@ -114,7 +114,8 @@ impl Guide {
     fn new(part: &Part) -> Self {
         let kept = part.groups[0].datasets.iter().map(|&dataset| &part.datasets[dataset]);
         let clusters = part.clustering.as_ref().map(|clustering| {
-            let names = |datasets: &[usize]| datasets.iter().map(|&own| part.datasets[own].name.clone()).collect();
+            let names =
+                |datasets: &[usize]| datasets.iter().map(|&dataset| part.datasets[dataset].name.clone()).collect();
             let clusters = clustering.clusters.iter().zip(&part.groups[1..]);
             Clusters {
                 characteristics: clustering.characteristics.clone(),
@@ -138,8 +139,8 @@ impl Guide {
                 .map(|(index, name)| (name.clone(), Scale::new(part, index)))
                 .collect(),
             datasets: kept
-                .filter(|own| own.results_done > 0)
-                .map(|own| (own.name.clone(), own.characteristics.clone()))
+                .filter(|dataset| dataset.results_done > 0)
+                .map(|dataset| (dataset.name.clone(), dataset.characteristics.clone()))
                 .collect(),
             clusters,
             worth: part.worth.clone(),

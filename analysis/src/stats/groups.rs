@@ -82,11 +82,11 @@ impl<'a> Groups<'a> {
         let (overall, mut rest) = (centre(values), values);
         let mut squares = Squares { means: Vec::new(), between: 0.0, within: 0.0 };
         for level in &self.0 {
-            let own;
-            (own, rest) = rest.split_at(level.len());
-            let mean = centre(own);
-            squares.between += own.len() as f64 * (mean - overall).powi(2);
-            squares.within += own.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+            let computed;
+            (computed, rest) = rest.split_at(level.len());
+            let mean = centre(computed);
+            squares.between += computed.len() as f64 * (mean - overall).powi(2);
+            squares.within += computed.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
             squares.means.push(mean);
         }
         squares

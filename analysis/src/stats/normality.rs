@@ -89,7 +89,7 @@ fn qq_plot(sorted: &[f64], mean: f64, squares: f64) -> QqPlot {
     let n = sorted.len() as f64;
     let share = |rank| if rank == 1.0 { 1.0 - 0.5f64.powf(1.0 / n) } else { (rank - 0.3175) / (n + 0.365) };
     let quantiles = normal_scores(sorted.len(), share);
-    let (product, own) = (dot(&quantiles, sorted), dot(&quantiles, &quantiles));
+    let (product, quantile_squares) = (dot(&quantiles, sorted), dot(&quantiles, &quantiles));
     let last = sorted.len() - 1;
     let gap = if last < MOST_QQ_POINTS { 0.0 } else { 2.0 * quantiles[last] / (MOST_QQ_POINTS - 2) as f64 };
     let mut points = vec![(quantiles[0], sorted[0])];
@@ -98,5 +98,10 @@ fn qq_plot(sorted: &[f64], mean: f64, squares: f64) -> QqPlot {
             points.push((quantiles[index], sorted[index]));
         }
     }
-    QqPlot { points, slope: product / own, intercept: mean, r_squared: (product / own * product / squares).min(1.0) }
+    QqPlot {
+        points,
+        slope: product / quantile_squares,
+        intercept: mean,
+        r_squared: (product / quantile_squares * product / squares).min(1.0),
+    }
 }

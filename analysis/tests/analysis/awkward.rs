@@ -13,7 +13,8 @@ const SPACE: &str = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]
 
 #[test]
 fn one_dataset_explains_what_it_cannot_show() {
-    let analysis = analysed(&run(&study(SPACE, [(Task::Binary, 1000)]), |_, own| Some(own.number("max_depth") / 10.0)));
+    let analysis =
+        analysed(&run(&study(SPACE, [(Task::Binary, 1000)]), |_, params| Some(params.number("max_depth") / 10.0)));
     let scenario = analysis.parts[0].scenario(0, 2, 0).unwrap();
     assert_eq!((scenario.kruskal, scenario.shapiro, scenario.significant), (None, None, false));
     assert_says(&scenario.notes.join("; "), "fewer than two levels have two observations");
@@ -23,12 +24,14 @@ fn one_dataset_explains_what_it_cannot_show() {
 
 #[test]
 fn flat_metrics_are_called_flat() {
-    let analysis = analysed(&run(&study(SPACE, (0..9).map(|own| (Task::Binary, 1000 + own))), |_, _| Some(0.1)));
+    let analysis = analysed(&run(&study(SPACE, (0..9).map(|index| (Task::Binary, 1000 + index))), |_, _| Some(0.1)));
     let part = &analysis.parts[0];
     assert!(
-        part.scenarios.iter().all(|own| own.verdict == Verdict::Flat && own.anova.is_none() && own.extremes.is_none())
+        part.scenarios.iter().all(|scenario| scenario.verdict == Verdict::Flat
+            && scenario.anova.is_none()
+            && scenario.extremes.is_none())
     );
-    assert!(!part.importance.is_empty() && part.importance.iter().all(|own| own.share.is_none()));
+    assert!(!part.importance.is_empty() && part.importance.iter().all(|importance| importance.share.is_none()));
     assert_says(&findings(&analysis), "max_depth does not move AUC at all.");
 }
 
@@ -36,8 +39,12 @@ fn flat_metrics_are_called_flat() {
 fn there_are_never_more_clusters_than_distinct_datasets() {
     let input = run(&study(SPACE, [1000, 1000, 2000].map(|rows| (Task::Binary, rows))), |_, _| Some(0.1));
     for method in [ClusteringMethod::Kmeans, ClusteringMethod::Hierarchical] {
-        let analysis = analysed_with(&input, |own| (own.clusters, own.clustering) = (Some(usize::MAX), method));
-        assert_eq!(Vec::from_iter(analysis.parts[0].datasets.iter().map(|own| own.cluster)), [1, 1, 2].map(Some));
+        let analysis =
+            analysed_with(&input, |settings| (settings.clusters, settings.clustering) = (Some(usize::MAX), method));
+        assert_eq!(
+            Vec::from_iter(analysis.parts[0].datasets.iter().map(|dataset| dataset.cluster)),
+            [1, 1, 2].map(Some)
+        );
         assert_says(&findings(&analysis), "the datasets differ enough for only 2 clusters");
     }
 }
@@ -92,14 +99,14 @@ proptest! {
             let (node, kind, test, half) = (nodes[node], ["gbdt", "dart", "rf"][kind], scores[test], scores[half]);
             file += &format!("\nd{dataset},{node},{depth},{kind},{test},{half},{test}");
         }
-        let described = sizes.iter().enumerate().map(|(own, size)| format!("\nd{own},{size},f{}", own % 3));
+        let described = sizes.iter().enumerate().map(|(index, size)| format!("\nd{index},{size},f{}", index % 3));
         let characteristics = csv::read(format!("dataset,num_rows,family{}", String::from_iter(described)).as_bytes()).ok();
         let input = Input { characteristics, ..from_csv(&file) };
         let levels = if by_value { Levels::Value } else { Levels::Position };
-        let analysis = analysed_with(&input, |own| (own.clusters, own.levels) = (Some(clusters), levels));
+        let analysis = analysed_with(&input, |settings| (settings.clusters, settings.levels) = (Some(clusters), levels));
         let summary = Summary::new(&input, &analysis);
         let read_back = Summary::from_json(summary.to_json().unwrap().as_bytes()).unwrap();
-        let advise = |own: &Summary| own.advise(own.first_task(), &profile(100), None).map_err(|error| error.to_string());
+        let advise = |summary: &Summary| summary.advise(summary.first_task(), &profile(100), None).map_err(|error| error.to_string());
         prop_assert_eq!(advise(&read_back), advise(&summary));
         prop_assert!(!advise(&summary).is_err_and(|error| error.contains("damaged")));
     }

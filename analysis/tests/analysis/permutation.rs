@@ -63,7 +63,7 @@ fn perfect_agreement_of_five_datasets_is_too_few_and_of_six_is_consistent() {
 
 #[test]
 fn opposite_effects_have_a_range_and_no_agreement() {
-    let scores: Vec<_> = (0..10).map(|own| if own % 2 == 0 { vec![0.5, 0.75] } else { vec![0.75, 0.5] }).collect();
+    let scores: Vec<_> = (0..10).map(|index| if index % 2 == 0 { vec![0.5, 0.75] } else { vec![0.75, 0.5] }).collect();
     let analysis = analysed(&curves(&scores));
     let scenario = &analysis.parts[0].scenarios[0];
     let test = scenario.permutation.unwrap();

@@ -14,7 +14,7 @@ fn summary(input: &Input) -> Summary {
 
 /// Twelve datasets of about 2,000 rows, and twelve of about 8,000.
 fn two_sizes() -> Study {
-    study(SPACE, (0..24).map(|own| (Task::Binary, if own < 12 { 2000 } else { 8000 } + 10 * own)))
+    study(SPACE, (0..24).map(|index| (Task::Binary, if index < 12 { 2000 } else { 8000 } + 10 * index)))
 }
 
 /// The highest rate is best everywhere, and each dataset has its own best depth.
@@ -25,7 +25,8 @@ fn loss(best_depth: usize, params: &Params) -> Option<f64> {
 
 #[test]
 fn a_clusters_portfolio_is_used_where_it_is_better_and_positions_become_the_new_datasets_values() {
-    let summary = summary(&run(&two_sizes(), |own, params| loss(if own < 12 { 2 } else { 9 } + own % 4, params)));
+    let summary =
+        summary(&run(&two_sizes(), |dataset, params| loss(if dataset < 12 { 2 } else { 9 } + dataset % 4, params)));
     let advice = summary.advise(Task::Binary, &profile(2050), None).unwrap();
     let cluster = advice.cluster.unwrap();
     assert!(cluster.used && cluster.regret < cluster.overall_regret && !advice.unlike_any, "{cluster:?}");
@@ -43,13 +44,13 @@ fn a_clusters_portfolio_is_used_where_it_is_better_and_positions_become_the_new_
 
 #[test]
 fn the_overall_portfolio_serves_where_clusters_tell_nothing() {
-    let summary = summary(&run(&two_sizes(), |own, params| loss(2 + own % 3, params)));
+    let summary = summary(&run(&two_sizes(), |dataset, params| loss(2 + dataset % 3, params)));
     assert!(!summary.advise(Task::Binary, &profile(2055), None).unwrap().cluster.unwrap().used);
 }
 
 #[test]
 fn a_dataset_unlike_any_is_told_so() {
-    let summary = summary(&run(&two_sizes(), |own, params| loss(2 + own / 3, params)));
+    let summary = summary(&run(&two_sizes(), |dataset, params| loss(2 + dataset / 3, params)));
     let warnings = |rows| summary.advise(Task::Binary, &profile(rows), None).unwrap().warnings.concat();
     assert_says(
         &warnings(1_000_000),
@@ -65,10 +66,13 @@ fn a_held_out_dataset_and_its_family_have_no_influence_on_its_recommendation() {
     // Changes the results of the first `changed` datasets, and the characteristics of all of those but the very first.
     let trials = |changed: usize, family: Option<&str>| -> Vec<Trial> {
         let mut study = two_sizes();
-        study.datasets[..6].iter_mut().for_each(|own| own.family = family.map(str::to_owned));
-        study.datasets[1..changed.max(1)].iter_mut().for_each(|own| own.profile = profile(500_000));
-        let noise = |own: usize, params: &Params| Random::new(own as u64, &params.to_string()).unit();
-        let input = run(&study, |own, params| if own < changed { loss(12, params) } else { Some(noise(own, params)) });
+        study.datasets[..6].iter_mut().for_each(|dataset| dataset.family = family.map(str::to_owned));
+        study.datasets[1..changed.max(1)].iter_mut().for_each(|dataset| dataset.profile = profile(500_000));
+        let noise = |dataset: usize, params: &Params| Random::new(dataset as u64, &params.to_string()).unit();
+        let input = run(
+            &study,
+            |dataset, params| if dataset < changed { loss(12, params) } else { Some(noise(dataset, params)) },
+        );
         analysed(&input).parts[0].portfolios[0].trials.clone()
     };
     let (before, after) = (trials(0, Some("kin")), trials(6, Some("kin")));

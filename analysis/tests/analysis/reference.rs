@@ -99,10 +99,14 @@ fn scenarios_agree_with_scipy_and_scikit_posthocs() {
                 assert_same_mean(level.unclipped_mean, expected.unclipped_mean[index], &case);
             }
             for (level, &(low, high)) in scenario.levels.iter().zip(&expected.intervals) {
-                let own = level.interval.unwrap();
-                assert!((own.0 - low).abs().max((own.1 - high).abs()) <= 0.1 * (high - low), "{case}: {own:?}");
+                let interval = level.interval.unwrap();
+                assert!(
+                    (interval.0 - low).abs().max((interval.1 - high).abs()) <= 0.1 * (high - low),
+                    "{case}: {interval:?}"
+                );
             }
-            let pairs = scenario.conover.as_ref().map(|own| (0..own.p.len()).flat_map(|row| &own.p[row][..row]));
+            let pairs =
+                scenario.conover.as_ref().map(|conover| (0..conover.p.len()).flat_map(|row| &conover.p[row][..row]));
             assert_eq!(pairs.clone().map(Iterator::count), expected.conover.as_ref().map(Vec::len), "{case}");
             for (&actual, &value) in pairs.into_iter().flatten().zip(expected.conover.iter().flatten()) {
                 // Below this, a float has too few digits left.
@@ -148,7 +152,9 @@ fn clusters_agree_with_scikit_learn_and_scipy() {
     for case in reference().clusters {
         let input = with_characteristics(&case.rows);
         let cluster = |method| {
-            let analysis = analysed_with(&input, |own| (own.clusters, own.clustering) = (Some(case.clusters), method));
+            let analysis = analysed_with(&input, |settings| {
+                (settings.clusters, settings.clustering) = (Some(case.clusters), method)
+            });
             analysis.parts[0].clustering.clone().unwrap()
         };
         let kmeans = cluster(ClusteringMethod::Kmeans);
@@ -174,9 +180,11 @@ fn clusters_agree_with_scikit_learn_and_scipy() {
 fn the_map_keeps_separate_clusters_apart() {
     for count in [12, 60] {
         let mut random = coppice_study::Random::new(1, "blobs");
-        let mut row = |own: usize| (0..10).map(|axis| random.unit() + f64::from(axis % 3 == own % 3) * 5.0).collect();
+        let mut row =
+            |dataset: usize| (0..10).map(|axis| random.unit() + f64::from(axis % 3 == dataset % 3) * 5.0).collect();
         let input = with_characteristics(&(0..count).map(&mut row).collect::<Vec<_>>());
-        let points = analysed_with(&input, |own| own.clusters = Some(3)).parts[0].clustering.clone().unwrap().points;
+        let points =
+            analysed_with(&input, |settings| settings.clusters = Some(3)).parts[0].clustering.clone().unwrap().points;
         let distances = |same: bool| {
             let pairs = points.iter().flat_map(|a| points.iter().map(move |b| (a, b)));
             let pairs = pairs.filter(move |(a, b)| (a.dataset % 3 == b.dataset % 3) == same);

@@ -10,7 +10,7 @@ use crate::tables::*;
 
 fn scenario<'a>(analysis: &'a Analysis, node: &str) -> &'a Scenario {
     let part = &analysis.parts[0];
-    part.scenario(0, part.nodes.iter().position(|own| own.name == node).unwrap(), 0).unwrap()
+    part.scenario(0, part.nodes.iter().position(|known| known.name == node).unwrap(), 0).unwrap()
 }
 
 fn labels(scenario: &Scenario) -> Vec<String> {
@@ -36,7 +36,7 @@ fn the_published_scenario_gives_the_p_value_of_table_b3() {
         deltas
             .iter()
             .enumerate()
-            .for_each(|(own, delta)| write!(file, "\n{own},learning_rate,{rate},{delta}").unwrap());
+            .for_each(|(dataset, delta)| write!(file, "\n{dataset},learning_rate,{rate},{delta}").unwrap());
     }
     let analysis = analysed_with(&from_csv(&file), |settings| settings.levels = Levels::Value);
     let scenario = scenario(&analysis, "learning_rate");
@@ -48,8 +48,8 @@ fn the_published_scenario_gives_the_p_value_of_table_b3() {
 
 #[test]
 fn levels_are_in_the_thesiss_order() {
-    let rows =
-        ["3,500", "20,100", "5,200", "10,400", "5,100"].map(|own| format!("\nd,num_estimators+max_depth,{own},0.5"));
+    let rows = ["3,500", "20,100", "5,200", "10,400", "5,100"]
+        .map(|values| format!("\nd,num_estimators+max_depth,{values},0.5"));
     let analysis = analysed(&from_csv(&format!("dataset,node,max_depth,num_estimators,test_auc{}", rows.concat())));
     let scenario = scenario(&analysis, "max_depth+num_estimators");
     // The first is the baseline, which the thesis's example leaves out.
@@ -82,9 +82,9 @@ fn baselines_are_nearest_to_the_reference_for_parameters_of_any_kind() {
 #[test]
 fn missing_results_shift_no_position_and_a_missing_baseline_leaves_the_scenario() {
     let study = study("[space]\nmax_depth = [3, 5, 8]", [(Task::Binary, 1000); 3]);
-    let input = run(&study, |own, params| {
+    let input = run(&study, |dataset, params| {
         let depth = params.number("max_depth");
-        (depth != [0.0, 3.0, 5.0][own]).then_some(depth / 100.0)
+        (depth != [0.0, 3.0, 5.0][dataset]).then_some(depth / 100.0)
     });
     let analysis = analysed(&input);
     let scenario = scenario(&analysis, "max_depth");
@@ -114,8 +114,8 @@ fn tasks_are_analysed_apart_and_regression_does_not_depend_on_units() {
     let datasets = [Task::Regression, Task::Binary, Task::Regression, Task::Multiclass].map(|task| (task, 1000));
     let study = study("[space]\nmax_depth = [3, 5]", datasets);
     let units = [1.0, 0.1, 1024.0, 0.1];
-    let analysis = analysed(&run(&study, |own, params| {
-        Some(units[own] * if params.number("max_depth") == 3.0 { 1.5 } else { 1.0 })
+    let analysis = analysed(&run(&study, |dataset, params| {
+        Some(units[dataset] * if params.number("max_depth") == 3.0 { 1.5 } else { 1.0 })
     }));
     assert_eq!(
         Vec::from_iter(analysis.parts.iter().map(|part| (part.task, part.datasets.len()))),
@@ -130,8 +130,8 @@ fn tasks_are_analysed_apart_and_regression_does_not_depend_on_units() {
 #[test]
 fn excluded_datasets_are_clustered_and_then_left_out() {
     let study =
-        study("[space]\nmax_depth = [3, 5]", (0..8).map(|own| (Task::Binary, if own < 3 { 1000 } else { 9000 })));
-    let input = run(&study, |own, params| Some(params.number("max_depth") * own as f64 / 100.0));
+        study("[space]\nmax_depth = [3, 5]", (0..8).map(|index| (Task::Binary, if index < 3 { 1000 } else { 9000 })));
+    let input = run(&study, |dataset, params| Some(params.number("max_depth") * dataset as f64 / 100.0));
     let analysis = analysed_with(&input, |settings| settings.exclude = vec!["d00".to_owned(), "nobody".to_owned()]);
     let part = &analysis.parts[0];
     assert_eq!(part.clustering, analysed(&input).parts[0].clustering);
@@ -144,9 +144,9 @@ fn excluded_datasets_are_clustered_and_then_left_out() {
 #[test]
 fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
     let space = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]\n[analysis]\nmetrics = ['logloss']";
-    let input = run(&study(space, (0..8).map(|own| (Task::Binary, 1000 + own))), |own, params| {
-        let rate = params.number("learning_rate") * if own % 2 == 0 { 0.01 } else { -0.01 };
-        Some(0.5 - params.number("max_depth").max(3.0) * (1 + own) as f64 / 450.0 + rate)
+    let input = run(&study(space, (0..8).map(|index| (Task::Binary, 1000 + index))), |dataset, params| {
+        let rate = params.number("learning_rate") * if dataset % 2 == 0 { 0.01 } else { -0.01 };
+        Some(0.5 - params.number("max_depth").max(3.0) * (1 + dataset) as f64 / 450.0 + rate)
     });
     let analysis = analysed(&input);
     let depth = scenario(&analysis, "max_depth");
@@ -159,7 +159,8 @@ fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
     assert_eq!(depth.agreement_p, Some(2.0 * 2.0 / 256.0));
     let by_size = table(&analysis, "tables/6.2-by-node-size.csv");
     assert_eq!(numbers(&by_size, "scenarios"), [Some(4.0), Some(2.0)]);
-    let significant = analysis.parts[0].scenarios.iter().filter(|own| own.group > 0 && own.significant).count();
+    let significant =
+        analysis.parts[0].scenarios.iter().filter(|scenario| scenario.group > 0 && scenario.significant).count();
     assert_eq!(numbers(&table(&analysis, "tables/6.4-by-metric.csv"), "significant"), [Some(significant as f64)]);
 }
 
@@ -178,8 +179,8 @@ fn another_tools_table_needs_only_its_nodes_and_test_columns() {
 
 #[test]
 fn values_that_lost_their_last_digits_still_match_the_study() {
-    let mut input = run(&study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 3196)]), |_, own| {
-        Some(own.number("learning_rate"))
+    let mut input = run(&study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 3196)]), |_, params| {
+        Some(params.number("learning_rate"))
     });
     let exact = table(&analysed(&input), "effects.csv");
     for (name, column) in &mut input.results.columns {

@@ -33,7 +33,7 @@ fn a_study_chooses_its_metrics_and_characteristics() {
         dataset.profile.characteristics.insert("class_entropy".to_owned(), (index % 2) as f64);
     }
     let part = &analysed(&run(&study, |_, _| Some(0.1))).parts[0];
-    assert_eq!(Vec::from_iter(part.metrics.iter().map(|own| &*own.name)), ["average_precision", "auc"]);
-    assert_eq!(Vec::from_iter(part.datasets.iter().map(|own| own.cluster)), [1, 2, 1, 2].map(Some));
+    assert_eq!(Vec::from_iter(part.metrics.iter().map(|metric| &*metric.name)), ["average_precision", "auc"]);
+    assert_eq!(Vec::from_iter(part.datasets.iter().map(|dataset| dataset.cluster)), [1, 2, 1, 2].map(Some));
     assert_eq!(part.scenarios[0].clip, None);
 }

@@ -74,14 +74,19 @@ pub fn from_csv(file: &str) -> Input {
 
 /// A row of test AUCs for each dataset, over `num_estimators` from 100 up.
 pub fn curves(scores: &[Vec<f64>]) -> Input {
-    let cells = || scores.iter().enumerate().flat_map(|(dataset, own)| (0..own.len()).map(move |at| (dataset, at)));
+    let cells = || {
+        scores.iter().enumerate().flat_map(|(dataset, of_dataset)| (0..of_dataset.len()).map(move |at| (dataset, at)))
+    };
     let columns = [
         ("dataset", Column::Text(cells().map(|(dataset, _)| Some(format!("d{dataset:03}"))).collect())),
         ("node", Column::Text(cells().map(|_| Some("num_estimators".to_owned())).collect())),
         ("num_estimators", Column::Int(cells().map(|(_, at)| Some(100 + at as i64)).collect())),
         ("test_auc", Column::Float(cells().map(|(dataset, at)| Some(scores[dataset][at])).collect())),
     ];
-    Input { results: Frame { columns: columns.map(|(name, own)| (name.to_owned(), own)).into() }, ..Input::default() }
+    Input {
+        results: Frame { columns: columns.map(|(name, column)| (name.to_owned(), column)).into() },
+        ..Input::default()
+    }
 }
 
 pub fn profile(rows: u64) -> Profile {
@@ -157,7 +162,7 @@ pub fn analysed_with(input: &Input, change: impl FnOnce(&mut AnalysisSettings)) 
 }
 
 pub fn table(analysis: &Analysis, path: &str) -> Frame {
-    analysis.tables().into_iter().find(|(own, _)| own == path).unwrap().1
+    analysis.tables().into_iter().find(|(name, _)| name == path).unwrap().1
 }
 
 pub fn numbers(frame: &Frame, name: &str) -> Vec<Option<f64>> {

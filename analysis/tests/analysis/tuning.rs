@@ -23,17 +23,22 @@ fn shares_add_up_to_one_and_shapley_values_to_the_whole_gain() {
         let study = study(&format!("{space}\n{cap}"), [(Task::Regression, 1000)]);
         let analysis = analysed(&run(&study, |_, params| Some(1.0 + Random::new(0, &params.to_string()).unit())));
         let part = &analysis.parts[0];
-        let gains: Vec<_> = part.tunability.iter().filter(|own| own.metric == 0).collect();
-        let (whole, shapley) = (gains[gains.len() - 1], Vec::from_iter(gains.iter().filter_map(|own| own.shapley)));
+        let gains: Vec<_> = part.tunability.iter().filter(|tunability| tunability.metric == 0).collect();
+        let (whole, shapley) =
+            (gains[gains.len() - 1], Vec::from_iter(gains.iter().filter_map(|tunability| tunability.shapley)));
         assert!(whole.parameters.len() == 6 && shapley.len() == 6 && whole.gain.value > 0.0);
-        assert_close(shapley.iter().map(|own| own.value).sum(), whole.gain.value, 1e-12, "Shapley");
+        assert_close(shapley.iter().map(|gain| gain.value).sum(), whole.gain.value, 1e-12, "Shapley");
         assert_close(
-            shapley.iter().filter_map(|own| own.held_out).sum(),
+            shapley.iter().filter_map(|gain| gain.held_out).sum(),
             whole.gain.held_out.unwrap(),
             1e-12,
             "held out",
         );
-        let shares = part.importance.iter().filter(|own| own.metric == 0).filter_map(|own| own.share);
+        let shares = part
+            .importance
+            .iter()
+            .filter(|importance| importance.metric == 0)
+            .filter_map(|importance| importance.share);
         assert_close(shares.sum(), 1.0, 1e-12, "shares");
     }
 }
@@ -41,10 +46,11 @@ fn shares_add_up_to_one_and_shapley_values_to_the_whole_gain() {
 #[test]
 fn a_tuning_range_spans_the_best_values() {
     let space = "[space]\nmax_depth = [3, 4, 5, 6, 7, 8]\nboosting = ['gbdt', 'dart']";
-    let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 3]), |own, params| {
+    let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 3]), |dataset, params| {
         let is_dart = params.get("boosting").is_some_and(|kind| kind.to_string() == "dart");
         Some(
-            (params.number("max_depth") - [4.0, 5.0, 7.0][own]).abs() / 100.0 + f64::from(is_dart == (own > 0)) / 100.0,
+            (params.number("max_depth") - [4.0, 5.0, 7.0][dataset]).abs() / 100.0
+                + f64::from(is_dart == (dataset > 0)) / 100.0,
         )
     }));
     let [boosting, depth] = [0, 1].map(|parameter| analysis.parts[0].worth[parameter].range.clone().unwrap());

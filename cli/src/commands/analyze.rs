@@ -64,7 +64,8 @@ fn clip(text: &str) -> Result<f64, String> {
 }
 
 fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.map(|own| own.0)).map(move |name| choices[usize::from(name != choices[0].0)].1)
+    PossibleValuesParser::new(choices.map(|(name, _)| name))
+        .map(move |name| choices[usize::from(name != choices[0].0)].1)
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -91,31 +92,32 @@ pub fn run(args: Args) -> Outcome {
 
 impl Args {
     fn settings(&self, input: &Input) -> AnalysisSettings {
-        let own = input.settings();
-        let or = |flag: &Vec<String>, own: Vec<String>| if flag.is_empty() { own } else { flag.clone() };
-        let excluded = if self.include_all { Vec::new() } else { own.exclude };
+        let of_study = input.settings();
+        let or = |flag: &Vec<String>, fallback: Vec<String>| if flag.is_empty() { fallback } else { flag.clone() };
+        let excluded = if self.include_all { Vec::new() } else { of_study.exclude };
         AnalysisSettings {
-            clusters: self.clusters.or(own.clusters),
-            clustering: self.clustering.unwrap_or(own.clustering),
-            levels: self.levels.unwrap_or(own.levels),
-            clip: self.clip.unwrap_or(own.clip),
+            clusters: self.clusters.or(of_study.clusters),
+            clustering: self.clustering.unwrap_or(of_study.clustering),
+            levels: self.levels.unwrap_or(of_study.levels),
+            clip: self.clip.unwrap_or(of_study.clip),
             exclude: [excluded, self.exclude.clone()].concat(),
-            metrics: or(&self.metrics, own.metrics),
-            characteristics: or(&self.characteristics, own.characteristics),
+            metrics: or(&self.metrics, of_study.metrics),
+            characteristics: or(&self.characteristics, of_study.characteristics),
         }
     }
 
     /// A wrong name in a finished study can only be noted. One in a flag is refused, before anything is overwritten.
     fn check_names(&self, input: &Input, analysis: &Analysis) -> Outcome {
-        let analysed = analysis.parts.iter().flat_map(|part| &part.datasets).map(|own| own.name.as_str());
-        let planned = input.record.iter().flat_map(|record| &record.study.datasets).map(|own| own.name.as_str());
+        let analysed = analysis.parts.iter().flat_map(|part| &part.datasets).map(|dataset| dataset.name.as_str());
+        let planned =
+            input.record.iter().flat_map(|record| &record.study.datasets).map(|dataset| dataset.name.as_str());
         let datasets: Vec<_> = analysed.chain(planned).collect();
         self.exclude.iter().try_for_each(|name| find("dataset", name, &datasets).map(drop))
     }
 }
 
 fn find(what: &str, name: &str, names: &[&str]) -> Outcome<usize> {
-    names.iter().position(|own| *own == name).ok_or_else(|| {
+    names.iter().position(|known| *known == name).ok_or_else(|| {
         let hint = suggest::nearest(name, names.iter().copied()).map(|nearest| format!("; did you mean {nearest:?}?"));
         Failure::bad_input(format!("the results have no {what} {name:?}{}", hint.unwrap_or_default()))
     })
@@ -131,9 +133,10 @@ fn conover(analysis: &Analysis, name: &str) -> Outcome<Files> {
     let (mut files, mut failure) = (Vec::new(), Failure::bad_input("there are no results, so there is no scenario"));
     for part in &analysis.parts {
         let matrix = || {
-            let group = find("cluster", cluster, &Vec::from_iter(part.groups.iter().map(|own| &*own.name)))?;
-            let index = find("node", &node, &Vec::from_iter(part.nodes.iter().map(|own| &*own.name)))?;
-            let metric = find("analysed metric", metric, &Vec::from_iter(part.metrics.iter().map(|own| &*own.name)))?;
+            let group = find("cluster", cluster, &Vec::from_iter(part.groups.iter().map(|group| &*group.name)))?;
+            let index = find("node", &node, &Vec::from_iter(part.nodes.iter().map(|node| &*node.name)))?;
+            let metric =
+                find("analysed metric", metric, &Vec::from_iter(part.metrics.iter().map(|metric| &*metric.name)))?;
             let cannot = |why| Failure::bad_input(format!("{name} has no Conover test: {why}"));
             let scenario = part.scenario(group, index, metric).ok_or_else(|| cannot("`defaults` varies nothing"))?;
             Ok(csv::write(&scenario.conover_test().map_err(cannot)?.table(scenario)))

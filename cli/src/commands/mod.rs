@@ -11,6 +11,7 @@ pub mod launch;
 pub mod list;
 pub mod openml;
 pub mod plan;
+pub mod predict;
 pub mod recommend;
 pub mod run;
 pub mod serve;

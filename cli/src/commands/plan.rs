@@ -190,15 +190,17 @@ fn engine_sentence(datasets: &[DatasetForecast], engine: Engine) -> String {
 }
 
 fn table(Forecast { slots, all, analysis_memory_bytes, datasets, .. }: &Forecast, engine: Engine) -> String {
-    let row = |name: &str, rows: String, features: String, own: &Amounts| {
-        let [total, new, runs] = [own.results_total, own.results_new, own.runs].map(human_count);
-        let [cpu, time] = [own.cpu_seconds, own.seconds].map(human_seconds);
-        [name.to_owned(), rows, features, total, new, runs, cpu, time, human_bytes(own.memory_bytes)]
+    let row = |name: &str, rows: String, features: String, amounts: &Amounts| {
+        let [total, new, runs] = [amounts.results_total, amounts.results_new, amounts.runs].map(human_count);
+        let [cpu, time] = [amounts.cpu_seconds, amounts.seconds].map(human_seconds);
+        [name.to_owned(), rows, features, total, new, runs, cpu, time, human_bytes(amounts.memory_bytes)]
     };
     let headings = ["dataset", "rows", "features", "results", "new", "runs", "CPU time", "time", "memory"];
     let mut rows = vec![headings.map(String::from)];
     rows.extend(
-        datasets.iter().map(|own| row(&own.name, human_count(own.rows), own.features.to_string(), &own.amounts)),
+        datasets.iter().map(|dataset| {
+            row(&dataset.name, human_count(dataset.rows), dataset.features.to_string(), &dataset.amounts)
+        }),
     );
     rows.push(row("all", String::new(), String::new(), all));
     format!(

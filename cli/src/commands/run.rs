@@ -84,9 +84,9 @@ impl Storage {
 
     /// What a run would find recorded; `None` if it would start a new database.
     pub async fn dry_run(&self, study: &Study) -> Outcome<Option<Submitted>> {
-        let own = self.out(&study.name).join(DEFAULT_DATABASE);
-        let database = self.database.or_sqlite(&own)?;
-        if !self.database.is_named() && !own.exists() {
+        let in_folder = self.out(&study.name).join(DEFAULT_DATABASE);
+        let database = self.database.or_sqlite(&in_folder)?;
+        if !self.database.is_named() && !in_folder.exists() {
             return Ok(None);
         }
         let (coordinator, client) = start_coordinator(database, Options::default()).await?;

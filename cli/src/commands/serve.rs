@@ -124,7 +124,8 @@ fn address(text: &str) -> Result<SocketAddr, String> {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let duration = text.trim_end_matches('s').parse().ok().and_then(|own| Duration::try_from_secs_f64(own).ok());
+    let duration =
+        text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.ok_or_else(|| "it must be a number of seconds, such as 20 or 0.5".to_owned())
 }
 

@@ -48,7 +48,7 @@ pub async fn run(args: Args) -> Outcome {
                 // parts one report from the next, and readers of JSON skip it.
                 let reader_has_gone = args.watch && writeln!(std::io::stdout()).is_err();
                 let finished =
-                    args.study.is_some() && status.studies.iter().all(|own| own.state == StudyState::Finished);
+                    args.study.is_some() && status.studies.iter().all(|study| study.state == StudyState::Finished);
                 if args.watch && finished {
                     return status.studies.iter().try_for_each(|study| progress::verdict(study));
                 }
@@ -71,9 +71,10 @@ fn describe(status: &LabStatus, by_dataset: bool, url: &str) -> String {
     for study in &status.studies {
         lines.extend(describe_study(study, url));
         if by_dataset {
-            let rows = study.datasets.iter().map(|own| {
-                let results = format!("{} of {}", human_count(own.results_done), human_count(own.results_total));
-                [own.name.clone(), results, own.jobs.to_string()]
+            let rows = study.datasets.iter().map(|dataset| {
+                let results =
+                    format!("{} of {}", human_count(dataset.results_done), human_count(dataset.results_total));
+                [dataset.name.clone(), results, dataset.jobs.to_string()]
             });
             lines.push(String::new());
             lines.push(indented(["dataset", "results", "jobs"], rows));
@@ -85,9 +86,9 @@ fn describe(status: &LabStatus, by_dataset: bool, url: &str) -> String {
     } else {
         let (busy, slots) = status.slots();
         lines.push(format!("Workers: {busy} of {slots} slots busy"));
-        let rows = status.workers.iter().map(|own| {
-            let seen = format!("{} ago", human_seconds(own.last_seen_seconds));
-            [own.id.clone(), own.state.name().to_owned(), own.size(), seen, own.activity()]
+        let rows = status.workers.iter().map(|worker| {
+            let seen = format!("{} ago", human_seconds(worker.last_seen_seconds));
+            [worker.id.clone(), worker.state.name().to_owned(), worker.size(), seen, worker.activity()]
         });
         lines.push(indented(["worker", "state", "size", "last seen", "running"], rows));
     }
@@ -109,12 +110,18 @@ fn describe_study(study: &LabStudy, url: &str) -> Vec<String> {
     }));
     lines.extend(study.waiting.then(|| "  waiting its turn: every slot is busy with another study".to_owned()));
     lines.extend(study.stalled.iter().map(|reason| format!("  not moving: {reason}")));
-    let too_large = study.datasets.iter().filter(|own| own.fits_no_worker);
-    lines
-        .extend(too_large.map(|own| format!("  fits no worker: {} needs about {}", own.name, human_bytes(own.memory))));
-    lines.extend(study.failures.iter().map(|own| {
-        let (fate, reason) = (if own.will_retry { "retrying" } else { "failed" }, own.reason.replace('\n', "\n    "));
-        format!("  {fate}: job {} of {}, attempt {}, on {}: {reason}", own.job, own.dataset, own.attempts, own.worker)
+    let too_large = study.datasets.iter().filter(|dataset| dataset.fits_no_worker);
+    lines.extend(
+        too_large
+            .map(|dataset| format!("  fits no worker: {} needs about {}", dataset.name, human_bytes(dataset.memory))),
+    );
+    lines.extend(study.failures.iter().map(|failure| {
+        let (fate, reason) =
+            (if failure.will_retry { "retrying" } else { "failed" }, failure.reason.replace('\n', "\n    "));
+        format!(
+            "  {fate}: job {} of {}, attempt {}, on {}: {reason}",
+            failure.job, failure.dataset, failure.attempts, failure.worker
+        )
     }));
     let causes = study.failure_groups.iter().filter(|group| group.failed > 0);
     lines.extend(causes.map(|group| format!("  {} ({} failed). {}", group.cause, group.failed, group.cure)));

@@ -38,7 +38,9 @@ fn the_tables_start_with_the_promised_columns_and_names_stay_text() {
     ];
     headers.iter().for_each(|(file, header)| assert!(place.read(&format!("out/{file}")).starts_with(header), "{file}"));
     assert_eq!(place.read("out/scenarios.csv").lines().count(), 1 + 3 * 7 * 3);
-    for (path, contents) in OUTPUT.iter().filter(|(path, _)| path.extension().is_some_and(|own| own == "csv")) {
+    for (path, contents) in
+        OUTPUT.iter().filter(|(path, _)| path.extension().is_some_and(|extension| extension == "csv"))
+    {
         let mut reader = csv::Reader::from_reader(&contents[..]);
         assert!(reader.records().all(|row| row.unwrap().iter().all(|cell| !cell.starts_with('='))), "{path:?}");
     }

@@ -24,7 +24,7 @@ fn a_folder_and_its_summary_give_the_same_advice_in_the_new_datasets_own_values(
     assert_eq!(advice["params"], advice["configurations"][0]["params"]);
     assert_eq!((&advice["params"]["objective"], &advice["params"]["num_iterations"]), (&json!("binary"), &json!(20)));
     let tuning = advice["tuning"].as_array().unwrap();
-    let rates = tuning.iter().find(|own| own["parameter"] == "learning_rate").unwrap();
+    let rates = tuning.iter().find(|tuning| tuning["parameter"] == "learning_rate").unwrap();
     // Twenty trees are too few, so 3 psi wins everywhere. It is 0.03 in the study, and 0.09 on 3,000 rows.
     assert_eq!(rates["values"], json!([0.09]));
     let text = place.succeed(&["recommend", "new.csv", "--from", "summary.json"]);
@@ -39,9 +39,13 @@ fn the_built_in_study_serves_without_from_and_limits_the_memory_of_deep_trees() 
         let advice = recommend(&place, &["--metric", metric]);
         let datasets = include_str!("../../../findings/study.toml").matches("[[datasets]]").count();
         assert_eq!((&advice["study"], &advice["datasets"]), (&json!("public-binary"), &json!(datasets)));
-        for own in advice["configurations"].as_array().unwrap() {
-            let is_deep = own["params"]["num_leaves"].as_u64() > Some(1024);
-            assert_eq!(own["params"]["histogram_pool_size"].as_f64(), is_deep.then_some(512.0), "{own}");
+        for configuration in advice["configurations"].as_array().unwrap() {
+            let is_deep = configuration["params"]["num_leaves"].as_u64() > Some(1024);
+            assert_eq!(
+                configuration["params"]["histogram_pool_size"].as_f64(),
+                is_deep.then_some(512.0),
+                "{configuration}"
+            );
             deep += usize::from(is_deep);
         }
     }

@@ -126,7 +126,7 @@ fn a_worker_that_fails_job_after_job_rests_although_its_checkups_pass() {
     let benched = lab.wait_for_worker("worker", |worker| worker.benched.is_some()).benched.unwrap();
     assert!(benched.contains("jobs in a row failed here"), "{benched}");
     let setbacks = wait_for("the third failure", || Some(lab.setbacks()).filter(|all| all.len() >= 3));
-    assert!(setbacks.len() < JOBS && setbacks.iter().all(|own| own.outcome == "crashed"), "{setbacks:?}");
+    assert!(setbacks.len() < JOBS && setbacks.iter().all(|setback| setback.outcome == "crashed"), "{setbacks:?}");
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn bad_input_is_refused_before_any_work() {
 #[test]
 fn every_example_study_is_valid_and_has_no_warning() {
     let files = std::fs::read_dir(EXAMPLES).unwrap().map(|entry| entry.unwrap().path());
-    let studies: Vec<_> = files.filter(|path| path.extension().is_some_and(|own| own == "toml")).collect();
+    let studies: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "toml")).collect();
     assert!(studies.len() >= 5);
     for path in studies {
         let file = StudyFile::parse(&std::fs::read_to_string(&path).unwrap());

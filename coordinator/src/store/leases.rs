@@ -139,7 +139,8 @@ impl Store {
              RETURNING id, attempt"
         ));
         let renew = holder.bind(renew).bind("lease", policy.lease).bind("lenient", u32::from(lenient));
-        let renewed = self.pulse.rows(renew.table("leases", leases.iter().map(|own| (own.job, own.attempt)))).await?;
+        let renewed =
+            self.pulse.rows(renew.table("leases", leases.iter().map(|lease| (lease.job, lease.attempt)))).await?;
         Ok(renewed.into_iter().map(|(job, attempt)| Lease { job, attempt }).collect())
     }
 

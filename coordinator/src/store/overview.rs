@@ -46,10 +46,10 @@ impl StudyOverview {
 
     pub fn jobs(&self) -> JobCounts {
         JobCounts {
-            queued: self.sum(|own| own.jobs().queued),
-            running: self.sum(|own| own.jobs_running),
-            done: self.sum(|own| own.jobs_done),
-            failed: self.sum(|own| own.jobs_failed),
+            queued: self.sum(|dataset| dataset.jobs().queued),
+            running: self.sum(|dataset| dataset.jobs_running),
+            done: self.sum(|dataset| dataset.jobs_done),
+            failed: self.sum(|dataset| dataset.jobs_failed),
         }
     }
 }
@@ -153,7 +153,7 @@ impl Store {
 
     /// The first 20, with those that have failed for good first.
     pub async fn failures(&self, overview: &StudyOverview) -> Result<Vec<JobFailure>> {
-        if overview.sum(|own| own.jobs_troubled) == 0 {
+        if overview.sum(|dataset| dataset.jobs_troubled) == 0 {
             return Ok(Vec::new());
         }
         let troubled =
@@ -161,7 +161,11 @@ impl Store {
                             WHERE study_id = :study AND reason IS NOT NULL ORDER BY state, turn LIMIT 20");
         let failure = |row: TroubledRow| JobFailure {
             job: row.id,
-            dataset: overview.datasets.get(row.dataset as usize).map(|own| own.name.clone()).unwrap_or_default(),
+            dataset: overview
+                .datasets
+                .get(row.dataset as usize)
+                .map(|dataset| dataset.name.clone())
+                .unwrap_or_default(),
             repeat: row.repeat,
             attempts: row.attempts,
             worker: row.failed_on,

@@ -107,7 +107,7 @@ impl Sql {
             let (name, rest) =
                 piece.split_at(piece.find(|c: char| !c.is_ascii_lowercase() && c != '_').unwrap_or(piece.len()));
             let mut rest = Cow::Borrowed(rest);
-            let bound = self.values.iter().zip(1..).find(|((own, _), _)| *own == name);
+            let bound = self.values.iter().zip(1..).find(|((bound_name, _), _)| *bound_name == name);
             let _ = match (name, bound) {
                 (_, Some(((_, Value::Table(_)), n))) if postgres => write!(text, "jsonb_array_elements(${n}::jsonb)"),
                 (_, Some(((_, Value::Table(_)), n))) => write!(text, "json_each(${n})"),

@@ -42,7 +42,7 @@ pub fn render(status: &LabStatus) -> String {
     });
     gauge("study_jobs", "Jobs by state.", jobs);
     let workers = |state: WorkerState| {
-        (label("state", state.name()), status.workers.iter().filter(|own| own.state == state).count() as f64)
+        (label("state", state.name()), status.workers.iter().filter(|worker| worker.state == state).count() as f64)
     };
     gauge("workers", "Workers by state.", WorkerState::ALL.map(workers).into());
     let (busy, all) = status.slots();

@@ -68,9 +68,9 @@ async fn beyond_loopback_a_token_is_generated_and_kept() {
 #[tokio::test]
 async fn another_site_cannot_use_an_open_coordinator() {
     let lab = Lab::sqlite().await;
-    let (own, rebound) = (lab.url(""), format!("site.example:{}", lab.config.listen.port()));
+    let (direct, rebound) = (lab.url(""), format!("site.example:{}", lab.config.listen.port()));
     for (header, code) in [
-        (("Origin", &*own), 200),
+        (("Origin", &*direct), 200),
         (("Host", "localhost:1"), 200),
         (("Host", "[::1]:1"), 200),
         (("Host", &*rebound), 403),
@@ -88,18 +88,18 @@ async fn another_site_cannot_use_an_open_coordinator() {
 async fn tls_serves_only_clients_that_trust_its_certificate() {
     let mut lab = Lab::sqlite().await;
     let make = |name| certificate(lab.folder.path(), name, None, &LOOPBACK);
-    let (own, other) = (make("own"), make("other"));
-    lab.restart(|config| config.tls = Some(own.clone())).await;
+    let (trusted, other) = (make("own"), make("other"));
+    lab.restart(|config| config.tls = Some(trusted.clone())).await;
     let status = async |tls: Option<&Tls>| {
         let connection = Connection::new(lab.config.listen.to_string(), None);
         Client::new(&Connection { tls_ca: tls.map(|tls| tls.certificate.clone()), ..connection })?.status(None).await
     };
-    assert!(status(Some(&own)).await.unwrap().studies.is_empty());
+    assert!(status(Some(&trusted)).await.unwrap().studies.is_empty());
     assert!(status(Some(&other)).await.unwrap_err().to_string().contains("certificate"));
     let plain = status(None).await.unwrap_err().to_string();
     assert!(plain.contains("https://"), "{plain}");
 
-    lab.config.tls = Some(Tls { key: other.key, ..own });
+    lab.config.tls = Some(Tls { key: other.key, ..trusted });
     assert!(Coordinator::start(lab.config.clone()).await.is_err_and(|error| error.is_bad_input()));
 }
 

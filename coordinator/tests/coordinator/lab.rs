@@ -123,7 +123,7 @@ impl Lab {
 
     pub async fn file(&self, study: &str, path: &str) -> String {
         let files = self.client.export(study).await.unwrap();
-        String::from_utf8(files.into_iter().find(|(own, _)| own == path).unwrap().1).unwrap()
+        String::from_utf8(files.into_iter().find(|(name, _)| name == path).unwrap().1).unwrap()
     }
 
     /// Runs a statement behind the coordinator's back, and returns the number that it selects, if any.

@@ -96,6 +96,6 @@ async fn status_and_metrics_agree_with_the_client() {
         r#"coppice_workers{state="busy"} 1"#,
         r#"coppice_slots{state="free"} 1"#,
     ] {
-        assert!(metrics.lines().any(|own| own == line), "{metrics}");
+        assert!(metrics.lines().any(|written| written == line), "{metrics}");
     }
 }

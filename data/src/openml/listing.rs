@@ -31,8 +31,12 @@ pub struct Listed {
 
 impl Listed {
     fn new(entry: &Value) -> Option<Self> {
-        let quality =
-            |name| many(&entry["quality"]).iter().find(|own| own["name"] == name).and_then(|own| count(&own["value"]));
+        let quality = |name| {
+            many(&entry["quality"])
+                .iter()
+                .find(|quality| quality["name"] == name)
+                .and_then(|quality| count(&quality["value"]))
+        };
         Some(Self {
             id: count(&entry["did"])?,
             name: text(&entry["name"]).unwrap_or_default(),

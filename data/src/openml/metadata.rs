@@ -116,7 +116,8 @@ impl Metadata {
         let mut entry = DatasetEntry { target: Some(self.target(entry)?), ..entry.clone() };
         let roles = [&entry.target, &entry.group, &entry.time, &entry.split_column, &entry.weight];
         let wanted: Vec<&String> = roles.into_iter().flatten().chain(&entry.keep).collect();
-        let is_unused = |name: &&str| unused.contains(name.trim()) && !wanted.iter().any(|own| same_name(own, name));
+        let is_unused =
+            |name: &&str| unused.contains(name.trim()) && !wanted.iter().any(|wanted| same_name(wanted, name));
         let dropped: Vec<String> = table.names().filter(is_unused).map(str::to_owned).collect();
         if !dropped.is_empty() {
             table

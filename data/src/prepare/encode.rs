@@ -69,8 +69,10 @@ impl LoadedDataset {
             match &feature.values {
                 // Adding 0 turns -0 into 0, which not every format can tell apart.
                 Values::Numbers(numbers, _) => values.extend(rows().map(|row| numbers[row] + 0.0)),
-                Values::Categories(own) => {
-                    values.extend(rows().map(|row| codes.get(own.codes[row] as usize).copied().unwrap_or(f64::NAN)));
+                Values::Categories(categories) => {
+                    values.extend(
+                        rows().map(|row| codes.get(categories.codes[row] as usize).copied().unwrap_or(f64::NAN)),
+                    );
                 }
             }
         }
@@ -91,8 +93,8 @@ impl LoadedDataset {
                 Values::Numbers(_, Unit::Plain) => ValueEncoding::Number,
                 Values::Numbers(_, Unit::Boolean) => ValueEncoding::Boolean,
                 Values::Numbers(_, Unit::Seconds) => ValueEncoding::UnixSeconds,
-                Values::Categories(own) => {
-                    let seen = own.levels.iter().zip(codes).filter(|(_, code)| !code.is_nan());
+                Values::Categories(categories) => {
+                    let seen = categories.levels.iter().zip(codes).filter(|(_, code)| !code.is_nan());
                     ValueEncoding::Category { codes: seen.map(|(level, &code)| (level.clone(), code as u32)).collect() }
                 }
             },

@@ -75,10 +75,12 @@ fn doubt(column: &Column) -> Option<Notice> {
     if column.origin == Origin::Unnamed {
         return Some(Notice::note(format!("a column without a name is the feature {name} (`drop`)")));
     }
-    let (Origin::Plain, Ok(Values::Categories(own))) = (column.origin, &column.values) else { return None };
+    let (Origin::Plain, Ok(Values::Categories(categories))) = (column.origin, &column.values) else { return None };
     let mut seen = HashMap::new();
-    let twins =
-        own.levels.iter().find_map(|level| seen.insert(level.to_lowercase(), level).map(|twin| [twin, level]))?;
+    let twins = categories
+        .levels
+        .iter()
+        .find_map(|level| seen.insert(level.to_lowercase(), level).map(|twin| [twin, level]))?;
     Some(Notice::warning(format!(
         "column {name} has categories that differ only in letter case, such as {}",
         listed(twins)
@@ -136,8 +138,8 @@ fn reason_to_drop(table: &Table, index: usize, is_leading: bool) -> Option<&'sta
         (Origin::Index, _) => Some("row names"),
         (Origin::FreeText, _) => Some("declared as free text"),
         (Origin::Nominal, _) | (_, Err(_)) => None,
-        (origin, Ok(Values::Categories(own))) => {
-            let (present, distinct) = (own.counts().iter().sum::<usize>(), own.levels.len());
+        (origin, Ok(Values::Categories(categories))) => {
+            let (present, distinct) = (categories.counts().iter().sum::<usize>(), categories.levels.len());
             let is_row_names = is_leading && origin == Origin::Unnamed && distinct == table.rows;
             let is_unique = present >= ENOUGH_ROWS && distinct as f64 >= DISTINCT_SHARE * present as f64;
             (is_row_names || is_unique).then_some("text that differs on nearly every row")

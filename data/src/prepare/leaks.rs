@@ -71,7 +71,7 @@ fn score_alone(split: &Split, feature: usize) -> f64 {
     };
     let known: Vec<_> = train.chunk_by(|a, b| a.0 == b.0).map(|rows| (rows[0].0, consensus(rows))).collect();
     let predict = |value: f64| {
-        let above = known.partition_point(|own| own.0 < value).min(known.len() - 1);
+        let above = known.partition_point(|&(known_value, _)| known_value < value).min(known.len() - 1);
         let (below, above) = (known[above.saturating_sub(1)], known[above]);
         if value - below.0 < above.0 - value { below.1 } else { above.1 }
     };

@@ -204,7 +204,7 @@ fn strata(labels: &[f64], classes: usize) -> Vec<u32> {
         let (size, first) = &mut size_and_first_row[label as usize];
         (*size, *first) = (*size + 1, row.min(*first));
     }
-    let rank = |own| size_and_first_row.iter().filter(|&other| other < own).count() as u32;
+    let rank = |group| size_and_first_row.iter().filter(|&other| other < group).count() as u32;
     let ranks: Vec<u32> = size_and_first_row.iter().map(rank).collect();
     labels.iter().map(|&label| ranks[label as usize]).collect()
 }

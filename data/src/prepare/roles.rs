@@ -82,10 +82,11 @@ pub fn blank_listed_missing(table: &mut Table, spellings: &[String]) {
                 numbers.iter_mut().filter(|x| codes.contains(x)).for_each(|x| *x = f64::NAN)
             }
             Values::Numbers(..) => {}
-            Values::Categories(own) => {
-                let is_listed =
-                    |code: &&mut u32| own.levels.get(**code as usize).is_some_and(|level| spellings.contains(level));
-                own.codes.iter_mut().filter(is_listed).for_each(|code| *code = MISSING);
+            Values::Categories(categories) => {
+                let is_listed = |code: &&mut u32| {
+                    categories.levels.get(**code as usize).is_some_and(|level| spellings.contains(level))
+                };
+                categories.codes.iter_mut().filter(is_listed).for_each(|code| *code = MISSING);
             }
         }
     }
@@ -119,10 +120,12 @@ pub fn numbers(table: &Table, column: usize, key: &str, what: &str, fits: impl F
     let numbers = match complete(table, column, key)? {
         Values::Numbers(numbers, _) => numbers.clone(),
         text => {
-            let own = text.to_categories();
-            let first_row = |level: usize| own.codes.iter().position(|&code| code as usize == level).unwrap_or(0);
-            own.parse(|level| level.trim().parse().ok())
-                .map_err(|level| refuse(first_row(level), &own.levels[level]))?
+            let categories = text.to_categories();
+            let first_row =
+                |level: usize| categories.codes.iter().position(|&code| code as usize == level).unwrap_or(0);
+            categories
+                .parse(|level| level.trim().parse().ok())
+                .map_err(|level| refuse(first_row(level), &categories.levels[level]))?
         }
     };
     match numbers.iter().position(|&number| !fits(number)) {

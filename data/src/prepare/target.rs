@@ -6,7 +6,7 @@ use coppice_study::{Notice, Task};
 use super::{roles, task, totals};
 use crate::error::{Blame, Problem, Result, counted, listed, quoted};
 use crate::limits;
-use crate::table::{Column, Table, same_name};
+use crate::table::{Table, same_name};
 use crate::text::words;
 use crate::values::{Categories, Unit, Values};
 

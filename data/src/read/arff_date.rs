@@ -43,8 +43,8 @@ impl DateFormat {
         for (index, piece) in pieces.iter().enumerate() {
             let (letter, count) = match *piece {
                 Piece::Field(letter, count) => (letter, count),
-                Piece::Literal(own) => {
-                    text = text.strip_prefix(own)?;
+                Piece::Literal(literal) => {
+                    text = text.strip_prefix(literal)?;
                     continue;
                 }
             };

@@ -89,11 +89,11 @@ fn unescape(rest: &str) -> (char, usize) {
         Some('t') => Some(('\t', 1)),
         Some('b') => Some(('\u{8}', 1)),
         Some('f') => Some(('\u{c}', 1)),
-        Some(own @ ('\\' | '\'' | '"' | '%')) => Some((own, 1)),
-        Some('u') => rest.get(1..5).and_then(|digits| coded(digits, 16)).map(|own| (own, 5)),
+        Some(escaped @ ('\\' | '\'' | '"' | '%')) => Some((escaped, 1)),
+        Some('u') => rest.get(1..5).and_then(|digits| coded(digits, 16)).map(|character| (character, 5)),
         _ => {
             let length = rest.bytes().take(3).take_while(|byte| (b'0'..=b'7').contains(byte)).count();
-            coded(&rest[..length], 8).map(|own| (own, length))
+            coded(&rest[..length], 8).map(|character| (character, length))
         }
     };
     known.unwrap_or(('\\', 0))

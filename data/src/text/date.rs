@@ -192,7 +192,7 @@ fn time_of_day(text: &str) -> Option<(f64, f64)> {
     let seconds = parts.next().map_or(Some(0), sixtieths)?;
     let mut rest = text[end..].trim_start();
     if let Some(half) =
-        ["am", "pm"].iter().position(|half| rest.get(..2).is_some_and(|own| own.eq_ignore_ascii_case(half)))
+        ["am", "pm"].iter().position(|half| rest.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(half)))
     {
         hours = Some(hours).filter(|hours| (1..=12).contains(hours))? % 12 + 12 * half as u32;
         rest = rest[2..].trim_start();

@@ -72,7 +72,8 @@ impl Plot {
 
     /// Shades between a low and a high value at each x.
     pub fn band(&mut self, spans: &[(f64, f64, f64)], colour: Colour, opacity: f64) {
-        let (lows, highs) = (spans.iter().map(|s| (s.0, s.1)), spans.iter().rev().map(|s| (s.0, s.2)));
+        let lows = spans.iter().map(|&(x, low, _)| (x, low));
+        let highs = spans.iter().rev().map(|&(x, _, high)| (x, high));
         self.canvas.fill(&self.line(lows.chain(highs)), colour, opacity);
     }
 

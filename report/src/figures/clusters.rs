@@ -39,10 +39,11 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
         let label = shorten(name, 24);
         let width = Font::TICK.width(&label);
         let corners = [(8.0, 0.0), (-8.0 - width, 0.0), (-width / 2.0, -13.0), (-width / 2.0, 13.0)];
-        let free = |own: &[f64; 4]| {
-            let apart =
-                |other: &[f64; 4]| own[2] < other[0] || other[2] < own[0] || own[3] < other[1] || other[3] < own[1];
-            own[0] > plot.left && own[2] < WIDE && own[3] < plot.bottom() && taken.iter().all(apart)
+        let free = |place: &[f64; 4]| {
+            let apart = |other: &[f64; 4]| {
+                place[2] < other[0] || other[2] < place[0] || place[3] < other[1] || other[3] < place[1]
+            };
+            place[0] > plot.left && place[2] < WIDE && place[3] < plot.bottom() && taken.iter().all(apart)
         };
         if let Some(area) =
             corners.map(|(dx, dy)| [x + dx, y + dy - 6.0, x + dx + width, y + dy + 6.0]).into_iter().find(free)
@@ -104,8 +105,8 @@ pub fn ridgelines(view: &View, clustering: &Clustering) -> Vec<Figure> {
     let figure = |(name, slug): (&String, String)| {
         let value = |dataset: usize| view.part.datasets[dataset].characteristics.get(name).copied();
         let values: Vec<_> =
-            clustering.points.iter().filter_map(|own| Some((own.cluster, value(own.dataset)?))).collect();
-        extent(values.iter().map(|own| own.1)).filter(|(low, high)| high > low)?;
+            clustering.points.iter().filter_map(|point| Some((point.cluster, value(point.dataset)?))).collect();
+        extent(values.iter().map(|&(_, value)| value)).filter(|(low, high)| high > low)?;
         let plot = ridgeline(name, clustering.clusters.len(), &values);
         Some(Figure::new(view.id(&format!("ridgeline-{slug}")), name, "", plot.canvas))
     };
@@ -114,13 +115,14 @@ pub fn ridgelines(view: &View, clustering: &Clustering) -> Vec<Figure> {
 
 fn ridgeline(name: &str, clusters: usize, values: &[(usize, f64)]) -> Plot {
     const SAMPLES: u32 = 70;
-    let counts = values.iter().all(|own| own.1.fract() == 0.0);
-    let x = Axis::log_beyond(if counts { 30.0 } else { f64::INFINITY }, name, values.iter().map(|own| own.1));
+    let counts = values.iter().all(|(_, value)| value.fract() == 0.0);
+    let x = Axis::log_beyond(if counts { 30.0 } else { f64::INFINITY }, name, values.iter().map(|&(_, value)| value));
     let y = Axis::steps("Cluster", (1..=clusters).map(|cluster| cluster.to_string())).reversed();
     let pitch = (150.0 / clusters as f64).clamp(16.0, 34.0);
     let mut plot = Plot::with_headroom((THIRD, pitch * clusters as f64), x.clone(), y, &[], 0.6 * pitch);
     for cluster in 1..=clusters {
-        let shares: Vec<_> = values.iter().filter(|own| own.0 == cluster).map(|own| x.share(own.1)).collect();
+        let shares: Vec<_> =
+            values.iter().filter(|&&(member_of, _)| member_of == cluster).map(|&(_, value)| x.share(value)).collect();
         let (count, base, colour) = (shares.len().max(1) as f64, plot.y((cluster - 1) as f64), style(cluster).1);
         let mean = shares.iter().sum::<f64>() / count;
         let deviation = (shares.iter().map(|share| (share - mean).powi(2)).sum::<f64>() / count).sqrt();
@@ -132,7 +134,7 @@ fn ridgeline(name: &str, clusters: usize, values: &[(usize, f64)]) -> Plot {
             (0..=SAMPLES).map(|i| f64::from(i) / f64::from(SAMPLES)).map(|at| (at, density(at))).collect();
         let peak = curve.iter().map(|point| point.1).fold(f64::MIN_POSITIVE, f64::max);
         let outline: Vec<_> =
-            curve.iter().map(|(at, own)| (plot.left + at * plot.width, base - pitch * own / peak)).collect();
+            curve.iter().map(|(at, density)| (plot.left + at * plot.width, base - pitch * density / peak)).collect();
         plot.canvas.stroke(Path::default().across((plot.left, base), plot.width), Pen::new(GRID, 1.0));
         let feet = [(plot.left + plot.width, base), (plot.left, base)];
         plot.canvas.fill(&Path::through(outline.into_iter().chain(feet)), colour, 0.55);

@@ -17,7 +17,7 @@ fn bars(x_title: &str, y_title: &str, counts: &[(&str, usize)]) -> Option<Canvas
     for (index, &(_, count)) in counts.iter().enumerate().filter(|(_, bar)| bar.1 > 0) {
         let top = plot.at((index as f64, count as f64));
         path.down(top, plot.bottom() - top.1);
-        plot.canvas.text((top.0, top.1 - 8.0), &text::count(count as u64), Font::TICK.coloured(INK));
+        plot.canvas.text((top.0, top.1 - 8.0), &text::whole(count as u64), Font::TICK.coloured(INK));
     }
     plot.canvas.stroke(&path, Pen::new(BLUE, (0.72 * plot.width / counts.len() as f64).min(52.0)));
     Some(plot.canvas)
@@ -67,8 +67,10 @@ pub fn profile(view: &View) -> Vec<Figure> {
         ("21–99", 100.0),
         ("≥ 100", REST),
     ];
-    let cardinalities =
-        histogram(&cardinalities, of_kind(ColumnKind::Categorical).filter_map(|own| Some(own.cardinality? as f64)));
+    let cardinalities = histogram(
+        &cardinalities,
+        of_kind(ColumnKind::Categorical).filter_map(|column| Some(column.cardinality? as f64)),
+    );
     let skews = [
         ("< −2", -2.0),
         ("−2 to −0.5", -0.5),
@@ -100,9 +102,9 @@ pub fn profile(view: &View) -> Vec<Figure> {
 pub fn space(view: &View) -> Option<Figure> {
     let points = |parameter: usize| {
         let datasets = view.part.datasets.iter().enumerate();
-        let sized = datasets.filter_map(|(index, own)| Some((rows(view, index)?, &own.axes[parameter].values)));
+        let sized = datasets.filter_map(|(index, dataset)| Some((rows(view, index)?, &dataset.axes[parameter].values)));
         let points = sized.flat_map(|(rows, values)| values.iter().filter_map(move |v| Some((rows, v.as_number()?))));
-        Some((view.part.parameter_name(parameter), points.collect::<Vec<_>>())).filter(|own| !own.1.is_empty())
+        Some((view.part.parameter_name(parameter), points.collect::<Vec<_>>())).filter(|(_, points)| !points.is_empty())
     };
     let parameters: Vec<_> = (0..view.part.parameters.len()).filter_map(points).collect();
     let canvas = panels(parameters.iter().map(|(name, points)| {
@@ -123,8 +125,9 @@ pub fn tree(view: &View) -> Option<Figure> {
     const MOST_ABREAST: usize = 6;
     let part = view.part;
     let configurations = |nodes: &[usize]| {
-        let counts = part.datasets.iter().map(|own| nodes.iter().map(|&node| own.grids[node].cells()).sum::<usize>());
-        text::counted(extent(counts.map(|count| count as f64)).map_or(0, |(_, most)| most as usize), "configuration")
+        let counts =
+            part.datasets.iter().map(|dataset| nodes.iter().map(|&node| dataset.grids[node].cells()).sum::<usize>());
+        text::count(extent(counts.map(|count| count as f64)).map_or(0, |(_, most)| most as usize), "configuration")
     };
     let largest = part.nodes.last()?.parameters.len();
     let sizes: Vec<Vec<usize>> = (0..=largest).map(|size| view.nodes_of_size(size).collect()).collect();
@@ -136,9 +139,9 @@ pub fn tree(view: &View) -> Option<Figure> {
         let height = 27.0 + 14.0 * if one_by_one { size.max(1) as f64 } else { 1.0 };
         let pitch = (WIDE / boxes.len() as f64).min(230.0);
         let mut row = Vec::new();
-        for (index, &own) in boxes.iter().enumerate() {
+        for (index, &quartiles) in boxes.iter().enumerate() {
             let centre = WIDE / 2.0 + pitch * (index as f64 - (boxes.len() - 1) as f64 / 2.0);
-            let parameters = &part.nodes[own[0]].parameters[..];
+            let parameters = &part.nodes[quartiles[0]].parameters[..];
             for &(_, x, y) in above.iter().filter(|up| !one_by_one || up.0.iter().all(|p| parameters.contains(p))) {
                 canvas.stroke(&Path::through([(x, y), (centre, top)]), Pen::new(GREY, 1.0));
             }
@@ -147,13 +150,13 @@ pub fn tree(view: &View) -> Option<Figure> {
             canvas.fill(Path::default().rectangle((centre - width / 2.0, top), width, height), tint, 1.0);
             let lines: Vec<_> = match size {
                 0 => vec!["defaults".to_owned()],
-                _ if one_by_one => view.parameters(own[0]).map(|name| shorten(name, 22)).collect(),
-                _ => vec![format!("{} of {}", text::counted(own.len(), "node"), text::counted(size, "parameter"))],
+                _ if one_by_one => view.parameters(quartiles[0]).map(|name| shorten(name, 22)).collect(),
+                _ => vec![format!("{} of {}", text::count(quartiles.len(), "node"), text::count(size, "parameter"))],
             };
             for (line, words) in lines.iter().enumerate() {
                 canvas.text((centre, top + 13.0 + 14.0 * line as f64), words, Font::TICK.coloured(INK).bold());
             }
-            canvas.text((centre, top + height - 12.0), &configurations(own), Font::TICK);
+            canvas.text((centre, top + height - 12.0), &configurations(quartiles), Font::TICK);
             row.push((parameters, centre, top + height));
         }
         (canvas.height, above) = (top + height, row);

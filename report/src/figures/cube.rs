@@ -25,10 +25,10 @@ impl Cube<'_> {
     pub fn profile(&self, axis: usize) -> Vec<(f64, [f64; 3])> {
         let mut sums = vec![(f64::INFINITY, 0.0, f64::NEG_INFINITY, 0.0); self.axes[axis].1.len()];
         for &(positions, value) in &self.cells {
-            let sum = &mut sums[positions[axis]];
-            *sum = (sum.0.min(value), sum.1 + value, sum.2.max(value), sum.3 + 1.0);
+            let (low, total, high, count) = sums[positions[axis]];
+            sums[positions[axis]] = (low.min(value), total + value, high.max(value), count + 1.0);
         }
-        let filled = sums.into_iter().enumerate().filter(|(_, sum)| sum.3 > 0.0);
+        let filled = sums.into_iter().enumerate().filter(|&(_, (.., count))| count > 0.0);
         filled.map(|(position, (low, total, high, count))| (position as f64, [low, total / count, high])).collect()
     }
 

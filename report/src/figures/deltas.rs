@@ -91,18 +91,26 @@ fn as_bands(view: &View, scenario: &Scenario) -> (Canvas, String) {
     for &(level, delta) in scenario.series.iter().flat_map(|series| &series.deltas) {
         bins[bin_of[level]].push(delta);
     }
-    let bins: Vec<_> = bins.into_iter().enumerate().filter_map(|(bin, own)| Some((bin, quantiles(own)?))).collect();
-    let edges = |bin: usize| [bin, bin + 1].map(|edge| bin_of.partition_point(|&own| own < edge) as f64 - 0.5);
+    let bins: Vec<_> =
+        bins.into_iter().enumerate().filter_map(|(bin, in_bin)| Some((bin, quantiles(in_bin)?))).collect();
+    let edges =
+        |bin: usize| [bin, bin + 1].map(|edge| bin_of.partition_point(|&level_bin| level_bin < edge) as f64 - 0.5);
     let y = view.delta_axis("Change", scenario.metric, bins.iter().flat_map(|bin| bin.1));
     let median = Pen::new(BLUE, 1.5);
     let legend =
         [(Key::Line(median), "median"), (Key::Area(BLUE, 0.38), "middle half"), (Key::Area(BLUE, 0.14), "5% to 95%")];
     let mut plot = Plot::new((WIDE, 260.0), level_axis(view, scenario).0, y, &legend);
     for (low, high, opacity) in [(0, 4, 0.14), (1, 3, 0.28)] {
-        let spans: Vec<_> = bins.iter().flat_map(|(bin, own)| edges(*bin).map(|x| (x, own[low], own[high]))).collect();
+        let spans: Vec<_> = bins
+            .iter()
+            .flat_map(|(bin, bin_quantiles)| edges(*bin).map(|x| (x, bin_quantiles[low], bin_quantiles[high])))
+            .collect();
         plot.band(&spans, BLUE, opacity);
     }
     plot.horizontal(0.0, ZERO);
-    plot.canvas.stroke(&plot.line(bins.iter().flat_map(|(bin, own)| edges(*bin).map(|x| (x, own[2])))), median);
+    plot.canvas.stroke(
+        &plot.line(bins.iter().flat_map(|(bin, bin_quantiles)| edges(*bin).map(|x| (x, bin_quantiles[2])))),
+        median,
+    );
     (plot.canvas, format!("There are too many to draw one by one, so {how}."))
 }

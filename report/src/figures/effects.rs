@@ -22,7 +22,7 @@ pub(super) fn level_axis(view: &View, scenario: &Scenario) -> (Axis, bool) {
         [name] => parameter_axis(name, ticks(&scenario.axes[0]).iter(), scenario.axes[0].first().map(|step| &step.low)),
         _ if count <= MOST_NAMED_LEVELS && names.len() <= 3 => (Axis::names(names.join(", "), labels), false),
         _ => {
-            let title = format!("{} levels, from low values of every parameter to high", text::count(count as u64));
+            let title = format!("{} levels, from low values of every parameter to high", text::whole(count as u64));
             (Axis::between(title, -0.5, count as f64 - 0.5).whole(), false)
         }
     }
@@ -131,9 +131,9 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
         for scenario in clusters(all.node) {
             // A cluster's steps are among those of all datasets, under the same rule or with the same value.
             let place = |(level, mean): Point| {
-                let own = scenario.steps(level as usize).next()?;
+                let step = scenario.steps(level as usize).next()?;
                 let same_steps = scenario.axes[0].len() == all.axes[0].len();
-                let found = || all.axes[0].iter().position(|step| step.short == own.short || step.low == own.low);
+                let found = || all.axes[0].iter().position(|known| known.short == step.short || known.low == step.low);
                 Some((if same_steps { level } else { found()? as f64 }, mean))
             };
             let points: Vec<_> = means(scenario).filter_map(place).collect();
@@ -156,7 +156,8 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
 /// How far each node moves the metric, over all datasets.
 pub fn sizes(view: &View, metric: usize) -> Option<Figure> {
     let scenarios = (1..view.part.nodes.len()).filter_map(|node| view.part.scenario(0, node, metric));
-    let mut bars: Vec<_> = scenarios.filter_map(|own| Some((own, own.permutation?.median_range))).collect();
+    let mut bars: Vec<_> =
+        scenarios.filter_map(|scenario| Some((scenario, scenario.permutation?.median_range))).collect();
     let mut caption = "The median, over datasets, of the best level's score less the worst's. A wide range often \
                        means that a poor choice costs much, rather than that tuning gains much."
         .to_owned();

@@ -44,7 +44,7 @@ pub fn single_factor(view: &View, scenario: &Scenario) -> Option<Figure> {
     }
     plot.horizontal(mu, overall);
     let extremes = scenario.extremes.filter(|_| high > low);
-    for (word, level) in extremes.into_iter().flat_map(|own| [("best", own.best), ("worst", own.worst)]) {
+    for (word, level) in extremes.into_iter().flat_map(|extreme| [("best", extreme.best), ("worst", extreme.worst)]) {
         let (x, y) = plot.at((level as f64, levels[level].mean));
         let y = y + if levels[level].mean > mu { -9.0 } else { 9.0 };
         let (shape, colour) = if word == "best" { (Shape::Diamond, BLUE) } else { (Shape::Square, ORANGE) };

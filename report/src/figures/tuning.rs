@@ -21,10 +21,12 @@ type Row<'a> = (&'a [usize], Vec<(usize, f64)>);
 /// parameters and then the largest are kept; the text says so.
 fn rows<'a>(view: &View, values: impl Iterator<Item = (&'a [usize], usize, f64)>) -> (Vec<Row<'a>>, String) {
     let mut sets: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (set, dataset, value) in values.filter(|own| !view.part.datasets[own.1].excluded && own.2.is_finite()) {
+    for (set, dataset, value) in
+        values.filter(|&(_, dataset, value)| !view.part.datasets[dataset].excluded && value.is_finite())
+    {
         sets.entry(set).or_default().push((dataset, value));
     }
-    let mean = |row: &Row| row.1.iter().map(|own| own.1).sum::<f64>() / row.1.len() as f64;
+    let mean = |row: &Row| row.1.iter().map(|&(_, value)| value).sum::<f64>() / row.1.len() as f64;
     let mut rows: Vec<Row> = sets.into_iter().collect();
     rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
     let (total, mut room) = (rows.len(), MOST_ROWS.saturating_sub(view.part.parameters.len()));
@@ -35,7 +37,7 @@ fn rows<'a>(view: &View, values: impl Iterator<Item = (&'a [usize], usize, f64)>
 }
 
 fn values<'a>(rows: &'a [Row]) -> impl Iterator<Item = f64> + 'a {
-    rows.iter().flat_map(|row| &row.1).map(|own| own.1)
+    rows.iter().flat_map(|row| &row.1).map(|&(_, value)| value)
 }
 
 /// A box and a strip of datasets for each row. `beside` gives a second number for a row, which is drawn as a ring.
@@ -51,21 +53,23 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
     let y = Axis::names("", rows.iter().map(|(set, _)| view.set(set))).reversed();
     let mut plot = Plot::new((WIDE, 34.0 * rows.len() as f64), x, y, &legend);
     plot.vertical(0.0, ZERO);
-    for (index, (_, own)) in rows.iter().enumerate() {
+    for (index, (_, points)) in rows.iter().enumerate() {
         let y = plot.y(index as f64);
-        let Some([_, low, middle, high, _]) = quantiles(own.iter().map(|own| own.1).collect()) else { continue };
+        let Some([_, low, middle, high, _]) = quantiles(points.iter().map(|&(_, value)| value).collect()) else {
+            continue;
+        };
         plot.canvas.fill(
             Path::default().rectangle((plot.x(low), y - 12.0), plot.x(high) - plot.x(low), 24.0),
             GREY,
             0.3,
         );
-        for &(dataset, value) in own {
+        for &(dataset, value) in points {
             // Steps of the golden ratio spread any number of marks evenly over the row's height.
             let at = (plot.x(value), y - 9.0 + 18.0 * (0.5 + 0.618_034 * dataset as f64).fract());
             let (shape, colour) = view.dataset_style(dataset);
-            if own.len() <= MOST_NAMED_DATASETS {
+            if points.len() <= MOST_NAMED_DATASETS {
                 plot.canvas.with_tip(&view.part.datasets[dataset].name, |canvas| canvas.marker(at, shape, 3.2, colour));
-            } else if dataset % own.len().div_ceil(2 * MOST_NAMED_DATASETS) == 0 {
+            } else if dataset % points.len().div_ceil(2 * MOST_NAMED_DATASETS) == 0 {
                 plot.canvas.marker(at, shape, 2.2, colour);
             }
         }
@@ -73,7 +77,7 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
         if let Some(other) = beside.and_then(|(_, values)| values[index]) {
             plot.canvas.ring((plot.x(other), y), INK);
         }
-        let mean = own.iter().map(|own| own.1).sum::<f64>() / own.len() as f64;
+        let mean = points.iter().map(|&(_, value)| value).sum::<f64>() / points.len() as f64;
         plot.canvas.marker((plot.x(mean), y), Shape::Diamond, 4.6, INK);
     }
     plot.canvas
@@ -118,8 +122,11 @@ pub fn ranking(view: &View, metric: usize) -> Option<Figure> {
 }
 
 pub fn importance(view: &View, metric: usize) -> Option<Figure> {
-    let own = view.part.importance.iter().filter(|own| own.metric == metric);
-    let (rows, note) = rows(view, own.filter_map(|own| Some((&own.parameters[..], own.dataset, own.share?))));
+    let of_metric = view.part.importance.iter().filter(|importance| importance.metric == metric);
+    let (rows, note) = rows(
+        view,
+        of_metric.filter_map(|importance| Some((&importance.parameters[..], importance.dataset, importance.share?))),
+    );
     rows.first()?;
     let x = Axis::linear(format!("Share of the variance of {}", view.metric(metric)), values(&rows).chain([0.0]));
     let caption = format!(
@@ -131,18 +138,23 @@ pub fn importance(view: &View, metric: usize) -> Option<Figure> {
 
 /// Held-out gains where there are any, with the optimistic mean beside them; else the optimistic gains alone.
 fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>) -> Option<(Canvas, String)> {
-    let own =
-        view.part.tunability.iter().filter(|own| own.metric == metric && !view.part.datasets[own.dataset].excluded);
-    let gains = own.filter_map(|own| Some((&own.parameters[..], own.dataset, pick(own)?.over(own.unit))));
+    let of_metric = view
+        .part
+        .tunability
+        .iter()
+        .filter(|tunability| tunability.metric == metric && !view.part.datasets[tunability.dataset].excluded);
+    let gains = of_metric.filter_map(|tunability| {
+        Some((&tunability.parameters[..], tunability.dataset, pick(tunability)?.over(tunability.unit)))
+    });
     // Among many parameters the large sets all gain alike, and their names do not fit.
     let listed = |set: &[usize]| set.len() <= 2 || set.len() == view.part.parameters.len();
-    let gains: Vec<_> = gains.filter(|own| listed(own.0)).collect();
-    let held_out = gains.iter().any(|own| own.2.held_out.is_some());
+    let gains: Vec<_> = gains.filter(|&(set, _, _)| listed(set)).collect();
+    let held_out = gains.iter().any(|(_, _, gain)| gain.held_out.is_some());
     let shown = |gain: Gain| if held_out { gain.held_out } else { Some(gain.value) };
     let (rows, note) = rows(view, gains.iter().filter_map(|&(set, dataset, gain)| Some((set, dataset, shown(gain)?))));
     rows.first()?;
     let optimistic = |row: &Row| {
-        let values: Vec<_> = gains.iter().filter(|own| own.0 == row.0).map(|own| own.2.value).collect();
+        let values: Vec<_> = gains.iter().filter(|&&(set, _, _)| set == row.0).map(|(_, _, gain)| gain.value).collect();
         Some(values.iter().sum::<f64>() / values.len() as f64).filter(|mean| mean.is_finite())
     };
     let optimistic: Vec<_> = rows.iter().map(optimistic).collect();
@@ -155,21 +167,22 @@ fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>)
 }
 
 pub fn tunability(view: &View, metric: usize) -> Option<Figure> {
-    let (canvas, how) = gains(view, metric, |own| Some(own.gain))?;
+    let (canvas, how) = gains(view, metric, |tunability| Some(tunability.gain))?;
     let caption = format!("What tuning each set of parameters gains over the defaults; positive is better. {how}");
     let title = format!("Tunability of {}", view.metric(metric));
     Some(Figure::new(view.metric_id("tunability", metric), title, caption, canvas))
 }
 
 pub fn interaction(view: &View, metric: usize) -> Option<Figure> {
-    let (canvas, how) = gains(view, metric, |own| Some(Gain { value: own.interaction?, held_out: None }))?;
+    let (canvas, how) =
+        gains(view, metric, |tunability| Some(Gain { value: tunability.interaction?, held_out: None }))?;
     let caption = format!("The gain from tuning a set, less that of the best of its smaller subsets. {how}");
     let title = format!("What tuning together adds to {}", view.metric(metric));
     Some(Figure::new(view.metric_id("interaction", metric), title, caption, canvas))
 }
 
 pub fn shapley(view: &View, metric: usize) -> Option<Figure> {
-    let (canvas, how) = gains(view, metric, |own| own.shapley)?;
+    let (canvas, how) = gains(view, metric, |tunability| tunability.shapley)?;
     let caption = format!("Shapley values, which add up to the gain from tuning every parameter. {how}");
     let title = format!("Each parameter's share of the gain in {}", view.metric(metric));
     Some(Figure::new(view.metric_id("shapley", metric), title, caption, canvas))
@@ -177,7 +190,8 @@ pub fn shapley(view: &View, metric: usize) -> Option<Figure> {
 
 /// Importance and Shapley values, with a mark for each cluster.
 pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
-    let worth = || view.part.worth.iter().filter(|own| own.metric == metric && own.group > 0 && view.has_clusters());
+    let worth =
+        || view.part.worth.iter().filter(|worth| worth.metric == metric && worth.group > 0 && view.has_clusters());
     let clusters = view.part.groups.len() as f64;
     let panel = |pick: &dyn Fn(&Worth) -> Option<f64>, axis: &dyn Fn(Vec<f64>) -> Axis| {
         let values = Some(worth().filter_map(pick).collect::<Vec<_>>()).filter(|values| !values.is_empty())?;
@@ -190,9 +204,9 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
             &[],
         );
         plot.vertical(0.0, ZERO);
-        for (own, value) in worth().filter_map(|own| Some((own, pick(own)?))) {
-            let row = own.parameter as f64 + 0.8 * (own.group as f64 / clusters - 0.5);
-            let (shape, colour) = style(own.group);
+        for (worth, value) in worth().filter_map(|worth| Some((worth, pick(worth)?))) {
+            let row = worth.parameter as f64 + 0.8 * (worth.group as f64 / clusters - 0.5);
+            let (shape, colour) = style(worth.group);
             plot.canvas.stroke(&plot.line([(0.0, row), (value, row)]), Pen::new(colour, 1.0).faded(0.5));
             plot.canvas.marker(plot.at((value, row)), shape, 4.0, colour);
         }
@@ -200,7 +214,8 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     };
     let shares = |values: Vec<f64>| Axis::linear("Median importance", values.into_iter().chain([0.0])).in_percent();
     let gains = |values| view.delta_axis("Held-out gain", metric, values);
-    let both = [panel(&|own| own.importance, &shares), panel(&|own| own.shapley.or(own.alone)?.held_out, &gains)];
+    let both =
+        [panel(&|worth| worth.importance, &shares), panel(&|worth| worth.shapley.or(worth.alone)?.held_out, &gains)];
     let both = panels(both.into_iter().flatten())?;
     let canvas = both.under_legend(&view.cluster_legend());
     let title = format!("Importance and gain in {}, by cluster", view.metric(metric));
@@ -210,10 +225,10 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
 
 /// Where each parameter's best value lies.
 pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
-    let worth = view.part.worth.iter().filter(|own| own.metric == metric && own.group == 0);
+    let worth = view.part.worth.iter().filter(|worth| worth.metric == metric && worth.group == 0);
     let ranges: Vec<_> =
-        worth.filter_map(|own| Some((view.part.parameter_name(own.parameter), own.range.as_ref()?))).collect();
-    let most = ranges.iter().flat_map(|own| &own.1.winners).map(|winner| winner.1).max()?;
+        worth.filter_map(|worth| Some((view.part.parameter_name(worth.parameter), worth.range.as_ref()?))).collect();
+    let most = ranges.iter().flat_map(|(_, range)| &range.winners).map(|winner| winner.1).max()?;
     let canvas = panels(ranges.iter().map(|(name, range)| {
         let numbers = || range.winners.iter().filter_map(|winner| winner.0.as_number());
         let x = match range.values {
@@ -247,14 +262,16 @@ pub fn regret(view: &View, portfolios: &Portfolios) -> Option<Figure> {
     let evidence = Some(&portfolios.evidence).filter(|evidence| !evidence.is_empty())?;
     let column = |pick: fn(&Evidence) -> f64| evidence.iter().map(pick).collect::<Vec<_>>();
     let lines = [
-        (Pen::new(BLUE, 2.0), "recommended", column(|own| own.regret)),
-        (Pen::new(ORANGE, 1.6).dashed(), "random search", column(|own| own.random_regret)),
-        (Pen::new(MUTED, 1.2), "defaults", column(|own| own.defaults_regret)),
+        (Pen::new(BLUE, 2.0), "recommended", column(|after| after.regret)),
+        (Pen::new(ORANGE, 1.6).dashed(), "random search", column(|after| after.random_regret)),
+        (Pen::new(MUTED, 1.2), "defaults", column(|after| after.defaults_regret)),
     ];
-    let x = Axis::steps("Configurations tried", evidence.iter().map(|own| own.fits.to_string()));
-    let y =
-        Axis::from_zero("Mean normalised regret", lines.iter().flat_map(|line| &line.2).fold(0.0, |a, &b| b.max(a)));
-    let mut plot = Plot::new((WIDE, 170.0), x, y, &lines.each_ref().map(|line| (Key::Line(line.0), line.1)));
+    let x = Axis::steps("Configurations tried", evidence.iter().map(|after| after.fits.to_string()));
+    let y = Axis::from_zero(
+        "Mean normalised regret",
+        lines.iter().flat_map(|(_, _, regrets)| regrets).fold(0.0, |a, &b| b.max(a)),
+    );
+    let mut plot = Plot::new((WIDE, 170.0), x, y, &lines.each_ref().map(|&(pen, name, _)| (Key::Line(pen), name)));
     for (pen, _, values) in lines.iter().rev() {
         let points = || values.iter().enumerate().map(|(index, &regret)| (index as f64, regret));
         plot.canvas.stroke(&plot.line(points()), *pen);

@@ -13,7 +13,7 @@ impl Table {
             0.55 * letters.fold(7, usize::max) as f64
         };
         let (prose, fixed): (Vec<_>, Vec<_>) =
-            (0..self.columns.len()).partition(|&own| self.columns[own].1 == Align::Prose);
+            (0..self.columns.len()).partition(|&column| self.columns[column].1 == Align::Prose);
         let left = WIDTH - fixed.into_iter().map(|column| ems(column) + 0.7).sum::<f64>();
         let share = (left / prose.len().max(1) as f64).max(10.0);
         let specify = |(column, (_, align)): (usize, &(String, Align))| match align {

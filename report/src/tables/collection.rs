@@ -14,8 +14,8 @@ const MOST_PROBLEMS: usize = 200;
 /// The thesis's table 5.1.
 pub fn clusters(view: &View, clustering: &Clustering) -> Table {
     let rows = clustering.clusters.iter().zip(1..).map(|(cluster, number)| {
-        let members = view.part.datasets.iter().filter(|own| own.cluster == Some(number));
-        let names: Vec<_> = members.take(MOST_MEMBERS).map(|own| &*own.name).collect();
+        let members = view.part.datasets.iter().filter(|dataset| dataset.cluster == Some(number));
+        let names: Vec<_> = members.take(MOST_MEMBERS).map(|dataset| &*dataset.name).collect();
         let more = if cluster.size > names.len() {
             format!(" and {} more", cluster.size - names.len())
         } else {
@@ -29,17 +29,17 @@ pub fn clusters(view: &View, clustering: &Clustering) -> Table {
 }
 
 pub fn datasets(view: &View) -> Table {
-    let row = |(index, own): (usize, &DatasetResults)| {
-        let characteristic = |name: &str| own.characteristics.get(name).copied();
-        let done = text::count(own.results_done);
-        let results = match own.results_total.filter(|&total| total > own.results_done) {
-            Some(total) => Cell::new(format!("{done} of {}", text::count(total))).tone(Tone::Warning),
+    let row = |(index, dataset): (usize, &DatasetResults)| {
+        let characteristic = |name: &str| dataset.characteristics.get(name).copied();
+        let done = text::whole(dataset.results_done);
+        let results = match dataset.results_total.filter(|&total| total > dataset.results_done) {
+            Some(total) => Cell::new(format!("{done} of {}", text::whole(total))).tone(Tone::Warning),
             None => Cell::new(done),
         };
-        let cluster = own.cluster.map_or(text::MISSING.to_owned(), |cluster| cluster.to_string());
+        let cluster = dataset.cluster.map_or(text::MISSING.to_owned(), |cluster| cluster.to_string());
         vec![
-            Cell::new(&own.name).link(view.dataset_id(index, 0)),
-            Cell::new(if own.excluded { format!("{cluster}, left out") } else { cluster }),
+            Cell::new(&dataset.name).link(view.dataset_id(index, 0)),
+            Cell::new(if dataset.excluded { format!("{cluster}, left out") } else { cluster }),
             optional(characteristic("num_rows"), text::number),
             optional(characteristic("num_features"), text::number),
             optional(characteristic("categorical_ratio"), text::percent),
@@ -57,14 +57,18 @@ pub fn datasets(view: &View) -> Table {
 
 /// Skipped datasets, failed jobs and undefined metrics.
 pub fn problems(record: &StudyRecord) -> Table {
-    let skipped = record.study.skipped.iter().map(|own| (&own.name, "skipped".to_owned(), &own.reason));
-    let failed = record.failed_jobs.iter().map(|own| {
-        let (runs, attempts) = (text::counted(own.runs.len(), "run"), text::counted(own.attempts as usize, "attempt"));
-        (&own.dataset, format!("{runs} of repeat {} failed after {attempts}", own.repeat), &own.reason)
+    let skipped = record.study.skipped.iter().map(|dataset| (&dataset.name, "skipped".to_owned(), &dataset.reason));
+    let failed = record.failed_jobs.iter().map(|job| {
+        let (runs, attempts) = (text::count(job.runs.len(), "run"), text::count(job.attempts as usize, "attempt"));
+        (&job.dataset, format!("{runs} of repeat {} failed after {attempts}", job.repeat), &job.reason)
     });
-    let undefined = record.undefined_metrics.iter().map(|own| {
-        let results = text::counted(own.results as usize, "result");
-        (&own.dataset, format!("{} is undefined in {results} of repeat {}", own.column, own.repeat), &own.reason)
+    let undefined = record.undefined_metrics.iter().map(|metric| {
+        let results = text::count(metric.results as usize, "result");
+        (
+            &metric.dataset,
+            format!("{} is undefined in {results} of repeat {}", metric.column, metric.repeat),
+            &metric.reason,
+        )
     });
     let problems: Vec<_> = skipped.chain(failed).chain(undefined).collect();
     let caption = if problems.len() > MOST_PROBLEMS { "These are the first; study.json lists them all." } else { "" };

@@ -26,7 +26,7 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
             |level: usize| scenario.levels[level].unclipped_mean * if measure.higher_is_better { -1.0 } else { 1.0 };
         listed.sort_by(|&a, &b| loss(a).total_cmp(&loss(b)));
         if scenario.axes.len() <= view.part.largest_listed_node() {
-            caption += &format!(" All {} levels are in effects.csv.", text::count(listed.len() as u64));
+            caption += &format!(" All {} levels are in effects.csv.", text::whole(listed.len() as u64));
         }
         listed.drain(LEVELS_AT_EACH_END..listed.len() - LEVELS_AT_EACH_END);
     }

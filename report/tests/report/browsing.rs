@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 use crate::rendered::{Rendered, assert_quiet, follow, small_study};
 use crate::synthetic;
 
-const SHOWN_FIGURES: &str =
-    "[...document.querySelectorAll('figure')].filter(own => own.checkVisibility()).map(own => own.dataset.name)";
+const SHOWN_FIGURES: &str = "[...document.querySelectorAll('figure')].filter(figure => figure.checkVisibility()).map(figure => figure.dataset.name)";
 
 #[test]
 fn a_thesis_sized_report_is_small_and_opens_its_largest_scenario() {

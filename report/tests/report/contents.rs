@@ -47,19 +47,20 @@ fn the_report_has_every_finding_and_its_grids_show_each_verdict() {
         assert!(answers.contains(&maud::html! { (finding.text) }.0), "{finding:?} is not among the answers");
     }
     let part = &report.analysis.parts[0];
-    assert!(part.scenarios.iter().any(|own| own.agreement == Verdict::Consistent));
-    assert!(part.scenarios.iter().any(|own| own.agreement == Verdict::TooFewDatasets));
-    let disagreements = part.scenarios.iter().filter(|own| own.significant != (own.agreement == Verdict::Consistent));
+    assert!(part.scenarios.iter().any(|scenario| scenario.agreement == Verdict::Consistent));
+    assert!(part.scenarios.iter().any(|scenario| scenario.agreement == Verdict::TooFewDatasets));
+    let disagreements =
+        part.scenarios.iter().filter(|scenario| scenario.significant != (scenario.agreement == Verdict::Consistent));
     assert!(report.front.contains(&format!("The two methods disagree on {} scenarios", disagreements.count())));
-    for own in &part.scenarios {
-        let (group, node) = (&part.groups[own.group].name, part.nodes[own.node].name.replace('+', "-"));
-        let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[own.metric].name);
+    for scenario in &part.scenarios {
+        let (group, node) = (&part.groups[scenario.group].name, part.nodes[scenario.node].name.replace('+', "-"));
+        let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[scenario.metric].name);
         let cells: Vec<_> = between(&report.front, &link, "<").collect();
-        assert_eq!(cells[0].starts_with('●'), own.agreement == Verdict::Consistent, "{link}");
-        assert_eq!(cells[0].starts_with('?'), own.agreement == Verdict::TooFewDatasets, "{link}");
+        assert_eq!(cells[0].starts_with('●'), scenario.agreement == Verdict::Consistent, "{link}");
+        assert_eq!(cells[0].starts_with('?'), scenario.agreement == Verdict::TooFewDatasets, "{link}");
         let range: f64 = cells[0].split_once(' ').unwrap().1.parse().unwrap();
-        assert!((range - own.permutation.unwrap().median_range).abs() < 1e-4, "{link}");
-        assert_eq!(cells[1] == "✓", own.significant, "{link}");
+        assert!((range - scenario.permutation.unwrap().median_range).abs() < 1e-4, "{link}");
+        assert_eq!(cells[1] == "✓", scenario.significant, "{link}");
     }
 }
 

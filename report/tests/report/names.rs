@@ -61,7 +61,10 @@ fn every_dataset_gets_files_of_its_own_inside_the_folder() {
     for path in report.files.keys().filter(|path| *path != "report.html") {
         let figure = path.strip_prefix("figures/").and_then(|name| name.strip_suffix(".svg"));
         let stem = figure.or(path.strip_prefix("tables/").and_then(|name| name.strip_suffix(".tex"))).unwrap();
-        assert!(stem.len() < 200 && stem.chars().all(|own| matches!(own, 'a'..='z' | '0'..='9' | '_' | '-')), "{path}");
+        assert!(
+            stem.len() < 200 && stem.chars().all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '_' | '-')),
+            "{path}"
+        );
     }
     assert_eq!(report.files.keys().filter(|path| path.ends_with("-auc-curves.svg")).count(), NAMES.len() + 1);
     for (slug, name) in [("wine", "Wine"), ("wine_2", "wine"), ("wine_2_2", "wine_2")] {

@@ -111,7 +111,8 @@ fn profile(kind: usize, random: &mut Random) -> Profile {
 pub fn bowl(index: usize, dataset: &Dataset, params: &Params) -> Option<f64> {
     let offsets = dataset.space.iter().zip(1..).map(|(axis, order)| {
         let value = params.in_effect(&axis.name, dataset.task);
-        let position = axis.values.iter().position(|own| Some(own) >= value.as_ref()).unwrap_or(axis.values.len() - 1);
+        let position =
+            axis.values.iter().position(|listed| Some(listed) >= value.as_ref()).unwrap_or(axis.values.len() - 1);
         (position as f64 / axis.values.len() as f64 - 0.4 - 0.04 * (index % 7) as f64) / f64::from(order)
     });
     let (sum, squares) = offsets.fold((0.0, 0.0), |(sum, squares), offset| (sum + offset, squares + offset * offset));
@@ -123,13 +124,16 @@ pub fn results(study: Study, noise: f64, loss: impl Fn(usize, &Dataset, &Params)
     let mut builder = ExportBuilder::new(study.clone());
     let mut random = Random::new(1, "noise");
     while let Some(hash) = builder.next_split() {
-        let (index, dataset) = study.datasets.iter().enumerate().find(|(_, own)| &own.splits[0].hash == hash).unwrap();
+        let (index, dataset) =
+            study.datasets.iter().enumerate().find(|(_, dataset)| &dataset.splits[0].hash == hash).unwrap();
         let mut recorded = Recorded::new();
         for node in tree::nodes(&study, dataset) {
             for params in node.configurations(&study.fixed) {
                 let Some(loss) = loss(index, dataset, &params) else { continue };
                 let mut scores = Scores::new();
-                for (&metric, rows) in dataset.task.metrics().iter().flat_map(|own| Rows::ALL.map(|rows| (own, rows))) {
+                for (&metric, rows) in
+                    dataset.task.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| (metric, rows)))
+                {
                     let loss = if rows == Rows::Train { 0.8 * loss } else { loss } + noise * random.unit();
                     scores.insert(metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss }));
                 }

@@ -69,7 +69,7 @@ impl Parameter {
         if let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name).or_else(by_alias) {
             return Ok(Self { name: setting.name, kind: setting.kind });
         }
-        match UNSETTABLE.iter().find(|&&(own, aliases, _)| own == name || is_among(aliases)) {
+        match UNSETTABLE.iter().find(|&&(main_name, aliases, _)| main_name == name || is_among(aliases)) {
             Some(&(name, _, Treatment::Ignored)) => Err(ParamError::Ignored(name)),
             Some(&(name, _, Treatment::Refused(reason))) => Err(ParamError::Refused { name, reason }),
             None => {

@@ -82,7 +82,7 @@ impl Params {
         let is_direction = |direction: &f64| [-1.0, 0.0, 1.0].contains(direction);
         refuse_if(!directions.iter().all(is_direction), "`monotone_constraints` may hold only -1, 0 and 1")?;
         if let Some(feature) =
-            data.categorical.iter().find(|&&feature| directions.get(feature).is_some_and(|&own| own != 0.0))
+            data.categorical.iter().find(|&&feature| directions.get(feature).is_some_and(|&direction| direction != 0.0))
         {
             return Err(Conflict(format!(
                 "`monotone_constraints` constrains feature {feature} (counting from 0), a native categorical, which \

@@ -28,6 +28,8 @@ pub const NUM_LEAVES: &str = "num_leaves";
 
 /// The thesis's cap on the leaves that follow from a depth.
 const MOST_LEAVES_BY_DEPTH: i64 = 32768;
+const MANY_LEAVES: f64 = 1024.0;
+const HISTOGRAM_MEGABYTES: f64 = 512.0;
 
 /// Checked settings under their canonical names. Displays as `name=value` pairs in alphabetical order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -93,10 +95,21 @@ impl Params {
         self
     }
 
+    /// LightGBM reserves a histogram for every leaf that `num_leaves` allows, which takes gigabytes at a great depth.
+    /// This caps them. The model is the same unless a tree outgrows the pool.
+    pub fn with_histogram_pool(mut self) -> Self {
+        if self.number(NUM_LEAVES) > MANY_LEAVES && self.get("histogram_pool_size").is_none() {
+            self.set("histogram_pool_size", Value::Float(HISTOGRAM_MEGABYTES));
+        }
+        self
+    }
+
     /// The run that yields this model, and the model's tree count. Settings at their defaults are left out, so equal
     /// models have equal keys whichever node or study asked for them.
     pub fn run_and_trees(&self, task: Task) -> (Self, u32) {
-        let is_set = |name: &str, value: &Value| !Parameter::find(name).is_ok_and(|own| own.is_unset_by(value, task));
+        let is_set = |name: &str, value: &Value| {
+            !Parameter::find(name).is_ok_and(|parameter| parameter.is_unset_by(value, task))
+        };
         (self.filter(|name, value| name != NUM_ESTIMATORS && is_set(name, value)), self.number(NUM_ESTIMATORS) as u32)
     }
 

@@ -14,6 +14,7 @@ use coppice_study::{FullSplit, Params, Run, metrics};
 use serde::{Deserialize, Serialize};
 
 pub use self::bins::Bins;
+pub use self::settings::settings;
 use crate::lightgbm::thread_seconds;
 use crate::member::{self, Member, bounds};
 use crate::stopping::{Watch, validation_loss};
@@ -79,7 +80,7 @@ pub fn train<'r>(
     }
     waiting.insert(0, Branch { members, progress: None });
 
-    let (settings, mut declined) = (settings::settings(family.split, family.params), Vec::new());
+    let (settings, mut declined) = (settings(family.split, family.params), Vec::new());
     while let Some(Branch { members, progress }) = waiting.pop() {
         let Some(limits) = members.iter().map(|member| member.limits).max() else { continue };
         let mut growing = Growing {
@@ -229,7 +230,7 @@ pub fn grower_raw_scores(
     }
     let bins = Bins::new(instructions, split, run.binning())
         .map_err(|source| TrainError::Lightgbm { params: params.to_owned(), source })?;
-    let settings = settings::settings(split, &run);
+    let settings = settings(split, &run);
     let mut booster = Booster::new(instructions, &bins.table, &settings);
     let grown = (0..trees).try_for_each(|_| booster.step(bounds(run.limits())).map(drop));
     let scores = booster.state().scores();

@@ -63,7 +63,7 @@ proptest! {
         limits in prop::collection::btree_map((-1..12i32, 2..200u32), prop::collection::btree_set(1..30u32, 1..3), 1..5),
     ) {
         // LightGBM refuses this pair.
-        prop_assume!(!(objective.contains("l1") && unsteady.is_some_and(|own| own.contains("monotone"))));
+        prop_assume!(!(objective.contains("l1") && unsteady.is_some_and(|setting| setting.contains("monotone"))));
         let mut split = noisy(task, rows, seed);
         let mut random = Random::new(seed, "weights");
         for part in [&mut split.train, &mut split.test].into_iter().filter(|_| weighted) {

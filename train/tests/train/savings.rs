@@ -52,7 +52,9 @@ fn the_grower_trains_what_it_covers_and_nothing_else() {
 
 #[test]
 fn the_engines_agree_on_the_checkup() {
-    assert!(InstructionSet::available().into_iter().all(|own| checkup::first_difference(own).is_none()));
+    assert!(
+        InstructionSet::available().into_iter().all(|instructions| checkup::first_difference(instructions).is_none())
+    );
 }
 
 #[test]

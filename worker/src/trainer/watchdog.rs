@@ -43,7 +43,7 @@ impl Watchdog {
     /// A trainer that cannot be looked up is taken to be using all of a core.
     pub fn check(&mut self, activity: Option<Activity>) -> Result<(), Hang> {
         let assumed = self.cpu.map_or(0.0, |(_, last)| last) + self.check_every().as_secs_f64();
-        let (now, wants_cpu) = activity.map_or((assumed, true), |own| (own.cpu_seconds, own.wants_cpu));
+        let (now, wants_cpu) = activity.map_or((assumed, true), |activity| (activity.cpu_seconds, activity.wants_cpu));
         let (first, last) = self.cpu.unwrap_or((now, f64::NEG_INFINITY));
         self.cpu = Some((first, now));
         self.idle_checks = if wants_cpu || now > last { 0 } else { self.idle_checks + 1 };

@@ -3,7 +3,7 @@ use coppice_worker::Resources;
 /// What a node with 32 cores and 64 GiB leaves a job with these variables, in slots and MiB.
 fn allocation(variables: &[(&str, &str)]) -> (usize, u64) {
     let node = Resources { slots: 32.try_into().unwrap(), memory: 64 << 30 };
-    let variable = |name: &str| variables.iter().find(|own| own.0 == name).map(|own| own.1.to_owned());
+    let variable = |name: &str| variables.iter().find(|&&(key, _)| key == name).map(|&(_, value)| value.to_owned());
     let Resources { slots, memory } = node.within_slurm_allocation(variable);
     (slots.get(), memory >> 20)
 }

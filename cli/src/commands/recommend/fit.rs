@@ -1,101 +1,126 @@
-//! `--fit`: trying the recommended configurations, and saving the best as a LightGBM model.
+//! `--fit`: choosing a model among the recommended configurations, and saving it.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use coppice_analysis::Advice;
-use coppice_data::LoadedDataset;
-use coppice_study::{Metric, Params, Rows, Run, Split};
-use coppice_worker::train::{Event, Trainer, fit};
-use serde::Serialize;
+use coppice_analysis::text::{count, score};
+use coppice_data::{LoadedDataset, Reading};
+use coppice_fit::{ENCODING, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_study::params::NUM_ESTIMATORS;
+use coppice_study::{Metric, Params};
+use serde_json::{Value, json};
 
-use crate::failure::{BadInput, Failure, Outcome};
+use crate::failure::{Failure, Outcome, fit_failure};
 use crate::terminal::note;
 
-const MODEL: &str = "model.txt";
-const ENCODING: &str = "encoding.json";
-const PARAMS: &str = "params.json";
+const HEADING: &str = "Fitting";
 
-#[derive(Serialize)]
-pub struct Fitted {
-    pub validation_rows: usize,
-    /// One for each configuration; `None` where the metric is undefined.
-    pub scores: Vec<Option<f64>>,
-    pub defaults_score: Option<f64>,
-    /// The winner's index among the configurations; `None` if the defaults won.
-    pub best: Option<usize>,
-    pub params: Params,
-    pub model: String,
-    pub encoding: String,
+#[derive(clap::Args)]
+#[group(id = "fitting")]
+pub struct Args {
+    /// Cross-validate the configurations, fit the best few on all rows, and save their average as one model
+    #[arg(long, help_heading = HEADING)]
+    pub fit: bool,
+    /// The folder for the model [default: NAME-model]
+    #[arg(long, value_name = "DIR", requires = "fit", help_heading = HEADING)]
+    pub out: Option<PathBuf>,
+    /// About how long to take, such as 90, 90s, 10m or 2h. More time tries more candidates [default: try five]
+    #[arg(long, value_name = "TIME", value_parser = duration, requires = "fit", help_heading = HEADING)]
+    time_budget: Option<Duration>,
+    /// How many cores to use [default: all]
+    #[arg(long, value_name = "N", requires = "fit", help_heading = HEADING)]
+    slots: Option<NonZeroUsize>,
+    /// The seed of the folds
+    #[arg(long, value_name = "N", default_value_t = 42, requires = "fit", help_heading = HEADING)]
+    seed: u64,
 }
 
-pub fn best_of(
-    dataset: &LoadedDataset,
-    advice: &Advice,
-    seed: u64,
-    out: &Path,
-    for_python: &dyn Fn(&Params) -> Params,
-) -> Outcome<Fitted> {
-    let name = &advice.metric.name;
-    let metric = Metric::from_name(name).filter(|metric| dataset.task.metrics().contains(metric));
-    let metric =
-        metric.ok_or_else(|| Failure::bad_input(format!("--fit cannot compute {name}; choose another --metric")))?;
-    let split = dataset.validation_split(seed).bad_input()?;
-    dataset.leak_warnings(&split).iter().for_each(note);
-    let (task, classes, features, validation_rows) = (split.task, split.classes, split.features, split.test.rows());
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = |(unit, seconds): (char, f64)| Some((text.strip_suffix(unit)?, seconds));
+    let (number, unit) =
+        [('s', 1.0), ('m', 60.0), ('h', 3600.0)].into_iter().find_map(with_unit).unwrap_or((text, 1.0));
+    let time = number.trim().parse().ok().and_then(|number: f64| Duration::try_from_secs_f64(number * unit).ok());
+    time.filter(|time| !time.is_zero()).ok_or("it must be a time above zero, such as 90s, 10m or 2h")
+}
 
-    // The defaults come last, so that they win only by being better.
-    let tried: Vec<_> = advice.configurations.iter().map(|own| &own.params).chain([&advice.defaults]).collect();
-    note(format_args!("Trying {} configurations and the defaults", advice.configurations.len()));
-    let outcomes = scores(split, &tried, metric)?;
-    let mut scores: Vec<_> = outcomes.iter().map(|outcome| outcome.as_ref().ok().copied()).collect();
-    let losses = scores.iter().enumerate().filter_map(|(index, score)| Some((index, advice.metric.loss((*score)?))));
-    let Some((best, _)) = losses.min_by(|a, b| a.1.total_cmp(&b.1)) else {
-        let why = outcomes.into_iter().find_map(Result::err).unwrap_or_default();
-        return Err(Failure::bad_input(format!(
-            "{name} is undefined on the validation rows: {why}; choose another --metric"
-        )));
-    };
+impl Args {
+    /// `start` is when the command began.
+    pub fn choose(&self, dataset: &LoadedDataset, advice: &Advice, start: Instant) -> Outcome<Fitted> {
+        let (name, title) = (&advice.metric.name, &advice.metric.title);
+        let unknown = || Failure::bad_input(format!("--fit cannot compute {name}; choose another --metric"));
+        let tuned = advice.tuning.iter().filter(|tuning| tuning.parameter != NUM_ESTIMATORS);
+        let plan = Plan {
+            metric: Metric::from_name(name).ok_or_else(unknown)?,
+            candidates: advice.configurations.iter().map(|configuration| configuration.params.clone()).collect(),
+            defaults: advice.defaults.clone(),
+            ranges: tuned.map(|tuning| (tuning.parameter.clone(), tuning.values.clone())).collect(),
+            seed: self.seed,
+            budget: self.time_budget,
+            start,
+            slots: self.slots.map_or_else(std::thread::available_parallelism, Ok)?,
+        };
+        note(format_args!("Cross-validating on {}", count(plan.slots.get(), "core")));
+        let mut show = |progress| {
+            let what = match progress {
+                Progress::Tried { candidate, trial } => {
+                    let (mean, trees) = (score(trial.scores.mean(), None), count(trial.trees() as usize, "tree"));
+                    format!("candidate {}: {title} {mean} with {trees}", candidate + 1)
+                }
+                Progress::Failed { candidate, cause } => format!("candidate {} failed: {cause}", candidate + 1),
+                Progress::FittingOnAllRows { models } => format!("fitting {} on all rows", count(models, "model")),
+            };
+            note(format_args!("{:>6.1} s  {what}", start.elapsed().as_secs_f64()));
+        };
+        coppice_fit::fit(dataset, &plan, &mut show).map_err(fit_failure)
+    }
+}
 
-    note("Fitting the best on all rows");
-    let (train, encoding) = dataset.all_rows();
-    let categorical = encoding.categorical.clone();
-    let whole = Split { task, classes, features, categorical, train, test: Default::default(), half_a_rows: 0 };
-    let params = for_python(tried[best]);
+/// `params` are those of the best single model.
+pub fn save(folder: &Path, dataset: &LoadedDataset, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
     let files = [
-        (MODEL.to_owned(), fit(&whole, tried[best])?.into_bytes()),
-        (ENCODING.to_owned(), serde_json::to_vec_pretty(&encoding)?),
-        (PARAMS.to_owned(), serde_json::to_vec_pretty(&params)?),
+        (MODEL.to_owned(), fitted.choice.model.clone().into_bytes()),
+        (ENCODING.to_owned(), serde_json::to_vec_pretty(&dataset.all_rows().1)?),
+        (READING.to_owned(), serde_json::to_vec_pretty(reading)?),
+        (PARAMS.to_owned(), serde_json::to_vec_pretty(params)?),
     ];
-    coppice_outputs::write(out, &files)?;
-    let defaults_score = scores.pop().flatten();
-    let [model, encoding] = [MODEL, ENCODING].map(|file| out.join(file).display().to_string());
-    Ok(Fitted {
-        validation_rows,
-        best: (best < scores.len()).then_some(best),
-        scores,
-        defaults_score,
-        params,
-        model,
-        encoding,
+    Ok(coppice_outputs::write(folder, &files)?)
+}
+
+pub fn json(fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Params) -> Value {
+    let choice = &fitted.choice;
+    let of_trials = |read: &dyn Fn(&Trial) -> Value| {
+        Vec::from_iter(choice.trials.iter().map(|trial| trial.as_ref().map_or(Value::Null, read)))
+    };
+    let defaults = choice.defaults.as_ref().map(|trial| &trial.scores);
+    json!({
+        "validation_rows": fitted.validation_rows,
+        "folds": fitted.folds,
+        "scores": of_trials(&|trial| json!(trial.scores.mean())),
+        "spreads": of_trials(&|trial| json!(trial.scores.spread())),
+        "trees": of_trials(&|trial| json!(trial.trees())),
+        "defaults_score": defaults.map(|scores| scores.mean()),
+        "defaults_spread": defaults.and_then(|scores| scores.spread()),
+        "best": choice.averaged.first(),
+        "averaged": choice.averaged,
+        "score": choice.scores.mean(),
+        "spread": choice.scores.spread(),
+        "params": choice.members.first().map(for_python),
+        "members": Vec::from_iter(choice.members.iter().map(for_python)),
+        "model": folder.join(MODEL).display().to_string(),
+        "encoding": folder.join(ENCODING).display().to_string(),
     })
 }
 
-/// Each configuration's score on the test rows, or why it has none.
-fn scores(split: Split, configurations: &[&Params], metric: Metric) -> Outcome<Vec<Result<f64, String>>> {
-    let keys = configurations.iter().map(|params| params.run_and_trees(split.task));
-    let keys: Vec<_> = keys.map(|(run, trees)| (run.to_string(), trees)).collect();
-    let mut counts: BTreeMap<&String, Vec<u32>> = BTreeMap::new();
-    for (run, trees) in std::collections::BTreeSet::from_iter(&keys) {
-        counts.entry(run).or_default().push(*trees);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_budget_is_seconds_unless_it_has_a_unit() {
+        let seconds = ["90", "90s", "1.5m", "0.025 h"].map(|text| duration(text).map(|time| time.as_secs()));
+        assert_eq!(seconds, [Ok(90); 4]);
+        assert!(["0", "-1", "nan", "inf", "soon", ""].iter().all(|text| duration(text).is_err()));
     }
-    let runs: Vec<_> = counts.into_iter().map(|(params, trees)| Run { params: params.clone(), trees }).collect();
-    let (column, mut found) = (metric.column(Rows::Test), BTreeMap::new());
-    Trainer::new(split).train(&runs, &mut |event| {
-        let Event::Finished(results) = event else { return };
-        for (trees, mut scores) in results.by_trees {
-            found.extend(scores.remove(&column).map(|score| ((results.params.clone(), trees), score)));
-        }
-    })?;
-    Ok(keys.iter().map(|key| found.get(key).cloned().unwrap_or(Err("it was not computed".to_owned()))).collect())
 }

@@ -4,24 +4,21 @@ mod fit;
 mod show;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::Context;
-use coppice_analysis::{Summary, analyze_packed};
-use coppice_data::{LoadedDataset, dataset_name};
-use coppice_study::{Params, Value};
+use coppice_analysis::{Summary, analyze_packed, configuration};
+use coppice_data::{DataError, LoadedDataset, dataset_name};
+use coppice_study::file::DatasetEntry;
+use coppice_study::{Metric, Notice, Params, Task};
 use serde_json::json;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::failure::{BadInput, Outcome};
+use crate::failure::{BadInput, Outcome, data_failure};
 use crate::terminal::{note, print};
 
-/// The summary that serves when `--from` is absent. `scripts/rebuild-findings` writes it.
+/// The summary that serves when `--from` is absent. `scripts/rebuild-knowledge` writes it.
 const BUILT_IN: &[u8] = include_bytes!("../../../../findings/summary.json");
-
-/// LightGBM reserves a histogram for every leaf that `num_leaves` allows, which takes gigabytes at a great depth.
-/// Past this many leaves, the parameters that users paste hold it to `HISTOGRAM_MEGABYTES`.
-const MANY_LEAVES: f64 = 1024.0;
-const HISTOGRAM_MEGABYTES: f64 = 512.0;
 
 /// Say which LightGBM settings to try first on a dataset, and which are worth tuning
 ///
@@ -30,68 +27,80 @@ const HISTOGRAM_MEGABYTES: f64 = 512.0;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coppice recommend churn.csv --target churned
-  coppice recommend churn.csv --target churned --from out --group customer --fit")]
+  coppice recommend churn.csv --target churned --group customer --fit --time-budget 2m")]
 pub struct Args {
     /// The dataset
     file: PathBuf,
-    /// A study's output folder, or a summary from `coppice analyze --summary` [default: the built-in study of binary tasks]
+    /// A study's output folder, or a summary from `coppice analyze --summary` [default: the built-in study]
     #[arg(long, value_name = "DIR")]
     from: Option<PathBuf>,
-    /// The metric to do well on [default: the first that the study analysed]
+    /// The metric to do well on [default: auc, logloss or rmse, by task; with --from, the study's first]
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
-    /// Try the configurations on a validation split, then fit the best on all rows and save it
-    #[arg(long)]
-    fit: bool,
-    /// The folder for the model, its encoding and its parameters [default: NAME-model]
-    #[arg(long, value_name = "DIR", requires = "fit")]
-    out: Option<PathBuf>,
-    /// The seed of the validation split
-    #[arg(long, value_name = "N", default_value_t = 42, requires = "fit")]
-    seed: u64,
     /// Print JSON, in which each `params` is ready for lightgbm.train
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    fitting: fit::Args,
     #[command(flatten)]
     dataset: DatasetFlags,
 }
 
 pub fn run(args: Args) -> Outcome {
+    let start = Instant::now();
     let summary = match &args.from {
         Some(path) => summary_at(path, args.metric.as_deref()).bad_input()?,
         None => Summary::from_json(BUILT_IN)?,
     };
-    let dataset = LoadedDataset::load(&args.file, &args.dataset.entry(&args.file), summary.first_task()).bad_input()?;
-    let name = dataset_name(&args.file);
-    dataset.notices.iter().for_each(|notice| note(format_args!("{name}: {notice}")));
-    let advice = summary.advise(dataset.task, &dataset.profile, args.metric.as_deref()).bad_input()?;
+    let (name, entry) = (dataset_name(&args.file), args.dataset.entry(&args.file));
+    let dataset = load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
+    let mut notices = Vec::from_iter(dataset.typed_notices());
+    notices.iter().for_each(|notice| note(notice.about(&name)));
+    let is_built_in_multiclass = args.from.is_none() && dataset.task == Task::Multiclass;
+    let metric = args.metric.as_deref().or(is_built_in_multiclass.then_some(Metric::Logloss.name()));
+    let advice = summary.advise(dataset.task, &dataset.profile, metric).bad_input()?;
 
     let categorical = if args.dataset.native_categorical { dataset.all_rows().1.categorical } else { Vec::new() };
-    let for_python =
-        |params: &Params| for_one_fit(&params.for_lightgbm(dataset.task, dataset.classes.len(), &categorical));
-    let out = args.out.unwrap_or_else(|| format!("{name}-model").into());
-    let fitted = args.fit.then(|| fit::best_of(&dataset, &advice, args.seed, &out, &for_python)).transpose()?;
-    let first = fitted.as_ref().map_or(for_python(&advice.configurations[0].params), |own| own.params.clone());
-    if !args.json {
-        return print(show::advice(&name, &dataset, &advice, fitted.as_ref(), &first, &for_python));
+    // A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
+    let for_python = |params: &Params| {
+        let complete = configuration::complete(params, dataset.task, dataset.classes.len(), &categorical);
+        complete.filter(|name, _| name != "num_threads").with_histogram_pool()
+    };
+    let folder = args.fitting.out.clone().unwrap_or_else(|| format!("{name}-model").into());
+    let fitted = args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, start)).transpose()?;
+    let first =
+        for_python(fitted.as_ref().map_or(&advice.configurations[0].params, |fitted| &fitted.choice.members[0]));
+    if let Some(fitted) = &fitted {
+        fit::save(&folder, &dataset, &dataset.reading(&entry), fitted, &first)?;
+        fitted.notices.iter().for_each(|notice| note(notice.about(&name)));
+        notices.extend(fitted.notices.iter().cloned());
     }
-    let configurations = advice.configurations.iter();
+    if !args.json {
+        return print(match &fitted {
+            Some(fitted) => show::fit(&name, &dataset, &advice, fitted, &folder, &first),
+            None => show::advice(&name, &dataset, &advice, &for_python),
+        });
+    }
+
+    let recommended = advice.configurations.iter().map(|configuration| (&*configuration.label, &configuration.params));
+    let further = fitted.iter().flat_map(|fitted| &fitted.choice.candidates[advice.configurations.len()..]);
+    let configurations = recommended.chain(further.map(|params| ("a variation", params)));
+    let data_warnings = notices.iter().filter(|notice| notice.is_warning()).map(|notice| &notice.text);
     let mut document = serde_json::to_value(&advice)?;
     document["dataset"] = json!(name);
     document["params"] = json!(first);
     document["configurations"] =
-        configurations.map(|own| json!({"label": own.label, "params": for_python(&own.params)})).collect();
-    document["fit"] = json!(fitted);
+        configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
+    document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
+    document["notices"] = notices.iter().map(Notice::to_string).collect();
+    document["fit"] = json!(fitted.map(|fitted| fit::json(&fitted, &folder, &for_python)));
     print(serde_json::to_string_pretty(&document)?)
 }
 
-/// A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
-fn for_one_fit(params: &Params) -> Params {
-    let mut params = params.filter(|name, _| name != "num_threads");
-    if params.number("num_leaves") > MANY_LEAVES && params.get("histogram_pool_size").is_none() {
-        params.set("histogram_pool_size", Value::Float(HISTOGRAM_MEGABYTES));
-    }
-    params
+/// The task of a user's own study holds wherever the target suits it. Otherwise the target must show the task.
+fn load(path: &Path, entry: &DatasetEntry, of_study: Option<Task>) -> Result<LoadedDataset, DataError> {
+    let as_in_study = |task| LoadedDataset::load(path, &DatasetEntry { infer_task: false, ..entry.clone() }, task).ok();
+    of_study.and_then(as_in_study).map_or_else(|| LoadedDataset::load(path, entry, Task::default()), Ok)
 }
 
 /// A folder holds every metric, so any of them can be asked for. A summary holds those that were analysed.

@@ -1,79 +1,65 @@
-//! A recommendation as text.
+//! A recommendation, and the outcome of `--fit`, as text.
 
-use coppice_analysis::text::{count, list, number, wrap};
+use std::path::Path;
+
+use coppice_analysis::configuration::{lightgbm_name, python, python_script};
+use coppice_analysis::text::{count, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
-use coppice_data::LoadedDataset;
-use coppice_study::{Params, Value};
+use coppice_data::{LoadedDataset, Separation};
+use coppice_fit::{Fitted, Scores, Trial};
+use coppice_study::Params;
 
-use super::fit::Fitted;
 use crate::table::indented;
 
-/// `first` is the configuration to paste: the first pick, or the one that `--fit` found best.
-pub fn advice(
-    name: &str,
-    dataset: &LoadedDataset,
-    advice: &Advice,
-    fitted: Option<&Fitted>,
-    first: &Params,
-    for_python: &dyn Fn(&Params) -> Params,
-) -> String {
+const WIDTH: usize = 96;
+/// The candidates that `--fit` lists, beside those that the model averages.
+const MOST_LISTED: usize = 8;
+
+fn opening(name: &str, dataset: &LoadedDataset) -> String {
     let (rows, features) =
         (count(dataset.profile.rows as usize, "row"), count(dataset.profile.columns.len(), "feature"));
-    let mut opening = vec![format!("{name}: {rows}, {features}, {} target {:?}.", dataset.task, dataset.target)];
-    opening.extend(placement(advice));
-    opening.extend(advice.warnings.iter().map(|warning| format!("Warning: {warning}")));
-    let mut sections = vec![opening.iter().map(|text| wrap(text, "")).collect::<Vec<_>>().join("\n")];
+    format!("{name}: {rows}, {features}, {} target {:?}.", dataset.task, dataset.target)
+}
 
-    let all: Vec<_> = advice.configurations.iter().map(|own| for_python(&own.params)).collect();
-    let shared = for_python(&advice.defaults).filter(|name, _| name != "num_iterations");
-    let mut lines = vec![format!("Try these first, for {}:", advice.metric.title)];
-    for (index, params) in all.iter().enumerate() {
-        let score = fitted.map(|fitted| format!("  # {}", score(fitted.scores[index]))).unwrap_or_default();
-        lines.push(format!("  {}. {}{score}", index + 1, python(&params.filter(|name, _| shared.get(name).is_none()))));
-    }
-    sections.extend([lines.join("\n"), tuning(advice), evidence(advice)]);
-    sections.extend(fitted.map(|fitted| fit(advice, fitted)));
-    let which = if fitted.is_some() { "The best" } else { "The first" };
-    sections.push(format!(
-        "{which}, in Python:\n  params = {}\n  model = lightgbm.train(params, lightgbm.Dataset(X, y))",
-        python(first)
-    ));
+fn script(params: &Params) -> String {
+    format!("  {}", python_script(params, WIDTH).replace('\n', "\n  "))
+}
+
+pub fn advice(name: &str, dataset: &LoadedDataset, advice: &Advice, for_python: &dyn Fn(&Params) -> Params) -> String {
+    let all = Vec::from_iter(advice.configurations.iter().map(|configuration| for_python(&configuration.params)));
+    let mut sections =
+        vec![opening(name, dataset), format!("Try this first, for {}:\n{}", advice.metric.title, script(&all[0]))];
+    sections.extend(advice.warnings.iter().map(|warning| wrap(&format!("Warning: {warning}"), "")));
+    let others = all.iter().zip(1..).skip(1).map(|(params, number)| format!("\n  {number}. {}", python(params)));
+    sections.extend(
+        (all.len() > 1).then(|| format!("Then these, or let --fit try them all:{}", String::from_iter(others))),
+    );
+    sections.extend([tuning(advice), wrap(&source(advice), ""), evidence(advice)]);
     sections.join("\n\n")
 }
 
-fn placement(advice: &Advice) -> Vec<String> {
+fn source(advice: &Advice) -> String {
     let study = advice.study.as_ref().map_or("the study".to_owned(), |name| format!("the study {name:?}"));
-    let overall = format!("the portfolio of all {}", count(advice.datasets, "dataset"));
-    let Some(cluster) = &advice.cluster else {
-        return vec![format!("There are no clusters in {study}, so this is {overall}.")];
-    };
-    let nearest =
-        cluster.nearest.as_ref().map(|name| format!(" The most similar dataset is {name}.")).unwrap_or_default();
+    let all = format!("all {} of this task in {study}", count(advice.datasets, "dataset"));
+    let Some(cluster) = &advice.cluster else { return format!("These did best on {all}.") };
+    let nearest = cluster.nearest.as_ref().map(|name| format!(" The most similar is {name}.")).unwrap_or_default();
     let (datasets, description) = (count(cluster.datasets.len(), "dataset"), &cluster.description);
-    let regrets = cluster.regret.zip(cluster.overall_regret).map(|(own, overall)| {
-        format!(
-            " On the cluster's held-out datasets its own has regret {}, and the overall one {}.",
-            number(own),
-            number(overall)
-        )
-    });
-    let source = if cluster.used { "the cluster's own portfolio" } else { &overall };
-    vec![
-        format!(
-            "In {study} it is nearest to cluster {} ({datasets}), which has {description}.{nearest}",
-            cluster.number
-        ),
-        format!("This is {source}.{}", regrets.unwrap_or_default()),
-    ]
+    match cluster.used {
+        true => {
+            format!("These did best on the {datasets} like this one in {study}, which have {description}.{nearest}")
+        }
+        false => format!("These did best on {all}.{nearest}"),
+    }
 }
 
 fn tuning(advice: &Advice) -> String {
-    let is_held_out = advice.tuning.iter().any(|own| own.gain.is_some_and(|gain| gain.held_out.is_some()));
+    let is_held_out = advice.tuning.iter().any(|tuning| tuning.gain.is_some_and(|gain| gain.held_out.is_some()));
     let rows = if is_held_out { "on held-out rows" } else { "on the rows that chose it, so optimistic" };
-    let parameters = advice.tuning.iter().map(|own| {
+    let parameters = advice.tuning.iter().map(|tuning| {
         let gain =
-            own.gain.map_or("unknown".to_owned(), |gain| advice.metric.amount(gain.held_out.unwrap_or(gain.value)));
-        [own.parameter.clone(), if own.worth_tuning { "yes" } else { "no" }.to_owned(), gain, own.range.clone()]
+            tuning.gain.map_or("unknown".to_owned(), |gain| advice.metric.amount(gain.held_out.unwrap_or(gain.value)));
+        let verdict = if tuning.worth_tuning { "yes" } else { "no" };
+        [lightgbm_name(&tuning.parameter).to_owned(), verdict.to_owned(), gain, tuning.range.clone()]
     });
     let table = indented(["parameter", "worth tuning", "gain", "range"], parameters);
     format!("What to tune (mean gain in {} over the defaults, {rows}):\n{table}", advice.metric.title)
@@ -83,51 +69,83 @@ fn evidence(advice: &Advice) -> String {
     let Some(last) = advice.evidence.last() else {
         return "There is no evidence: that needs two unrelated datasets on which the metric moves.".to_owned();
     };
-    let tally = |own: Tally| format!("{}-{}-{}", own.wins, own.ties, own.losses);
-    let rows = advice.evidence.iter().map(|own| {
+    let tally = |tally: Tally| format!("{}-{}-{}", tally.wins, tally.ties, tally.losses);
+    let rows = advice.evidence.iter().map(|after| {
         let [regret, defaults, random] =
-            [own.regret, own.defaults_regret, own.random_regret].map(|x| format!("{x:.3}"));
-        [own.fits.to_string(), regret, defaults, tally(own.against_defaults), random, tally(own.against_random)]
+            [after.regret, after.defaults_regret, after.random_regret].map(|regret| format!("{regret:.3}"));
+        [after.fits.to_string(), regret, defaults, tally(after.against_defaults), random, tally(after.against_random)]
     });
     let datasets = count(last.datasets, "held-out dataset");
     let mut text = format!("Evidence from {datasets} (regret: 0 is a dataset's best configuration, 1 its worst):\n");
     text += &indented(["fits", "regret", "defaults", "won-tied-lost", "random search", "won-tied-lost"], rows);
     if let Some(halves) = last.against_defaults_on_halves {
         let how = "chosen on half of the test rows and scored on the other half";
-        let outcome =
-            list([format!("won {}", halves.wins), format!("tied {}", halves.ties), format!("lost {}", halves.losses)]);
-        text += &format!(
-            "\n{}",
-            wrap(&format!("Against the defaults, the best of {}, {how}, {outcome}.", last.fits), "  ")
-        );
+        let sentence = format!("Against the defaults, the best of {}, {how}, {}.", last.fits, halves.words());
+        text += &format!("\n{}", wrap(&sentence, "  "));
     }
     text
 }
 
-fn score(score: Option<f64>) -> String {
-    score.map_or("undefined".to_owned(), |score| format!("{score:.5}"))
+/// `best` is the best single configuration.
+pub fn fit(
+    name: &str,
+    dataset: &LoadedDataset,
+    advice: &Advice,
+    fitted: &Fitted,
+    folder: &Path,
+    best: &Params,
+) -> String {
+    let (choice, title) = (&fitted.choice, &advice.metric.title);
+    let how = match dataset.separation() {
+        Separation::Random => "",
+        Separation::Groups => " that keep each group together",
+        Separation::Time => " that train on earlier rows only",
+        Separation::SplitColumn => " from the split column",
+    };
+    let (folds, rows) = (count(fitted.folds, "fold"), count(fitted.validation_rows, "row"));
+    let direction = if advice.metric.higher_is_better { "higher" } else { "lower" };
+    let heading = format!("Mean {title} ({direction} is better) over {folds}{how}, with {rows} scored:");
+    let saved = match choice.averaged.as_slice() {
+        [] => "the defaults, since no candidate did better".to_owned(),
+        [only] => format!("candidate {}", only + 1),
+        several => format!("the average of candidates {}", list(several.iter().map(|index| index + 1))),
+    };
+    let folder = folder.display();
+    let outcome = format!(
+        "The model is {saved}, fitted on all rows. Its score is optimistic, because these folds also chose it."
+    );
+    [
+        opening(name, dataset),
+        format!("{}\n{}", wrap(&heading, ""), scores(advice, fitted)),
+        format!("{}\n  coppice predict {folder} NEW_ROWS --out predictions.csv", wrap(&outcome, "")),
+        format!("The best single configuration, in Python:\n{}", script(best)),
+    ]
+    .join("\n\n")
 }
 
-fn fit(advice: &Advice, fitted: &Fitted) -> String {
-    let (rows, defaults) = (count(fitted.validation_rows, "validation row"), score(fitted.defaults_score));
-    let outcome = match fitted.best {
-        Some(best) => format!(
-            "number {} did best, with {} against {defaults} for the defaults",
-            best + 1,
-            score(fitted.scores[best])
-        ),
-        None => format!("the defaults did best, with {defaults}"),
+fn scores(advice: &Advice, fitted: &Fitted) -> String {
+    let choice = &fitted.choice;
+    let of_defaults = choice.defaults.as_ref().map(|trial| trial.scores.mean());
+    let row = |label: String, trees: String, scores: &Scores| {
+        let mean = score(scores.mean(), of_defaults);
+        let decimals = mean.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        [label, trees, mean, scores.spread().map_or("-".to_owned(), |spread| format!("{spread:.decimals$}"))]
     };
-    let text = format!("By {} on {rows}, {outcome}. The winner's score is a little optimistic.", advice.metric.title);
-    format!("{}\n  model, fitted on all rows: {}\n  its encoding: {}", wrap(&text, ""), fitted.model, fitted.encoding)
-}
-
-/// A dict literal. Checked text values are plain words and numbers, which need no escapes.
-fn python(params: &Params) -> String {
-    let item = |(name, value): (&str, &Value)| match value {
-        Value::Bool(flag) => format!("\"{name}\": {}", if *flag { "True" } else { "False" }),
-        Value::Text(text) => format!("\"{name}\": \"{text}\""),
-        number => format!("\"{name}\": {number}"),
+    let of_trial = |label: String, trial: &Trial| {
+        row(label, format!("{}{}", trial.trees(), if trial.cut_short { " (out of time)" } else { "" }), &trial.scores)
     };
-    format!("{{{}}}", params.iter().map(item).collect::<Vec<_>>().join(", "))
+    let mut trials =
+        Vec::from_iter(choice.trials.iter().zip(0..).filter_map(|(trial, index)| Some((index, trial.as_ref()?))));
+    trials
+        .sort_by(|(_, a), (_, b)| advice.metric.loss(a.scores.mean()).total_cmp(&advice.metric.loss(b.scores.mean())));
+    let listed =
+        trials.iter().enumerate().filter(|(rank, (index, _))| *rank < MOST_LISTED || choice.averaged.contains(index));
+    let candidates = listed.map(|(_, (index, trial))| of_trial(format!("candidate {}", index + 1), trial));
+    let average = (choice.averaged.len() > 1).then(|| {
+        let numbers = list(choice.averaged.iter().map(|index| index + 1));
+        row(format!("average of {numbers}"), String::new(), &choice.scores)
+    });
+    let defaults = choice.defaults.iter().map(|trial| of_trial("the defaults".to_owned(), trial));
+    let rows = average.into_iter().chain(candidates).chain(defaults);
+    indented(["model", "trees", &advice.metric.title, "standard deviation"], rows)
 }

@@ -210,7 +210,7 @@ impl Lab {
     /// Returns its reason.
     pub fn assert_only_setback(&self, job: i64, worker: &str, outcome: &str) -> String {
         let mut setbacks = self.setbacks();
-        let found: Vec<_> = setbacks.iter().map(|own| (own.job, &*own.worker, &*own.outcome)).collect();
+        let found: Vec<_> = setbacks.iter().map(|setback| (setback.job, &*setback.worker, &*setback.outcome)).collect();
         assert_eq!(found, [(job, worker, outcome)], "{setbacks:?}");
         setbacks.remove(0).reason
     }

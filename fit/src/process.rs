@@ -1,0 +1,105 @@
+//! The fitter: the child process in which LightGBM runs, so that a crash or a lack of memory gets a message.
+//!
+//! It reads one errand from stdin, in postcard's format, and replies on stdout with lines of JSON.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::os::fd::AsFd;
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use coppice_study::Part;
+use coppice_train::lightgbm::Booster;
+use serde::{Deserialize, Serialize};
+
+use crate::FitError;
+use crate::problem::Problem;
+use crate::search::{self, Choice, Progress};
+
+#[derive(Serialize, Deserialize)]
+enum Errand {
+    Search(Box<Problem>),
+    Predict { model: String, rows: Part },
+}
+
+#[derive(Serialize, Deserialize)]
+enum Reply {
+    Progress(Progress),
+    Chosen(Choice),
+    Predicted(Vec<f64>),
+    Refused(String),
+}
+
+pub fn search(problem: Problem, on_progress: &mut dyn FnMut(Progress)) -> Result<Choice, FitError> {
+    match ask(Errand::Search(Box::new(problem)), on_progress)? {
+        Reply::Chosen(choice) => Ok(choice),
+        _ => Err(wrong_reply()),
+    }
+}
+
+/// Class-major.
+pub fn predict(model: String, rows: Part) -> Result<Vec<f64>, FitError> {
+    match ask(Errand::Predict { model, rows }, &mut drop)? {
+        Reply::Predicted(predictions) => Ok(predictions),
+        _ => Err(wrong_reply()),
+    }
+}
+
+fn wrong_reply() -> FitError {
+    io::Error::other("it answered another question").into()
+}
+
+/// Gives the fitter's last reply.
+fn ask(errand: Errand, on_progress: &mut dyn FnMut(Progress)) -> Result<Reply, FitError> {
+    let mut command = Command::new(std::env::current_exe()?);
+    let mut fitter =
+        command.arg("fitter").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    if let Some(stdin) = fitter.stdin.take() {
+        // If it has gone already, its exit status says how.
+        let _ = postcard::to_io(&errand, BufWriter::new(stdin)).map(|mut pipe| pipe.flush());
+    }
+    drop(errand);
+    let mut last = None;
+    for line in fitter.stdout.take().into_iter().flat_map(|stdout| BufReader::new(stdout).lines()) {
+        match line.ok().and_then(|line| serde_json::from_str(&line).ok()) {
+            Some(Reply::Progress(progress)) => on_progress(progress),
+            Some(reply) => last = Some(reply),
+            None => break,
+        }
+    }
+    let status = fitter.wait()?;
+    match last.ok_or(FitError::Died(status))? {
+        Reply::Refused(cause) => Err(FitError::Refused(cause)),
+        reply => Ok(reply),
+    }
+}
+
+/// The fitter's whole life.
+pub fn serve_as_fitter() -> io::Result<()> {
+    // Elsewhere, a fitter that has lost its parent ends at its next reply.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+    // LightGBM prints to stdout, which would garble the replies.
+    let replies = Mutex::new(File::from(io::stdout().as_fd().try_clone_to_owned()?));
+    rustix::stdio::dup2_stdout(io::stderr())?;
+    let send = |reply: Reply| {
+        let line = serde_json::to_string(&reply).map_err(io::Error::other);
+        let mut pipe = replies.lock().unwrap_or_else(PoisonError::into_inner);
+        if line.and_then(|line| writeln!(pipe, "{line}")).is_err() {
+            std::process::exit(1);
+        }
+    };
+    let errand = {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        postcard::from_bytes(&bytes).map_err(io::Error::other)?
+    };
+    send(match errand {
+        Errand::Search(problem) => search::run(*problem, &|progress| send(Reply::Progress(progress)))
+            .map_or_else(|error| Reply::Refused(error.to_string()), Reply::Chosen),
+        Errand::Predict { model, rows } => Booster::load(&model)
+            .and_then(|booster| booster.predict(&rows))
+            .map_or_else(|error| Reply::Refused(error.to_string()), Reply::Predicted),
+    });
+    Ok(())
+}
