@@ -5,12 +5,16 @@ import os
 import re
 import subprocess
 import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
+
+CHECKOUT = Path(__file__).parent.parent
 
 
 @dataclass
@@ -29,9 +33,16 @@ class Study:
 
     @classmethod
     def write(cls, binary: Path, folder: Path, files: list[Path], space: str = "") -> "Study":
-        folder.mkdir()
-        datasets = "".join(f"[[datasets]]\npath = {json.dumps(str(file.resolve()))}\n" for file in files)
-        (folder / "study.toml").write_text(f'name = "benchmark"\n{datasets}[space]\n{space}\n')
+        return cls.of_entries(binary, folder, [{"path": str(file.resolve())} for file in files], space)
+
+    @classmethod
+    def of_entries(cls, binary: Path, folder: Path, entries: list[dict[str, Any]], space: str) -> "Study":
+        """Each entry holds the keys of one `[[datasets]]`."""
+        folder.mkdir(parents=True, exist_ok=True)
+        lines = ['name = "benchmark"']
+        for entry in entries:
+            lines += ["[[datasets]]", *(f"{key} = {json.dumps(value)}" for key, value in entry.items())]
+        (folder / "study.toml").write_text("\n".join([*lines, "[space]", space, ""]))
         return cls(binary, folder)
 
     def command(self, verb: str, slots: int, *more: str) -> list[str]:
@@ -43,12 +54,12 @@ class Study:
         plan = json.loads(done.stdout)
         return plan["seconds"], max(dataset["memory_bytes"] for dataset in plan["datasets"])
 
-    def run(self, slots: int = 1, out: str = "out") -> Measured:
+    def run(self, slots: int = 1, out: str = "out", *flags: str) -> Measured:
         log = self.folder / f"{out}.log"
         start = time.perf_counter()
         with log.open("w") as output:
             process = subprocess.Popen(
-                self.command("run", slots, "--out", str(self.folder / out)), stdout=output, stderr=output
+                self.command("run", slots, "--out", str(self.folder / out), *flags), stdout=output, stderr=output
             )
         with ThreadPoolExecutor(1) as pool:
             peak = pool.submit(watch_trainers, process.pid)
@@ -65,6 +76,15 @@ class Study:
         out = self.folder / "out"
         subprocess.run(self.command("run", 1, "--out", str(out), "--prepared"), capture_output=True, check=True)
         return out
+
+
+def known_datasets(data: Path) -> dict[str, dict[str, Any]]:
+    """The entries of the built-in study by name, with their paths under `data`."""
+    entries = tomllib.loads((CHECKOUT / "findings" / "knowledge.toml").read_text())["datasets"]
+    return {
+        entry.get("name", Path(entry["path"]).name.split(".")[0]): {**entry, "path": str(data.resolve() / entry["path"])}
+        for entry in entries
+    }
 
 
 def peak_bytes(pid: int) -> int:

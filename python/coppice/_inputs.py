@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -46,6 +46,23 @@ def as_file(data: Data, spare: Path) -> Path:
         frame[name] = _storable(column)
     frame.to_parquet(spare, index=False)
     return spare.absolute()
+
+
+def reading_keys(data: Data) -> dict[str, Any]:
+    """A DataFrame is read as its CSV would be, so its text may hold numbers, dates or words for a missing value."""
+    return {} if is_path(data) else {"parse_text": True}
+
+
+def as_flags(options: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if name == "header" and isinstance(value, bool):
+            # The one flag that takes true or false.
+            yield f"{flag}={str(value).lower()}"
+        elif value is True:
+            yield flag
+        elif value is not None and value is not False:
+            yield from (f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value]))
 
 
 def _storable(column: pd.Series[Any]) -> pd.Series[Any]:

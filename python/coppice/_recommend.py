@@ -2,13 +2,14 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from coppice._command import call
-from coppice._inputs import Data, StrPath, as_file
+from coppice._inputs import Data, StrPath, as_file, as_flags, reading_keys
+from coppice._notices import warn
 from coppice._study import Study
 
 
@@ -19,9 +20,14 @@ class Recommendation:
     configurations: list[dict[str, Any]] = field(repr=False)
     """All that are worth trying, in order, each in the same form."""
     warnings: list[str]
-    """Why the evidence may not hold for this dataset."""
+    """Doubts about how the data was read, and why the evidence may not hold for it."""
     details: dict[str, Any] = field(repr=False)
     """The whole document of `coppice recommend --json`: the cluster, what to tune and the evidence."""
+
+    @property
+    def notices(self) -> list[str]:
+        """All that was guessed or dropped in reading the data."""
+        return list(self.details.get("notices", []))
 
 
 def recommend(
@@ -36,22 +42,17 @@ def recommend(
 
     `options` are the other flags of `coppice recommend`, such as `metric="logloss"`, `drop=["id"]` or `fit=True`.
     """
-    source = study.folder if isinstance(study, Study) else study and Path(study).expanduser()
-    flags = _flags({"target": target, "from": source, **options})
-    with tempfile.TemporaryDirectory() as folder:
-        path = as_file(data, Path(folder) / "data.parquet")
-        details = json.loads(call(["recommend", str(path), "--json", *flags], quiet=quiet))
+    details = ask(data, study, {"target": target, **options}, quiet=quiet)
+    warn(details["warnings"])
     configurations = [configuration["params"] for configuration in details["configurations"]]
     return Recommendation(details["params"], configurations, details["warnings"], details)
 
 
-def _flags(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        flag = f"--{name.replace('_', '-')}"
-        if name == "header" and isinstance(value, bool):
-            # The one flag that takes true or false.
-            yield f"{flag}={str(value).lower()}"
-        elif value is True:
-            yield flag
-        elif value is not None and value is not False:
-            yield from (f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value]))
+def ask(data: Data, study: Study | StrPath | None, options: Mapping[str, Any], *, quiet: bool) -> dict[str, Any]:
+    """The document of `coppice recommend --json`."""
+    source = study.folder if isinstance(study, Study) else study and Path(study).expanduser()
+    flags = as_flags({"from": source, **reading_keys(data), **options})
+    with tempfile.TemporaryDirectory() as folder:
+        path = as_file(data, Path(folder) / "data.parquet")
+        document: dict[str, Any] = json.loads(call(["recommend", str(path), "--json", *flags], quiet=quiet))
+    return document

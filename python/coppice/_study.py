@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from coppice._command import InputError, call
-from coppice._inputs import Data, Dataset, StrPath, as_file, is_path, study_file
+from coppice._inputs import Data, Dataset, StrPath, as_file, is_path, reading_keys, study_file
+from coppice._notices import about, warn, warnings_among
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,6 +101,17 @@ class Study:
         return details
 
     @property
+    def notices(self) -> list[str]:
+        """All that was guessed or dropped in reading the datasets."""
+        datasets = self.details["study"]["datasets"]
+        return [about(dataset["name"], notice) for dataset in datasets for notice in dataset["notices"]]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those of the notices that can mean lost information or misleading scores."""
+        return warnings_among(self.notices)
+
+    @property
     def report(self) -> Report:
         return Report(self.folder / "report.html")
 
@@ -134,7 +146,9 @@ def run(
     )
     if not quiet:
         sys.stdout.write(findings)
-    return load(folder)
+    study = load(folder)
+    warn(study.warnings)
+    return study
 
 
 def study_path(datasets: Any, inputs: Path, target: str | None, settings: Mapping[str, Any]) -> Path:
@@ -163,7 +177,7 @@ def _write_study(
     inputs.mkdir(parents=True, exist_ok=True)
     entries = []
     for name, dataset in datasets:
-        entry = {"name": name, "target": target, **dataset.settings}
+        entry = {"name": name, "target": target, **reading_keys(dataset.data), **dataset.settings}
         if entry["name"] is None and not is_path(dataset.data):
             if len(datasets) > 1:
                 raise InputError("several DataFrames need names; pass them as a dict")

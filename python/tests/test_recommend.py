@@ -19,7 +19,7 @@ def test_the_parameters_are_ready_for_lightgbm(study):
 def test_the_built_in_study_serves_when_none_is_given():
     frame = make_frame(9, 1000)
     advice = coppice.recommend(frame, target="y")
-    assert advice.details["study"] == "public-binary"
+    assert advice.details["study"] == "ten-parameters"
     for params in advice.configurations:
         model = lightgbm.train(params, lightgbm.Dataset(frame.drop(columns="y"), frame.y))
         assert ((model.predict(frame.drop(columns="y")) > 0.5) == frame.y).mean() > 0.65

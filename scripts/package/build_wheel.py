@@ -25,6 +25,8 @@ License: MIT
 Requires-Python: >=3.10
 Requires-Dist: pandas>=2
 Requires-Dist: pyarrow>=14
+Provides-Extra: sklearn
+Requires-Dist: scikit-learn>=1.6; extra == "sklearn"
 Description-Content-Type: text/markdown
 
 {description}"""

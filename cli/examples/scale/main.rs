@@ -4,6 +4,7 @@
 //!
 //! With no part named, it runs them all. Scores are made up, and nothing is trained.
 
+#[expect(dead_code, reason = "the tests use more of it")]
 #[path = "../../../coordinator/tests/coordinator/fixture.rs"]
 mod fixture;
 mod rig;

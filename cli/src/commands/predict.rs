@@ -8,7 +8,7 @@ use coppice_study::text::counted;
 
 use crate::dataset_flags::ReadingFlags;
 use crate::failure::{Failure, Outcome, fit_failure};
-use crate::terminal::note;
+use crate::terminal::{note, print};
 
 /// Predict new rows with a model from `coppice recommend --fit`
 ///
@@ -30,6 +30,9 @@ pub struct Args {
     /// Columns to copy into it, such as an id
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     keep: Vec<String>,
+    /// Print the number of rows and the notices as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     reading: ReadingFlags,
 }
@@ -50,5 +53,9 @@ pub fn run(args: Args) -> Outcome {
     };
     coppice_outputs::replace(&args.out, &contents)?;
     note(format_args!("wrote {} to {}", counted(table.rows() as u64, "prediction"), args.out.display()));
+    if args.json {
+        let notices = Vec::from_iter(notices.iter().map(ToString::to_string));
+        print(serde_json::json!({"rows": table.rows(), "notices": notices}))?;
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `coppice analyze`, `coppice recommend` and the output folder, on a small study that LightGBM really trains.
 
+mod fit;
 mod folder;
 mod recommend;
 

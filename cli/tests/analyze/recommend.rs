@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 
 use crate::{Place, rows};
 
-fn place() -> Place {
+pub fn place() -> Place {
     let place = Place::with(|path| path.parent().is_some_and(|folder| folder.as_os_str().is_empty()));
     place.write("new.csv", rows(3000));
     place
 }
 
-fn recommend(place: &Place, flags: &[&str]) -> Value {
+pub fn recommend(place: &Place, flags: &[&str]) -> Value {
     serde_json::from_str(&place.succeed(&[&["recommend", "new.csv", "--json"], flags].concat())).unwrap()
 }
 
@@ -32,41 +32,21 @@ fn a_folder_and_its_summary_give_the_same_advice_in_the_new_datasets_own_values(
 }
 
 #[test]
-fn the_built_in_study_serves_without_from_and_limits_the_memory_of_deep_trees() {
+fn the_built_in_study_serves_every_task_and_tells_it_from_the_target() {
     let place = place();
-    let mut deep = 0;
-    for metric in ["auc", "brier", "logloss"] {
-        let advice = recommend(&place, &["--metric", metric]);
-        let datasets = include_str!("../../../findings/study.toml").matches("[[datasets]]").count();
-        assert_eq!((&advice["study"], &advice["datasets"]), (&json!("public-binary"), &json!(datasets)));
-        for configuration in advice["configurations"].as_array().unwrap() {
-            let is_deep = configuration["params"]["num_leaves"].as_u64() > Some(1024);
-            assert_eq!(
-                configuration["params"]["histogram_pool_size"].as_f64(),
-                is_deep.then_some(512.0),
-                "{configuration}"
-            );
-            deep += usize::from(is_deep);
-        }
+    let study = include_str!("../../../findings/knowledge.toml");
+    let mut datasets = 0;
+    for (target, task, metric) in [("y", "binary", "auc"), ("colour", "multiclass", "logloss"), ("a", "regression", "rmse")] {
+        let advice = recommend(&place, &["--target", target]);
+        assert_eq!((&advice["task"], &advice["metric"]["name"]), (&json!(task), &json!(metric)));
+        assert_eq!(advice["notices"].to_string().contains(&format!("the task is {task}")), task != "binary");
+        assert!(advice["params"]["num_iterations"].is_u64() && advice["params"]["objective"] == task);
+        datasets += advice["datasets"].as_u64().unwrap() as usize;
     }
-    assert!(deep > 0);
-    place.refuse(&["recommend", "new.csv", "--task", "regression", "--target", "a"], "give --from");
-}
-
-#[test]
-fn fit_saves_the_best_model_with_its_encoding() {
-    let place = place();
-    let advice = recommend(&place, &["--from", "out", "--fit"]);
-    let fit = &advice["fit"];
-    let scores = fit["scores"].as_array().unwrap().iter().chain([&fit["defaults_score"]]);
-    let best = fit["best"].as_u64().map_or(&fit["defaults_score"], |index| &fit["scores"][index as usize]);
-    assert_eq!(best.as_f64(), scores.filter_map(Value::as_f64).reduce(f64::max));
-    assert!(best.as_f64() > Some(0.9), "{fit}");
-    let model = place.read("new-model/model.txt");
-    assert!(model.matches("\nTree=").count() == 20 && model.contains("internal_count=3000 "));
-    assert_eq!(serde_json::from_str::<Value>(&place.read("new-model/params.json")).unwrap(), advice["params"]);
-    let encoding: Value = serde_json::from_str(&place.read("new-model/encoding.json")).unwrap();
-    assert_eq!(encoding["features"][2]["codes"].as_object().unwrap().len(), 3);
+    assert_eq!(datasets, study.matches("[[datasets]]").count());
+    for metric in ["brier", "logloss"] {
+        assert_eq!(recommend(&place, &["--metric", metric])["metric"]["name"], metric);
+    }
 }
 
 #[test]
