@@ -10,6 +10,7 @@ mod context;
 mod delivery;
 mod dispatch;
 mod download;
+pub mod forecast;
 mod health;
 mod leases;
 mod link;
