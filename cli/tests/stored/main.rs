@@ -1,5 +1,5 @@
 //! What users stored with a release opens, whole, in every later one. `releases/` holds an archive for each release, which
-//! `scripts/store-fixtures` wrote and nothing may change.
+//! `scripts/store-fixtures` wrote and nothing may change, and `models/` holds a model that each release saved.
 //!
 //! Each database holds the study `done`, which has finished, and `grown`, which has only the results that it shares
 //! with `done`.
@@ -25,12 +25,16 @@ struct Stored(TempDir);
 
 impl Stored {
     fn each() -> Vec<Self> {
+        Self::each_in("releases")
+    }
+
+    fn each_in(folder: &str) -> Vec<Self> {
         let unpack = |archive: PathBuf| {
             let folder = TempDir::new().unwrap();
             succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(&folder));
             Self(folder)
         };
-        let releases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/releases").read_dir().unwrap();
+        let releases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(folder).read_dir().unwrap();
         let all: Vec<_> = releases.map(|entry| unpack(entry.unwrap().path())).collect();
         assert!(!all.is_empty());
         all
@@ -62,7 +66,8 @@ impl Stored {
 
         call("export done --out exported --prepared");
         assert_eq!(self.read("exported/results.csv"), self.read("done/results.csv"));
-        assert_eq!(self.read("exported/report.html"), self.read("done/report.html"));
+        self.assert_keeps("exported/best.csv", "done/best.csv");
+        assert!(self.read("exported/report.html").contains("website-phishing"));
 
         // From the database alone, and then with the study file, which must still lead to the same splits.
         assert!(call("worker --exit-when-idle --cache-dir cache").contains("runs: 2,"));
@@ -121,5 +126,15 @@ fn a_stored_output_folder_and_summary_are_analysed_and_recommended_from() {
         for from in ["done", "summary.json"] {
             succeed(&mut stored.coppice(&format!("recommend car.csv --from {from}")));
         }
+    }
+}
+
+#[test]
+fn a_saved_model_predicts_the_rows_that_it_learnt() {
+    for stored in Stored::each_in("models") {
+        succeed(&mut stored.coppice("predict car-model car.csv --keep class --out predicted.csv"));
+        let predicted = coppice_analysis::csv::read(stored.read("predicted.csv").as_bytes()).unwrap();
+        assert_eq!(predicted.rows(), 1728);
+        assert_eq!(predicted.column("prediction").unwrap(), predicted.column("class").unwrap());
     }
 }

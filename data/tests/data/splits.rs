@@ -178,3 +178,14 @@ fn leaks_are_warned_of_and_honest_data_is_not() {
     let prices = csv("x,taxed,y", 1000, |row| format!("{},{},{}", noise(row + 1), noise(row) * 1.2, noise(row)));
     assert_notice(&warnings(&prices, "task = 'regression'"), &["gives the target away: \"taxed\";"]);
 }
+
+#[test]
+fn a_sample_of_rows_keeps_a_rare_class_and_says_so() {
+    let file = csv("x,y", 5000, |row| format!("{},{}", row % 97, u8::from(row % 400 == 0)));
+    let sampled = load(&file, "sample_rows = 300");
+    assert!((300..=310).contains(&sampled.profile.rows), "{}", sampled.profile.rows);
+    assert_notice(&sampled.notices, &["took a sample", "`sample_rows`"]);
+    let split = sampled.split(&SplitSettings::default(), 42, 0).unwrap();
+    assert_eq!(split.train.labels.iter().chain(&split.test.labels).sum::<f64>(), 10.0);
+    assert_eq!(essence(&load(&file, "sample_rows = 5000")), essence(&load(&file, "")));
+}
