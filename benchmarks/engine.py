@@ -29,7 +29,11 @@ feature_fraction = 0.8"""
 LARGE: dict[str, dict[str, Any]] = {
     "nyc-flights": {"target": "late"},
     "heart-brfss-2020": {"target": "HeartDisease"},
-    "diabetes-130": {"target": "readmitted_30", "categorical": ["diag_1", "diag_2", "diag_3"], "drop": ["encounter_id", "patient_nbr", "weight", "payer_code", "medical_specialty"]},
+    "diabetes-130": {
+        "target": "readmitted_30",
+        "categorical": ["diag_1", "diag_2", "diag_3"],
+        "drop": ["encounter_id", "patient_nbr", "weight", "payer_code", "medical_specialty"],
+    },
 }
 LEAVES = "num_leaves = [8, 31, 127, 1023]\n[fixed]\nnum_estimators = 300"
 PARTS = ["instructions", "sampling", "leaves", "million"]

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import time
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import tomllib
 
 CHECKOUT = Path(__file__).parent.parent
 
@@ -82,7 +82,10 @@ def known_datasets(data: Path) -> dict[str, dict[str, Any]]:
     """The entries of the built-in study by name, with their paths under `data`."""
     entries = tomllib.loads((CHECKOUT / "findings" / "knowledge.toml").read_text())["datasets"]
     return {
-        entry.get("name", Path(entry["path"]).name.split(".")[0]): {**entry, "path": str(data.resolve() / entry["path"])}
+        entry.get("name", Path(entry["path"]).name.split(".")[0]): {
+            **entry,
+            "path": str(data.resolve() / entry["path"]),
+        }
         for entry in entries
     }
 

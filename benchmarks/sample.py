@@ -29,7 +29,9 @@ WHOLE_GRID, SAMPLE, DRAWS = 512, 64, 10
 
 def main_effects(binary: str, folder: Path, runs: int, draw: int) -> pd.DataFrame:
     """The study's seed draws the sample. It would also draw the split, were that not given by a column."""
-    datasets = "".join(f'[[datasets]]\npath = "{name}.csv"\ntarget = "class"\nsplit_column = "side"\n' for name in DATASETS)
+    datasets = "".join(
+        f'[[datasets]]\npath = "{name}.csv"\ntarget = "class"\nsplit_column = "side"\n' for name in DATASETS
+    )
     name = f"{runs}-{draw}"
     (folder / "study.toml").write_text(f'name = "{name}"\nseed = {draw}\n{datasets}[space]\nsample = {runs}\n{SPACE}')
     command = [binary, "run", "study.toml", "--out", name, "--database-url", "sqlite:all.db"]

@@ -23,7 +23,14 @@ class Problem:
 
     def params(self, **settings: Any) -> dict[str, Any]:
         classes = {"num_class": int(self.train.y.max()) + 1} if self.task == "multiclass" else {}
-        return {"objective": self.task, "num_threads": 1, "verbosity": -1, "force_row_wise": True, **classes, **settings}
+        return {
+            "objective": self.task,
+            "num_threads": 1,
+            "verbosity": -1,
+            "force_row_wise": True,
+            **classes,
+            **settings,
+        }
 
     def fit_and_predict(self, **settings: Any) -> Any:
         booster = lightgbm.train(self.params(**settings), lightgbm.Dataset(self.train.x, self.train.y))
@@ -32,7 +39,9 @@ class Problem:
     def stopped_early(self, most: int, patience: int, **settings: Any) -> tuple[lightgbm.Booster, Rows]:
         """Trains on four fifths of the rows, and also gives the fifth that it stopped on."""
         strata = self.train.y if self.task != "regression" and np.bincount(self.train.y.astype(int)).min() > 1 else None
-        x, held_x, y, held_y = train_test_split(self.train.x, self.train.y, test_size=0.2, random_state=1, stratify=strata)
+        x, held_x, y, held_y = train_test_split(
+            self.train.x, self.train.y, test_size=0.2, random_state=1, stratify=strata
+        )
         params = self.params(num_iterations=most, early_stopping_round=patience, **settings)
         train = lightgbm.Dataset(x, y)
         return lightgbm.train(params, train, valid_sets=[train.create_valid(held_x, held_y)]), Rows(held_x, held_y)

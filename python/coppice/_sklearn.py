@@ -71,7 +71,9 @@ class _Estimator(BaseEstimator):
 
 
 def _as_frame(X: Any) -> pd.DataFrame:
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
+    return (
+        X if isinstance(X, pd.DataFrame) else pd.DataFrame(X.toarray() if hasattr(X, "toarray") else X).infer_objects()
+    )
 
 
 class CoppiceClassifier(ClassifierMixin, _Estimator):
@@ -94,7 +96,7 @@ class CoppiceClassifier(ClassifierMixin, _Estimator):
 
 
 class CoppiceRegressor(RegressorMixin, _Estimator):
-    """`coppice.fit` for a quantity. `options` holds other flags of `coppice recommend`; the fitted model is `model_`."""
+    """`coppice.fit` for a number. `options` holds other flags of `coppice recommend`; the fitted model is `model_`."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "CoppiceRegressor":
         self._fit(X, column_or_1d(y, warn=True).astype(float), "regression", sample_weight, groups)

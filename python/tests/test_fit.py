@@ -109,7 +109,9 @@ def test_the_estimators_work_in_pipelines_and_cross_validation():
 
     sizes = pd.cut(frame.a, [-9, -0.5, 0.5, 9], labels=["small", "medium", "large"]).astype(str)
     fitted = clone(coppice.CoppiceClassifier(n_jobs=1)).fit(features, sizes, groups=np.arange(400) // 5)
-    assert list(fitted.classes_) == ["large", "medium", "small"] and fitted.score(features[["c", "b", "a"]], sizes) > 0.9
+    assert (
+        list(fitted.classes_) == ["large", "medium", "small"] and fitted.score(features[["c", "b", "a"]], sizes) > 0.9
+    )
     assert (fitted.predict(features.to_numpy()) == fitted.predict(features)).all()
 
 

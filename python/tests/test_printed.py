@@ -42,7 +42,9 @@ STUDIES = {
     "multiclass": ("multiclass", 2, SPACE + "[analysis]\nmetrics = ['logloss']", "logloss"),
 }
 SCORE = re.compile(r"a test [A-Za-z² ]+ of (-?\d+\.\d+)")
-BLOCK = re.compile(r'<div class="configuration" data-dataset="(.*?)" data-scored="(.*?)">(.*?</div>(?:<p.*?</p>)?)', re.S)
+BLOCK = re.compile(
+    r'<div class="configuration" data-dataset="(.*?)" data-scored="(.*?)">(.*?</div>(?:<p.*?</p>)?)', re.S
+)
 
 
 def score(metric, y, predicted):

@@ -153,8 +153,8 @@ impl<'a> View<'a> {
 }
 
 fn listed_nodes(part: &Part) -> Vec<usize> {
-    // Nothing that compares datasets applies to one.
-    if part.only_dataset().is_some() {
+    // Nothing that compares datasets applies to one, or to none.
+    if part.with_results(0).count() < 2 {
         return Vec::new();
     }
     let size = |node: usize| part.nodes[node].parameters.len();

@@ -155,14 +155,15 @@ fn advice_says_when_it_is_no_better_than_the_defaults_or_random_search() {
     let advice = Summary::new(&input, &analysis).advise(Task::Binary, &profile(1005), None).unwrap();
     assert_says(&advice.warnings.concat(), "the first of these was no better than the defaults");
     assert_says(&advice.warnings.concat(), "no better than trying 5 at random");
-    assert_says(&analysis.parts[0].answer(0).suggestion.unwrap().text, "Start with the defaults");
+    assert_says(&analysis.parts[0].answer(0).suggestion.unwrap().text, "Keep the defaults");
 }
 
 #[test]
 fn advice_from_a_study_that_stops_early_states_the_trees_that_it_kept() {
     let study = wide(2, "[fixed]\nearly_stopping_round = 20\nnum_estimators = 5000", 0, Task::Binary, 4);
     let mut input = run(&study, |_, params| Some(1.0 + level(params, 0) / 10.0 + level(params, 1) / 10.0));
-    input.results.columns.push(("trees_used".to_owned(), Column::Int(vec![Some(321); input.results.rows()])));
+    let kept = Column::Int(vec![Some(321); input.results.rows()]);
+    input.results.columns.iter_mut().find(|(name, _)| name == "trees_used").unwrap().1 = kept;
     let advice = Summary::new(&input, &analysed(&input)).advise(Task::Binary, &profile(1002), None).unwrap();
     assert_eq!(advice.configurations[0].params.to_string(), "cat_l2=1.0 cat_smooth=1.0 num_estimators=321");
 }

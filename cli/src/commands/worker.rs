@@ -14,7 +14,7 @@ use crate::failure::{BadInput, Failure, Outcome};
 
 const LONGEST_NAME: usize = 200;
 /// No job's estimate is lower, so a smaller `--memory` is a slip such as a missing unit.
-const LEAST_MEMORY: u64 = 40_000_000;
+const LEAST_MEMORY: u64 = 20_000_000;
 
 /// Train a coordinator's jobs on this machine
 ///

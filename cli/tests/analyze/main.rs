@@ -32,6 +32,7 @@ static OUTPUT: LazyLock<Files> = LazyLock::new(|| {
     place.succeed(&["run", "study.toml", "--out", "out", "--slots", "1", "--database-url", "sqlite://study.db"]);
     let mut files = place.files("out");
     files.remove(Path::new(".lock"));
+    files.remove(Path::new(".prepared.json"));
     files
 });
 

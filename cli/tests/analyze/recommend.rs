@@ -25,8 +25,8 @@ fn a_folder_and_its_summary_give_the_same_advice_in_the_new_datasets_own_values(
     assert_eq!((&advice["params"]["objective"], &advice["params"]["num_iterations"]), (&json!("binary"), &json!(20)));
     let tuning = advice["tuning"].as_array().unwrap();
     let rates = tuning.iter().find(|tuning| tuning["parameter"] == "learning_rate").unwrap();
-    // Twenty trees are too few, so 3 psi wins everywhere. It is 0.03 in the study, and 0.09 on 3,000 rows.
-    assert_eq!(rates["values"], json!([0.09]));
+    // Twenty trees are too few, so the highest rate wins everywhere. That is the default, since the grid ends at 0.03.
+    assert_eq!(rates["values"], json!([0.1]));
     let text = place.succeed(&["recommend", "new.csv", "--from", "summary.json"]);
     assert!(text.contains("unlike any in the study") && text.contains("\"deterministic\": True"), "{text}");
 }

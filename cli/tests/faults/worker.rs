@@ -132,13 +132,13 @@ fn a_worker_that_fails_job_after_job_rests_although_its_checkups_pass() {
 #[test]
 fn a_worker_takes_only_the_jobs_that_fit_its_memory() {
     let lab = lab(&[]);
-    let worker = lab.worker("one-job", &["--slots=4", "--memory=70M"]);
+    let worker = lab.worker("one-job", &["--slots=4", "--memory=40M"]);
     let trainer = worker.trainer();
     trainer.signal(Signal::STOP);
     lab.submit();
     let needed = lab.wait_for_study(|study| study.jobs.running > 0).datasets[0].memory;
-    assert!((40_000_001..70_000_000).contains(&needed), "the sizes in this test do not suit jobs of {needed} bytes");
-    assert!(lab.spawn_worker("too-small", &["--memory=40M", "--exit-when-idle"]).wait().success());
+    assert!((20_000_001..40_000_000).contains(&needed), "the sizes in this test do not suit jobs of {needed} bytes");
+    assert!(lab.spawn_worker("too-small", &["--memory=20M", "--exit-when-idle"]).wait().success());
     sleep(Duration::from_secs(2));
     let jobs = lab.wait_for_study(|_| true).jobs;
     assert_eq!((jobs.running, jobs.done), (1, 0));

@@ -52,7 +52,7 @@ fn a_failed_job_fails_the_command_and_the_rest_is_reported() {
 #[test]
 fn a_run_says_when_a_job_needs_more_memory_than_it_has() {
     let desk = Desk::with(&(datasets(&["splice"]) + SMALL_SPACE));
-    assert!(desk.coppice("run study.toml --memory 41M").exits(1).stderr.contains("splice needs about"));
+    assert!(desk.coppice("run study.toml --memory 21M").exits(1).stderr.contains("splice needs about"));
     assert_eq!(desk.coppice("run study.toml").exits(0).number_after("trained "), 3);
 }
 

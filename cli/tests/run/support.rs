@@ -25,8 +25,8 @@ impl Ran {
 
     /// The number that follows `words` on stderr; 0 if they are not there.
     pub fn number_after(&self, words: &str) -> u64 {
-        let after = self.stderr.split_once(words).and_then(|(_, rest)| rest.split(' ').next());
-        after.map_or(0, |number| number.replace(',', "").parse().unwrap())
+        let mut followers = self.stderr.split(words).skip(1).filter_map(|rest| rest.split(' ').next());
+        followers.find_map(|word| word.replace(',', "").parse().ok()).unwrap_or(0)
     }
 }
 

@@ -10,6 +10,7 @@ mod server;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use coppice_study::Column;
 use coppice_testkit::postgres::{Postgres, find_programs};
 use tempfile::TempDir;
 
@@ -50,12 +51,20 @@ impl Stored {
         std::fs::read_to_string(self.0.path().join(path)).unwrap()
     }
 
-    /// A later release may add columns, and must keep those that there were.
+    /// A later release may add columns, and must keep those that there were. A statistic may round otherwise.
     fn assert_keeps(&self, new: &str, old: &str) {
         let [new, old] = [new, old].map(|path| coppice_analysis::csv::read(self.read(path).as_bytes()).unwrap());
         assert!(old.rows() > 0);
         for (name, cells) in &old.columns {
-            assert_eq!(new.column(name), Some(cells), "{name}");
+            match (new.column(name), cells) {
+                (Some(Column::Float(new)), Column::Float(old)) => {
+                    let is_near = |(new, old): (&Option<f64>, &Option<f64>)| {
+                        new.zip(*old).map_or(new == old, |(new, old)| (new - old).abs() < 1e-12)
+                    };
+                    assert!(new.len() == old.len() && new.iter().zip(old).all(is_near), "{name}: {new:?}, {old:?}");
+                }
+                (new, old) => assert_eq!(new, Some(old), "{name}"),
+            }
         }
     }
 

@@ -27,7 +27,7 @@ pub fn study(name: &str, datasets: &[(&str, u64)], rates: u32, trees: &[i64], sp
         notices: Vec::new(),
         space: space.iter().filter(|axis| !axis.values.is_empty()).cloned().collect(),
         // Said to be large, so that the planner does not gather its runs.
-        splits: vec![SplitInfo { train_rows: 1_000_000, ..split(seed, 8, spool) }],
+        splits: vec![SplitInfo { train_rows: 25_000_000, ..split(seed, 8, spool) }],
     };
     StudyFile::new(name.to_owned(), Vec::new()).resolve(datasets.iter().map(dataset).collect(), Vec::new())
 }

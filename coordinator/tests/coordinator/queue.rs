@@ -60,7 +60,7 @@ async fn a_confined_worker_sees_only_its_study(lab: Lab) {
 
 async fn a_job_goes_only_where_it_fits(lab: Lab) {
     let mut study = lab.study("s", &[("large", 1), ("small", 2)], 0);
-    study.datasets[0].splits[0].train_rows = 20_000_000;
+    study.datasets[1].splits[0].train_rows = 1_000_000;
     lab.submit(&study).await;
     let small = lab.client.register(&WorkerInfo { memory: 1_000_000_000, ..fixture::worker("small") }).await.unwrap();
     assert_eq!(small.claim(1, &[], Duration::ZERO).await.unwrap(), Claimed::Wait);

@@ -9,7 +9,7 @@ impl Table {
     /// The columns of a `tabular`. Those of prose share the width that the others leave.
     fn specification(&self) -> String {
         let ems = |column: usize| {
-            let letters = self.rows.iter().map(|row| row[column].text.chars().count());
+            let letters = self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.text.chars().count());
             0.55 * letters.fold(7, usize::max) as f64
         };
         let (prose, fixed): (Vec<_>, Vec<_>) =

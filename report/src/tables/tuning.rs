@@ -25,6 +25,7 @@ pub fn ranking(view: &View, answer: &Answer) -> Table {
         let advice = [words(row.values_in_words())].into_iter().chain(row.agreement_in_words().map(Cell::new));
         [name].into_iter().chain(importance(row.importance)).chain(gain(measure, row.gain)).chain(advice).collect()
     };
+    let has_agreement = answer.ranking.iter().any(|row| row.agreement.is_some());
     let caption =
         "Importance is a parameter's share of the variance. The gain is over the defaults, from tuning it alone.";
     Table::new(format!("The parameters, ranked for {}", measure.title), caption)
@@ -32,7 +33,7 @@ pub fn ranking(view: &View, answer: &Answer) -> Table {
         .columns(Align::Left, ["Parameter"])
         .columns(Align::Right, ["Importance", "95% interval", gain_heading(view, answer.metric), "95% interval"])
         .columns(Align::Left, ["Values to use"])
-        .columns(Align::Left, view.part.only_dataset().is_none().then_some("Datasets agree"))
+        .columns(Align::Left, has_agreement.then_some("Datasets agree"))
         .rows(answer.ranking.iter().map(row))
 }
 

@@ -55,7 +55,8 @@ fn the_report_has_every_finding_and_its_grids_show_each_verdict() {
     for scenario in &part.scenarios {
         let (group, node) = (&part.groups[scenario.group].name, part.nodes[scenario.node].name.replace('+', "-"));
         let link = format!("href=\"#scenario-{group}-{node}-{}\">", part.metrics[scenario.metric].name);
-        let cells: Vec<_> = between(&report.front, &link, "<").collect();
+        let is_in_a_grid = |cell: &&str| cell.starts_with(['●', '○', '?', '✓', '×', '≠', '–']);
+        let cells: Vec<_> = between(&report.front, &link, "<").filter(is_in_a_grid).collect();
         assert_eq!(cells[0].starts_with('●'), scenario.agreement == Verdict::Consistent, "{link}");
         assert_eq!(cells[0].starts_with('?'), scenario.agreement == Verdict::TooFewDatasets, "{link}");
         let range: f64 = cells[0].split_once(' ').unwrap().1.parse().unwrap();
@@ -90,7 +91,7 @@ fn the_best_level_is_drawn_high_for_a_score_and_low_for_a_loss() {
 
 #[test]
 fn mixed_tasks_are_reported_apart_and_regression_in_percent() {
-    let report = by_depth(&[Task::Binary, Task::Multiclass, Task::Regression, Task::Regression]);
+    let report = by_depth(&[Task::Binary, Task::Multiclass, Task::Regression].repeat(2));
     for path in
         ["figures/binary-effects-auc.svg", "figures/multiclass-effects-auc.svg", "tables/regression-verdicts.tex"]
     {
