@@ -47,7 +47,7 @@ def coppice(options: argparse.Namespace, *arguments: str | Path) -> str:
 def draw(options: argparse.Namespace) -> list[str]:
     """A seeded draw for each task, among the datasets that are small enough."""
     names = []
-    datasets = json.loads((options.knowledge / "study.json").read_text())["study"]["datasets"]
+    datasets = json.loads((options.knowledge / "study.json").read_text())["datasets"]
     for task, count in DRAWN.items():
 
         def is_small(dataset: dict[str, Any], task: str = task) -> bool:

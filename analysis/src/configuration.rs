@@ -1,7 +1,7 @@
 //! Configurations as people are shown them. Whatever shows one gets it from [`complete`], so it works when pasted.
 
 use coppice_study::params::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS, Parameter};
-use coppice_study::{Params, Task, Value, design};
+use coppice_study::{Params, Rows, Task, Value, design};
 
 use crate::{DatasetResults, Part};
 
@@ -108,13 +108,24 @@ impl Part {
         complete(in_effect, self.task, results.classes, &results.categorical)
     }
 
-    /// The dataset to show a pick on: the one of middle size among those of the group that were trained with it.
-    pub fn typical_dataset(&self, group: usize, pick: &crate::Pick) -> Option<usize> {
-        let trained = |&dataset: &usize| self.pick_cell(dataset, pick).is_some();
-        let mut datasets: Vec<_> = self.with_results(group).filter(trained).collect();
-        let rows = |&dataset: &usize| self.datasets[dataset].characteristics.get("num_rows").copied().unwrap_or(0.0);
-        datasets.sort_by(|a, b| rows(a).total_cmp(&rows(b)));
-        datasets.get(datasets.len() / 2).copied()
+    /// The dataset to show a pick on, among those of the group that were trained with it: the one where its gain over
+    /// the defaults is the median, or the one of middle size if its values depend on the size.
+    pub fn typical_dataset(&self, group: usize, metric: usize, pick: &crate::Pick) -> Option<usize> {
+        let place = |dataset: usize| {
+            let (results, (node, cell)) = (&self.datasets[dataset], self.pick_cell(dataset, pick)?);
+            if pick.positions.iter().any(|&(parameter, _)| !results.axes[parameter].rules.is_empty()) {
+                return Some((results.characteristics.get("num_rows").copied().unwrap_or(0.0), dataset));
+            }
+            let loss = |node: usize, cell| {
+                Some(self.metrics[metric].loss(results.grids[node].score(cell, metric, Rows::Test)?))
+            };
+            let picked = loss(node, cell)?;
+            let defaults = results.grids[0].find(&[]).and_then(|cell| loss(0, cell));
+            Some((defaults.map_or(0.0, |defaults| defaults - picked), dataset))
+        };
+        let mut datasets: Vec<_> = self.with_results(group).filter_map(place).collect();
+        datasets.sort_by(|a, b| a.0.total_cmp(&b.0));
+        datasets.get(datasets.len().saturating_sub(1) / 2).map(|&(_, dataset)| dataset)
     }
 
     /// The node and the cell that a pick is on one dataset.

@@ -107,7 +107,10 @@ async fn amounts(
     let results_total = study.results_of(dataset);
     let counts = Amounts { results_total, results_recorded, ..Amounts::default() };
     let Some(first) = jobs.first().filter(|_| job_count > 0) else { return Ok(counts) };
-    let seconds_per_cost = trainer.seconds_per_cost((&first.split, &spool.join(first.split.as_str())), &jobs).await.map_err(io::Error::other)?;
+    let seconds_per_cost = trainer
+        .seconds_per_cost((&first.split, &spool.join(first.split.as_str())), &jobs)
+        .await
+        .map_err(io::Error::other)?;
     let peaks = plan::peaks(study, dataset);
     let longest = jobs.iter().map(|job| job.cost).fold(0.0, f64::max).min(cost_left);
     Ok(Amounts {

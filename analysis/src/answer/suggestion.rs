@@ -21,7 +21,7 @@ impl Part {
 
     /// A portfolio's pick, as it is on a typical dataset of the group.
     pub fn shown_pick(&self, group: usize, metric: usize, pick: &Pick) -> Option<Shown> {
-        let dataset = self.typical_dataset(group, pick)?;
+        let dataset = self.typical_dataset(group, metric, pick)?;
         let (results, (node, cell)) = (&self.datasets[dataset], self.pick_cell(dataset, pick)?);
         let score = results.grids[node].score(cell, metric, Rows::Test)?;
         let depends_on_size = pick.positions.iter().any(|&(parameter, _)| !results.axes[parameter].rules.is_empty());

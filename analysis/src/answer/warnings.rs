@@ -28,7 +28,7 @@ impl Analysis {
             .take(MOST_LISTED)
             .map(|(names, text)| format!("{}: {}.", list(names), text.trim_end_matches('.')));
         let rest =
-            (!others.is_empty()).then(|| format!("The report has more warnings on the pages of {}.", list(others)));
+            (!others.is_empty()).then(|| format!("There are more warnings on the report's pages of {}.", list(others)));
         self.partial().into_iter().chain(self.failures.iter().cloned()).chain(listed).chain(rest).collect()
     }
 }

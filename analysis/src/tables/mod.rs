@@ -291,10 +291,12 @@ impl Analysis {
             .with("configuration", |_, row| row.pick.label.clone())
             .with("used", |_, row| row.used)
             .maybe("params_dataset", |part, row| {
-                Some(part.datasets[part.typical_dataset(row.group, row.pick)?].name.clone())
+                Some(part.datasets[part.typical_dataset(row.group, row.metric, row.pick)?].name.clone())
             })
             .maybe("params", |part, row| {
-                Some(configuration::json(&part.pick_params(part.typical_dataset(row.group, row.pick)?, row.pick)))
+                Some(configuration::json(
+                    &part.pick_params(part.typical_dataset(row.group, row.metric, row.pick)?, row.pick),
+                ))
             })
             .finish()
     }

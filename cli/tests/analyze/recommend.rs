@@ -36,7 +36,9 @@ fn the_built_in_study_serves_every_task_and_tells_it_from_the_target() {
     let place = place();
     let study = include_str!("../../../findings/knowledge.toml");
     let mut datasets = 0;
-    for (target, task, metric) in [("y", "binary", "auc"), ("colour", "multiclass", "logloss"), ("a", "regression", "rmse")] {
+    for (target, task, metric) in
+        [("y", "binary", "auc"), ("colour", "multiclass", "logloss"), ("a", "regression", "rmse")]
+    {
         let advice = recommend(&place, &["--target", target]);
         assert_eq!((&advice["task"], &advice["metric"]["name"]), (&json!(task), &json!(metric)));
         assert_eq!(advice["notices"].to_string().contains(&format!("the task is {task}")), task != "binary");

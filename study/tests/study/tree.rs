@@ -57,5 +57,8 @@ fn equal_models_have_equal_keys() {
 #[test]
 fn only_very_many_leaves_get_a_pool_of_histograms() {
     let pool = |text| Params::parse(text, Task::Binary).unwrap().with_histogram_pool().number("histogram_pool_size");
-    assert_eq!(["num_leaves=1024", "num_leaves=1025", "num_leaves=9999 hist_pool_size=8"].map(pool), [-1.0, 512.0, 8.0]);
+    assert_eq!(
+        ["num_leaves=1024", "num_leaves=1025", "num_leaves=9999 hist_pool_size=8"].map(pool),
+        [-1.0, 512.0, 8.0]
+    );
 }
