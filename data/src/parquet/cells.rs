@@ -131,11 +131,12 @@ pub fn labels<'a>(array: &'a dyn Array, kind: &Kind) -> Option<Vec<Option<Cow<'a
         }
         (DataType::Struct(ends), Kind::Range { opening, closing }) => {
             let end = |index: usize| labels(array.as_struct().column(index), &Kind::of(&ends[index]));
-            let spell = |(row, (left, right)): (usize, (Option<Cow<str>>, Option<Cow<str>>))| {
-                let (left, right) = left.zip(right).filter(|_| array.is_valid(row))?;
+            let (lefts, rights) = (end(0)?, end(1)?);
+            let spell = |row: usize| {
+                let (left, right) = lefts[row].as_ref().zip(rights[row].as_ref()).filter(|_| array.is_valid(row))?;
                 Some(format!("{opening}{left}, {right}{closing}").into())
             };
-            end(0)?.into_iter().zip(end(1)?).enumerate().map(spell).collect()
+            (0..array.len()).map(spell).collect()
         }
         (_, Kind::Integer) => integers(array)?.iter().map(|whole| Some(whole.as_ref()?.to_string().into())).collect(),
         _ => {

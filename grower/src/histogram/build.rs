@@ -71,7 +71,7 @@ impl<'a> Builder<'a> {
                 for (quad, features) in block.features[..block.lanes].chunks(QUAD_LANES).enumerate() {
                     let lines = &mut lines[block.first_line + quad * block.height..];
                     match features.len() {
-                        _ if (live >> (quad * QUAD_LANES)) % (1 << QUAD_LANES) == 0 => {}
+                        _ if (live >> (quad * QUAD_LANES)).is_multiple_of(1 << QUAD_LANES) => {}
                         1 => add_spread::<S, 1>(simd, encoding, features, chunk, lines),
                         2 => add_spread::<S, 2>(simd, encoding, features, chunk, lines),
                         3 => add_spread::<S, 3>(simd, encoding, features, chunk, lines),
