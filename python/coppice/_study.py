@@ -103,7 +103,7 @@ class Study:
     @property
     def notices(self) -> list[str]:
         """All that was guessed or dropped in reading the datasets."""
-        datasets = self.details["study"]["datasets"]
+        datasets = self.details["datasets"]
         return [about(dataset["name"], notice) for dataset in datasets for notice in dataset["notices"]]
 
     @property
