@@ -2,7 +2,7 @@
 //! workers; no result depends on it.
 //!
 //! It knows a dataset's sizes but not how hard it is, so `plan` scales its times by a few miniature runs, and the
-//! coordinator by what jobs really took. The constants were fitted to the costs of the public study.
+//! coordinator by what jobs really took. Only the constants' ratios to each other need to be near the truth.
 
 use crate::params::{EARLY_STOPPING_ROUND, LEARNING_RATE, Limits, Params};
 use crate::{Dataset, SplitInfo, Task};

@@ -13,6 +13,13 @@ pub enum PackedColumn {
     Coded { values: Column, codes: Vec<u32> },
 }
 
+#[derive(PartialEq)]
+enum Cell<'a> {
+    Number(f64),
+    Flag(bool),
+    Text(&'a str),
+}
+
 /// Named columns of equal length, like a [`Frame`].
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PackedFrame {
@@ -21,11 +28,7 @@ pub struct PackedFrame {
 
 impl PackedFrame {
     pub fn rows(&self) -> usize {
-        match self.columns.first() {
-            None => 0,
-            Some((_, PackedColumn::Numbers(numbers))) => numbers.len(),
-            Some((_, PackedColumn::Coded { codes, .. })) => codes.len(),
-        }
+        self.columns.first().map_or(0, |(_, column)| column.len())
     }
 
     pub fn column(&self, wanted: &str) -> Option<&PackedColumn> {
@@ -53,13 +56,30 @@ impl From<&Frame> for PackedFrame {
 }
 
 impl PackedColumn {
-    /// Whether the two hold the same cells, packed in the same way. Unlike with `==`, empty cells are equal.
+    /// Whether the two hold the same cells, however each is packed. Empty cells are equal.
     pub fn has_cells_of(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Numbers(ours), Self::Numbers(theirs)) => {
-                ours.iter().map(|number| number.to_bits()).eq(theirs.iter().map(|number| number.to_bits()))
+        self.len() == other.len() && (0..self.len()).all(|row| self.cell(row) == other.cell(row))
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Coded { codes, .. } => codes.len(),
+        }
+    }
+
+    fn cell(&self, row: usize) -> Option<Cell<'_>> {
+        match self {
+            Self::Numbers(numbers) => Some(numbers[row]).filter(|number| !number.is_nan()).map(Cell::Number),
+            Self::Coded { values, codes } => {
+                let code = codes[row] as usize;
+                match values {
+                    Column::Float(values) => values[code].map(Cell::Number),
+                    Column::Int(values) => values[code].map(|whole| Cell::Number(whole as f64)),
+                    Column::Bool(values) => values[code].map(Cell::Flag),
+                    Column::Text(values) => values[code].as_deref().map(Cell::Text),
+                }
             }
-            _ => self == other,
         }
     }
 

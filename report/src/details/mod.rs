@@ -79,7 +79,8 @@ impl Task<'_> {
 /// Adds the pages and their files to `sheet`. Returns how many pages there was no room for.
 pub fn render(views: &[View], sheet: &mut Sheet) -> usize {
     let mut tasks = Vec::new();
-    for view in views.iter().filter(|view| view.part.datasets.len() > 1) {
+    // The front page of a study of one dataset is that dataset's page.
+    for view in views.iter().filter(|view| view.part.datasets.len() > 1 || view.part.only_dataset().is_none()) {
         let metrics = |dataset| (0..view.part.metrics.len()).map(move |metric| Subject::Dataset { dataset, metric });
         let subjects = view.scenarios().map(Subject::Scenario).chain((0..view.part.datasets.len()).flat_map(metrics));
         tasks.extend(subjects.map(|subject| Task { view, subject }));
