@@ -24,7 +24,7 @@ from tuners import PEERS, Problem
 
 DRAWN = {"binary": 12, "multiclass": 8, "regression": 12}
 # Rows x features x trees a round. Optuna would take hours on the larger datasets.
-MOST_CELLS = 250_000
+MOST_CELLS = 125_000
 FOLDS = 4
 MATCHES = [
     ("first pick", "defaults"),
@@ -55,7 +55,7 @@ def draw(options: argparse.Namespace) -> list[str]:
             return bool(dataset["profile"]["rows"] * len(dataset["profile"]["columns"]) * trees <= MOST_CELLS)
 
         small = sorted(dataset["name"] for dataset in datasets if dataset["task"] == task and is_small(dataset))
-        names += random.Random(1).sample(small, count)
+        names += random.Random(1).sample(small, min(count, len(small)))
     return names
 
 

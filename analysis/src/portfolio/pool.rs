@@ -93,7 +93,7 @@ impl<'a> Pool<'a> {
         let (mut picks, mut best) = (Vec::<usize>::new(), vec![f32::INFINITY; ranks.len()]);
         let alone = sums(&best);
         while picks.len() < PORTFOLIO_SIZE && !ranks.is_empty() {
-            let together = if picks.is_empty() && self.is_cautious { self.squared_ranks(members) } else { sums(&best) };
+            let together = if picks.is_empty() && self.is_cautious { self.risks(members) } else { sums(&best) };
             let is_new = |next: usize| {
                 picks.iter().all(|&pick| ranks.iter().any(|member_ranks| member_ranks[pick] != member_ranks[next]))
             };
@@ -110,11 +110,14 @@ impl<'a> Pool<'a> {
         picks
     }
 
-    /// By candidate, over `members`. Squaring makes one poor rank count for more than several middling ones.
-    fn squared_ranks(&self, members: &[usize]) -> Vec<f32> {
+    /// By candidate, over `members`. Squaring its rank makes one failure count for more than several middling results,
+    /// and not beating the defaults adds as much as a middling result does.
+    fn risks(&self, members: &[usize]) -> Vec<f32> {
+        let middling = (self.candidates.len() as f32 / 2.0).powi(2);
         let mut sums = vec![0.0; self.candidates.len()];
-        for &member in members {
-            sums.iter_mut().zip(&self.members[member].ranks).for_each(|(sum, rank)| *sum += rank * rank);
+        for ranks in members.iter().map(|&member| &self.members[member].ranks) {
+            let risk = |rank: f32| rank * rank + if rank < ranks[0] { 0.0 } else { middling };
+            sums.iter_mut().zip(ranks).for_each(|(sum, &rank)| *sum += risk(rank));
         }
         sums
     }
