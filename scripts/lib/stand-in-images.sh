@@ -24,8 +24,9 @@ build_stand_in() {
 
 make_postgres() { build_stand_in postgres "$1"; }
 
-# Cargo takes what it has compiled for fresh only at the same paths, so the copies keep theirs. Coppice's own crates
-# are compiled anew in the image, unoptimised but for the grower, since speed is not what is checked.
+# Cargo takes what it has compiled for fresh only if the sources keep their paths. The target folder moves, or the
+# Dockerfile's cache would cover it. Coppice's own crates are compiled anew in the image, unoptimised but for the
+# grower, since speed is not what is checked.
 make_rust() {
     local toolchain cargo_home=${CARGO_HOME:-$HOME/.cargo} ccache_folder=$HOME/.cache/ccache container root crate
     toolchain=$(realpath "$(rustc --print sysroot)")
@@ -34,11 +35,13 @@ make_rust() {
     tar -C / -c --format=posix --exclude='*/release/deps/*coppice*' "$toolchain"/{bin,lib} "$cargo_home/registry" \
         "$ccache_folder" "$CARGO_TARGET_DIR"/release/{.fingerprint,build} \
         "$CARGO_TARGET_DIR"/release/deps/{lib*,*.d} | tar -C "$root" -x || return
+    mv "$root$CARGO_TARGET_DIR" "$root/target"
     sed -n 's/^name = "\(coppice.*\)"$/\1/p' "$checkout/Cargo.lock" | while read -r crate; do
         echo "profile.release.package.$crate.opt-level = $([ "$crate" = coppice-grower ] && echo 1 || echo 0)"
     done >"$root$cargo_home/config.toml"
     podman commit --change "ENV PATH=$toolchain/bin:/usr/bin:/bin" --change "ENV CARGO_HOME=$cargo_home" \
-        --change "ENV CARGO_TARGET_DIR=$CARGO_TARGET_DIR" --change "ENV CMAKE=${CMAKE:-cmake}" \
+        --change "ENV CARGO_TARGET_DIR=/target" --change "ENV CMAKE=${CMAKE:-cmake}" \
+        ${BINDGEN_EXTRA_CLANG_ARGS:+--change "ENV BINDGEN_EXTRA_CLANG_ARGS=\"$BINDGEN_EXTRA_CLANG_ARGS\""} \
         --change "ENV LIBCLANG_PATH=${LIBCLANG_PATH:-/usr/lib}" "$container" "$1" && podman rm "$container"
 }
 
