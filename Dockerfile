@@ -1,10 +1,8 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# The caches keep LightGBM and the other dependencies from one build to the next.
-RUN --mount=type=cache,target=/root/.cache/coppice-build \
-    --mount=type=cache,target=/usr/local/cargo/registry \
-    scripts/install --prefix /out
+# No cache mounts: podman 4.3 empties the whole stage when it removes them.
+RUN scripts/install --prefix /out
 
 FROM debian:bookworm-slim
 RUN apt-get update \

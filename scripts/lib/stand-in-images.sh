@@ -24,9 +24,8 @@ build_stand_in() {
 
 make_postgres() { build_stand_in postgres "$1"; }
 
-# Cargo takes what it has compiled for fresh only if the sources keep their paths. The target folder moves, or the
-# Dockerfile's cache would cover it. Coppice's own crates are compiled anew in the image, unoptimised but for the
-# grower, since speed is not what is checked.
+# Cargo takes what it has compiled for fresh only if the sources keep their paths. Coppice's own crates are compiled
+# anew in the image, unoptimised but for the grower, since speed is not what is checked.
 make_rust() {
     local toolchain cargo_home=${CARGO_HOME:-$HOME/.cargo} ccache_folder=$HOME/.cache/ccache container root crate
     toolchain=$(realpath "$(rustc --print sysroot)")
