@@ -3,15 +3,17 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use coppice_study::params::NUM_ESTIMATORS;
+use coppice_study::params::{LEARNING_RATE, NUM_ESTIMATORS};
 use coppice_study::{FullSplit, Metric, Params, Value, metrics};
 use coppice_train::side_by_side::{self, Predict};
 use coppice_train::{Engine, TrainError};
 use serde::{Deserialize, Serialize};
 
 const MOST_TREES: u32 = 5000;
-/// A candidate ends once it has half as many trees again, and this many more, since it last gained.
+/// A candidate ends once it has half as many trees again, and this many more, since it last gained. A slow one waits
+/// for one over its learning rate instead.
 const PATIENCE: u32 = 30;
+const FEWEST_TREES: u32 = 5;
 /// A smaller share of the loss does not count as a gain worth waiting for.
 const LEAST_GAIN: f64 = 0.002;
 /// The final fit is LightGBM's own, which takes about this much longer than the grower.
@@ -116,7 +118,10 @@ impl Folds {
         has_time: &dyn Fn(f64) -> bool,
     ) -> Result<Tried, TrialError> {
         let (run, given) = candidate.run_and_trees(self.splits[0].task);
-        let (mut next_count, most) = if trees == Trees::AsGiven { (given, given) } else { (5, MOST_TREES) };
+        // With fewer trees, predictions have hardly left the prior, however well they happen to rank the rows.
+        let warm_up = (run.number(LEARNING_RATE).recip() as u32).clamp(FEWEST_TREES, MOST_TREES);
+        let patience = PATIENCE.max(warm_up);
+        let (mut next_count, most) = if trees == Trees::AsGiven { (given, given) } else { (warm_up, MOST_TREES) };
         let mut best: Result<Tried, TrialError> =
             Err(TrialError::Undefined { metric: self.metric, why: "no tree grew" });
         let (mut last_gain, mut loss_to_beat, mut first_round_ended) = (0, f64::INFINITY, None);
@@ -125,7 +130,7 @@ impl Folds {
             let seconds = first_round_ended.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
             let seconds_a_tree = seconds / f64::from(rounds) * self.all_rows as f64 / self.training_rows();
             let final_seconds = FINAL_FIT_SLOWDOWN * seconds_a_tree * f64::from(self.trees_on_all_rows(rounds));
-            let is_out_of_time = trees == Trees::Chosen && rounds >= 5 && !has_time(final_seconds);
+            let is_out_of_time = trees == Trees::Chosen && rounds >= FEWEST_TREES && !has_time(final_seconds);
             if rounds < next_count && !is_out_of_time {
                 return Ok(ControlFlow::Continue(()));
             }
@@ -149,7 +154,7 @@ impl Folds {
                 params.set(NUM_ESTIMATORS, Value::Int(rounds.into()));
                 best = Ok(Tried { trial: Trial { params, scores, cut_short: false }, predictions, final_seconds });
             }
-            let has_ended = rounds >= most || rounds >= last_gain + last_gain / 2 + PATIENCE;
+            let has_ended = rounds >= most || rounds >= last_gain + last_gain / 2 + patience;
             if let Ok(best) = &mut best {
                 best.trial.cut_short = is_out_of_time && !has_ended;
             }

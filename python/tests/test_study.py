@@ -92,6 +92,8 @@ def test_an_interrupted_cell_leaves_nothing_running(tmp_path, monkeypatch):
         def write(self, _):
             signal.raise_signal(signal.SIGINT)
 
+    # A process that a shell starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     endless = {"learning_rate": [1e-5], "max_depth": [8], "num_estimators": [100_000]}
     monkeypatch.setattr(sys, "stderr", Interrupting())
     with pytest.raises(KeyboardInterrupt):

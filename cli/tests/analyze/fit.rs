@@ -133,3 +133,13 @@ fn what_cannot_be_predicted_is_refused_and_nothing_is_lost() {
         refuse("new-model", "new.csv", "p.csv", "model.txt");
     }
 }
+
+#[test]
+fn no_candidate_ends_before_its_predictions_have_left_the_prior() {
+    let advice = recommend(&with_rows(rows(120)), &["--fit"]);
+    let trees = advice["fit"]["trees"].as_array().unwrap();
+    for (candidate, trees) in advice["configurations"].as_array().unwrap().iter().zip(trees) {
+        let rate = candidate["params"]["learning_rate"].as_f64().unwrap_or(0.1);
+        assert!(trees.as_f64().unwrap() >= rate.recip().floor(), "{trees} trees at the rate {rate}");
+    }
+}
