@@ -79,7 +79,8 @@ def test_classes_keep_their_type(classes):
 
 
 def test_plain_lightgbm_predicts_what_the_model_does():
-    frame = make_frame(3).assign(y=lambda rows: 3 * rows.a + rows.b * rows.c)
+    # A step and a smooth surface suit different candidates, so that the model is an average.
+    frame = make_frame(3).assign(y=lambda rows: 3 * (rows.a > 0) + rows.b * rows.c)
     model = coppice.fit(frame, target="y", quiet=True)
     assert any("the task is regression" in notice for notice in model.notices)
     assert len(model.details["fit"]["members"]) > 1
