@@ -44,7 +44,7 @@ def plain_seconds(out: Path, task: str) -> float:
     (folder,) = out.glob("prepared/*/0")
     train, test = Rows.read(folder / "train.parquet"), Rows.read(folder / "test.parquet")
     shared, total = json.loads((folder / "params.json").read_text()), 0.0
-    results = pd.read_csv(out / "results.csv", float_precision="round_trip").drop_duplicates("num_leaves")
+    results = pd.read_csv(out / "results.csv").drop_duplicates("num_leaves")
     for result in results.to_dict("records"):
         start = time.process_time()
         booster = lightgbm.train({**shared, "num_leaves": result["num_leaves"]}, lightgbm.Dataset(train.x, train.y))
