@@ -14,7 +14,7 @@ use crate::histogram::{Builder, Histogram, Lanes, Layout, MOST_LANES, NO_BIN, Po
 use crate::instructions::Vectors;
 use crate::partition::partition;
 use crate::random::Lcg;
-use crate::scan::{Scan, Split};
+use crate::scan::{Scan, Split, Stretch};
 use crate::sums::{Derivatives, EPSILON, Sums};
 use crate::tree::{Fork, Node, Tree};
 use crate::{Declined, Limits, Missing, Settings, Shape, Table};
@@ -94,6 +94,7 @@ pub struct Grower<'a> {
     root_hessian: f64,
     /// For the smaller and the larger of two siblings.
     drawn_thresholds: [Vec<Lanes>; 2],
+    stretches: Vec<Stretch>,
 }
 
 impl<'a> Grower<'a> {
@@ -111,6 +112,7 @@ impl<'a> Grower<'a> {
             depth_first: Vec::new(),
             root_hessian: 0.0,
             drawn_thresholds: Default::default(),
+            stretches: Vec::new(),
         }
     }
 
@@ -292,7 +294,7 @@ impl<'a> Grower<'a> {
 
     /// `rank` is 0 for a root or the smaller sibling, and 1 for the larger.
     fn look_at<S: Vectors>(
-        &self,
+        &mut self,
         simd: S,
         leaf: Leaf,
         rank: usize,
@@ -307,7 +309,10 @@ impl<'a> Grower<'a> {
         let scan = Scan::new(self.settings, leaf.sums, leaf.rows);
         // Residue in a leaf with next to no hessian could overflow LightGBM's count of a bin's rows.
         let counts_fit = scan.rows_per_hessian * RESIDUE * self.root_hessian < f64::from(i32::MAX / 2);
-        if counts_fit { Ok(scan.best_split(simd, &self.layout, (histogram, sibling), drawn)) } else { Err(Declined) }
+        if !counts_fit {
+            return Err(Declined);
+        }
+        Ok(scan.best_split(simd, &self.layout, (histogram, sibling), drawn, &mut self.stretches))
     }
 
     fn keep(&mut self, leaf: Leaf, split: Option<Split>, histogram: Histogram) {

@@ -50,12 +50,10 @@ impl<'a> Builder<'a> {
         let live_blocks = || layout.blocks.iter().zip(live_lanes.iter().copied()).filter(|&(_, live)| live != 0);
         let has_packed = live_blocks().any(|(block, _)| !block.is_spread);
         let mut total = Sums::default();
-        kernel!(simd, {
-            for (block, _) in live_blocks() {
-                lines[block.lines()].fill(Line::default());
-            }
-            self.flagged_sums.fill(FlaggedSums::default());
-        });
+        for (block, _) in live_blocks() {
+            clear(&mut lines[block.lines()]);
+        }
+        self.flagged_sums.fill(FlaggedSums::default());
         for rows in rows.chunks(CHUNK_ROWS) {
             let total = known.is_none().then_some(&mut total);
             let chunk = gather(simd, encoding, (rows, derivatives), &mut self.addends, total);
@@ -93,6 +91,12 @@ impl<'a> Builder<'a> {
         });
         sums
     }
+}
+
+/// Unlike a loop of stores, the C library's `memset` does not first fetch the lines that it overwrites.
+fn clear(lines: &mut [Line]) {
+    // SAFETY: a line holds only doubles, for which all bits zero is 0.0.
+    unsafe { lines.as_mut_ptr().write_bytes(0, lines.len()) }
 }
 
 /// Fetches all that is needed of some rows. With nothing else to do, the processor waits for many of them at once.

@@ -5,13 +5,16 @@
 //! A feature with missing values is also scanned upwards, which leaves them on the right.
 
 mod bins;
+mod near;
+mod survey;
 mod walk;
 
 use fearless_simd::f64x4;
 use fearless_simd::prelude::*;
 
 use self::bins::Bins;
-use self::walk::{Candidates, Exceptions, Walk};
+pub use self::survey::Stretch;
+use self::walk::{Candidates, Exceptions, Falling, Rising};
 use crate::Settings;
 use crate::histogram::{Block, Histogram, Lanes, Layout, MOST_LANES};
 use crate::instructions::{Vectors, kernel};
@@ -62,13 +65,14 @@ impl Scan {
 
     /// Also drops from the live lanes each feature that has no gainful split. With a `sibling`, the histogram arrives
     /// as the parent's, and the sibling's is subtracted on the way. Under `extra_trees`, `drawn_thresholds` holds the
-    /// only threshold of each lane of each block.
+    /// only threshold of each lane of each block. `stretches` is only room to work in.
     pub fn best_split<S: Vectors>(
         &self,
         simd: S,
         layout: &Layout,
         (histogram, sibling): (&mut Histogram, Option<&Histogram>),
         drawn_thresholds: Option<&[Lanes]>,
+        stretches: &mut Vec<Stretch>,
     ) -> Option<Split> {
         kernel!(simd, {
             let mut best = Split::default();
@@ -77,11 +81,11 @@ impl Scan {
                     continue;
                 }
                 let sibling = sibling.map(|sibling| &sibling.lines[block.lines()]);
-                let bins = Bins { lines: &mut histogram.lines[block.lines()], height: block.height, sibling };
+                let bins = Bins::new(&mut histogram.lines[block.lines()], sibling, block.height);
                 let drawn = drawn_thresholds.map(|drawn| &drawn[index]);
                 *live = match block.quads() {
-                    1 => self.block::<S, f64x4<S>>(simd, (block, *live), bins, drawn, &mut best),
-                    _ => self.block::<S, S::Widest>(simd, (block, *live), bins, drawn, &mut best),
+                    1 => self.block::<S, f64x4<S>>(simd, (block, *live), bins, drawn, stretches, &mut best),
+                    _ => self.block::<S, S::Widest>(simd, (block, *live), bins, drawn, stretches, &mut best),
                 };
             }
             (best.gain > 0.0).then_some(best)
@@ -96,11 +100,12 @@ impl Scan {
         (block, live): (&Block, u8),
         mut bins: Bins,
         drawn: Option<&Lanes>,
+        stretches: &mut Vec<Stretch>,
         best: &mut Split,
     ) -> u8 {
-        let mut falling = Walk::<S, V>::new(simd, self, live);
         if block.two_way_lanes & live == 0 && drawn.is_none() {
-            falling.fall(&mut bins, None);
+            let mut falling = Falling::<S, V>::new(simd, self, live, None);
+            falling.run(&mut bins, best.gain, stretches);
             self.offer(block, &falling.candidates(), false, best);
             return falling.gainful_lanes();
         }
@@ -113,16 +118,17 @@ impl Scan {
                 |drawn| V::from_slice(simd, &drawn[..V::LEN]),
             ),
         };
-        falling.fall(&mut bins, Some(exceptions));
+        let mut falling = Falling::<S, V>::new(simd, self, live, Some(exceptions));
+        falling.run(&mut bins, best.gain, stretches);
         let (mut fallen, mut gainful) = (falling.candidates(), falling.gainful_lanes());
 
         if block.two_way_lanes & live != 0 {
-            let mut rising = Walk::<S, V>::new(simd, self, block.two_way_lanes & live);
+            let exceptions = Exceptions { last_bin: V::from_slice(simd, &block.last_thresholds[..V::LEN]), ..exceptions };
+            let mut rising = Rising::<S, V>::new(simd, self, block.two_way_lanes & live, Some(exceptions));
             if block.derived_first_lanes & live != 0 {
                 rising.start_from_rest(&mut bins, block.derived_first_lanes);
             }
-            let last_bin = V::from_slice(simd, &block.last_thresholds[..V::LEN]);
-            rising.rise(&mut bins, Exceptions { last_bin, ..exceptions });
+            rising.run(&mut bins, best.gain.max(fallen.gain.reduce_max()), stretches);
             gainful |= rising.gainful_lanes();
             // The rising scan must beat the falling one as LightGBM has stored it, which is less the floor.
             let to_beat = fallen.gain.simd_gt(0.0).select(fallen.gain + self.floor, V::splat(simd, f64::NEG_INFINITY));

@@ -1,9 +1,12 @@
 //! A scan in one direction, with one feature in each lane.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::Scan;
 use super::bins::Bins;
+use super::near::Near;
 use crate::instructions::Vectors;
 use crate::sums::EPSILON;
 
@@ -27,41 +30,43 @@ pub struct Exceptions<V> {
     pub drawn_threshold: Option<V>,
 }
 
-pub struct Walk<S: Vectors, V: SimdFloat<S, Element = f64>> {
-    simd: S,
+pub type Falling<S, V> = Walk<S, V, false>;
+pub type Rising<S, V> = Walk<S, V, true>;
+
+/// A rising walk passes the bins from bin 0 up to the last but one, and a falling one from the last down to bin 1.
+pub struct Walk<S: Vectors, V: SimdFloat<S, Element = f64>, const RISES: bool> {
+    pub(super) simd: S,
     /// A copy, which the compiler can keep in registers.
-    scan: Scan,
-    /// The sums of the bins that have been passed: the near side.
-    gradient: V,
-    hessian: V,
-    rows: V,
+    pub(super) scan: Scan,
+    exceptions: Option<Exceptions<V>>,
+    pub(super) near: Near<V>,
     /// The least by which the far side has been large enough while the near side was. LightGBM leaves a feature as soon
     /// as this is negative, even if rounding would make the far side larger again.
-    far_margin: V,
-    /// The lanes that have met a gain that is not a number. It keeps its feature live, though it never wins.
-    undefined: V::Mask,
+    pub(super) far_margin: V,
+    /// The lanes that stay live whatever `best` says: by a survey, or by a gain that is not a number and never wins.
+    pub(super) stay_live: V::Mask,
+    /// It is exact in every lane that could hold the leaf's best split, and too high in none.
     pub best: Candidates<V>,
 }
 
-impl<S: Vectors, V: SimdFloat<S, Element = f64>> Walk<S, V> {
+impl<S: Vectors, V: SimdFloat<S, Element = f64>, const RISES: bool> Walk<S, V, RISES> {
     #[inline(always)]
-    pub fn new(simd: S, scan: &Scan, lanes: u8) -> Self {
+    pub fn new(simd: S, scan: &Scan, lanes: u8, exceptions: Option<Exceptions<V>>) -> Self {
         let zero = V::splat(simd, 0.0);
         Self {
             simd,
             scan: *scan,
-            gradient: zero,
-            hessian: V::splat(simd, EPSILON),
-            rows: zero,
+            exceptions,
+            near: Near { gradient: zero, hessian: V::splat(simd, EPSILON), rows: zero },
             far_margin: V::Mask::from_bitmask(simd, lanes.into()).select(zero, V::splat(simd, -1.0)),
-            undefined: V::Mask::splat(simd, false),
+            stay_live: V::Mask::splat(simd, false),
             best: Candidates { gain: V::splat(simd, scan.floor), gradient: zero, hessian: zero, threshold: zero },
         }
     }
 
     #[inline(always)]
     pub fn gainful_lanes(&self) -> u8 {
-        (self.undefined | self.best.gain.simd_gt(self.scan.floor)).to_bitmask() as u8
+        (self.stay_live | self.best.gain.simd_gt(self.scan.floor)).to_bitmask() as u8
     }
 
     /// The candidates, with the floor taken off their gains. A lane that found nothing has a gain of 0.
@@ -76,115 +81,103 @@ impl<S: Vectors, V: SimdFloat<S, Element = f64>> Walk<S, V> {
         let mut gradient = V::splat(self.simd, self.scan.total.gradient);
         let mut hessian = V::splat(self.simd, self.scan.total.hessian - EPSILON);
         let mut rows = V::splat(self.simd, self.scan.rows);
-        for bin in 1..bins.height {
+        for bin in 1..bins.height() {
             let (bin_gradient, bin_hessian) = bins.read::<S, V>(self.simd, bin);
             gradient -= bin_gradient;
             hessian -= bin_hessian;
-            rows -= self.rows_of(bin_hessian);
+            rows -= self.scan.rows_of::<S, V>(bin_hessian);
         }
         let lanes = V::Mask::from_bitmask(self.simd, lanes.into());
-        self.gradient = lanes.select(gradient, self.gradient);
-        self.hessian = lanes.select(hessian, self.hessian);
-        self.rows = lanes.select(rows, self.rows);
+        self.near.gradient = lanes.select(gradient, self.near.gradient);
+        self.near.hessian = lanes.select(hessian, self.near.hessian);
+        self.near.rows = lanes.select(rows, self.near.rows);
     }
 
-    /// Passes the bins from the last down to bin 1.
+    /// Takes some steps, and tries each threshold as LightGBM does. Returns the end of the steps that it needed.
     #[inline(always)]
-    pub fn fall(&mut self, bins: &mut Bins, exceptions: Option<Exceptions<V>>) {
-        let (mut bin, mut position) = (bins.height, V::splat(self.simd, bins.height as f64 - 1.0));
-        while bin > 1 {
-            bin -= 1;
-            let threshold = position - 1.0;
-            if !self.step(bins.read::<S, V>(self.simd, bin), position, threshold, exceptions) {
-                break;
+    pub(super) fn weigh(&mut self, bins: &mut Bins, steps: Range<usize>) -> usize {
+        for step in steps.clone() {
+            let bin = Self::bin(bins.height(), step);
+            self.add(bin, bins.read::<S, V>(self.simd, bin));
+            let allowed = self.allowed(bin, &{ self.near });
+            if allowed.any_true() {
+                self.keep_better(bin, allowed);
+            } else if !self.can_go_on() {
+                return step + 1;
             }
-            position = threshold;
         }
-        bins.finish_subtracting::<S, V>(self.simd, bin);
+        steps.end
     }
 
-    /// Passes the bins from bin 0 up to the last but one.
+    /// The bin that a step passes, out of `height`.
     #[inline(always)]
-    pub fn rise(&mut self, bins: &mut Bins, exceptions: Exceptions<V>) {
-        let mut position = V::splat(self.simd, 0.0);
-        for bin in 0..bins.height - 1 {
-            if !self.step(bins.read::<S, V>(self.simd, bin), position, position, Some(exceptions)) {
-                break;
+    pub(super) fn bin(height: usize, step: usize) -> usize {
+        if RISES { step } else { height - 1 - step }
+    }
+
+    #[inline(always)]
+    pub(super) fn can_go_on(&self) -> bool {
+        self.far_margin.simd_ge(0.0).any_true()
+    }
+
+    #[inline(always)]
+    pub(super) fn tries_one_threshold(&self) -> bool {
+        matches!(self.exceptions, Some(Exceptions { drawn_threshold: Some(_), .. }))
+    }
+
+    /// Moves a bin to the near side.
+    #[inline(always)]
+    pub(super) fn add(&mut self, bin: usize, (mut gradient, mut hessian): (V, V)) {
+        if let Some(exceptions) = &self.exceptions {
+            let (counts, zero) = (self.counts(bin, exceptions), V::splat(self.simd, 0.0));
+            (gradient, hessian) = (counts.select(gradient, zero), counts.select(hessian, zero));
+        }
+        self.near.gradient += gradient;
+        self.near.hessian += hessian;
+        self.near.rows += self.scan.rows_of::<S, V>(hessian);
+    }
+
+    /// The lanes that may be divided behind a bin, where their near side is `near`. Bins must come in the walk's order.
+    #[inline(always)]
+    pub(super) fn allowed(&mut self, bin: usize, near: &Near<V>) -> V::Mask {
+        let near_fits = self.scan.fits::<S, V>(near.rows, near.hessian);
+        self.far_margin = near_fits.select(self.far_margin.min(self.scan.far_margin(self.simd, near)), self.far_margin);
+        let mut allowed = near_fits & self.far_margin.simd_ge(0.0);
+        if let Some(exceptions) = &self.exceptions {
+            allowed &= self.counts(bin, exceptions);
+            if let Some(drawn) = exceptions.drawn_threshold {
+                allowed &= drawn.simd_eq(self.threshold(bin));
             }
-            position += 1.0;
         }
+        allowed
     }
 
-    /// Passes the bin at `position`, and tries the threshold behind it. Returns false once no lane can go on.
+    /// The lanes in which a bin is added.
     #[inline(always)]
-    fn step(
-        &mut self,
-        (gradient, hessian): (V, V),
-        position: V,
-        threshold: V,
-        exceptions: Option<Exceptions<V>>,
-    ) -> bool {
-        let allowed = match exceptions {
-            None => self.add(gradient, hessian),
-            Some(Exceptions { skipped_bin, last_bin, drawn_threshold }) => {
-                let zero = V::splat(self.simd, 0.0);
-                let counts = position.simd_ne(skipped_bin) & position.simd_le(last_bin);
-                let allowed = self.add(counts.select(gradient, zero), counts.select(hessian, zero)) & counts;
-                match drawn_threshold {
-                    Some(drawn) => allowed & drawn.simd_eq(threshold),
-                    None => allowed,
-                }
-            }
-        };
-        if !allowed.any_true() {
-            return self.far_margin.simd_ge(0.0).any_true();
-        }
-        self.weigh(allowed, threshold);
-        true
+    fn counts(&self, bin: usize, exceptions: &Exceptions<V>) -> V::Mask {
+        let position = V::splat(self.simd, f64::from(bin as i32));
+        position.simd_ne(exceptions.skipped_bin) & position.simd_le(exceptions.last_bin)
     }
 
+    /// The threshold behind a bin.
     #[inline(always)]
-    fn rows_of(&self, hessian: V) -> V {
-        (hessian * self.scan.rows_per_hessian + 0.5).trunc()
-    }
-
-    #[inline(always)]
-    fn far_hessian(&self) -> V {
-        V::splat(self.simd, self.scan.total.hessian) - self.hessian
-    }
-
-    /// Moves a bin to the near side, and returns the lanes in which both sides are large enough.
-    #[inline(always)]
-    fn add(&mut self, gradient: V, hessian: V) -> V::Mask {
-        let Scan { rows, least_rows, least_hessian, .. } = self.scan;
-        self.gradient += gradient;
-        self.hessian += hessian;
-        self.rows += self.rows_of(hessian);
-        // The sign of a rounded difference is exact.
-        let near_margin = (self.rows - least_rows).min(self.hessian - least_hessian);
-        let far_margin = (V::splat(self.simd, rows - least_rows) - self.rows).min(self.far_hessian() - least_hessian);
-        self.far_margin = near_margin.simd_ge(0.0).select(self.far_margin.min(far_margin), self.far_margin);
-        near_margin.min(self.far_margin).simd_ge(0.0)
+    fn threshold(&self, bin: usize) -> V {
+        V::splat(self.simd, f64::from(if RISES { bin as i32 } else { bin as i32 - 1 }))
     }
 
     /// Tries the present division in the `allowed` lanes. Of equal gains, the first stays.
     #[inline(always)]
-    fn weigh(&mut self, allowed: V::Mask, threshold: V) {
-        let Scan { total, lambda_l1, lambda_l2, least_hessian, .. } = self.scan;
-        let (mut near, mut far) = (self.gradient, V::splat(self.simd, total.gradient) - self.gradient);
-        if lambda_l1 > 0.0 {
-            (near, far) = ((near.abs() - lambda_l1).max(0.0), (far.abs() - lambda_l1).max(0.0));
-        }
-        let gain = near * near / (self.hessian + lambda_l2) + far * far / (self.far_hessian() + lambda_l2);
-        if least_hessian == 0.0 {
-            self.undefined |= allowed & gain.simd_ne(gain);
+    fn keep_better(&mut self, bin: usize, allowed: V::Mask) {
+        let gain = self.scan.gain(self.simd, &self.near);
+        if self.scan.least_hessian == 0.0 {
+            self.stay_live |= allowed & gain.simd_ne(gain);
         }
         let is_better = allowed & gain.simd_gt(self.best.gain);
         self.best = Candidates {
             gain: is_better.select(gain, self.best.gain),
-            gradient: is_better.select(self.gradient, self.best.gradient),
-            hessian: is_better.select(self.hessian, self.best.hessian),
-            threshold: is_better.select(threshold, self.best.threshold),
+            gradient: is_better.select(self.near.gradient, self.best.gradient),
+            hessian: is_better.select(self.near.hessian, self.best.hessian),
+            threshold: is_better.select(self.threshold(bin), self.best.threshold),
         };
     }
 }
