@@ -168,6 +168,8 @@ impl<'a> Booster<'a> {
     }
 
     fn list_rows(&mut self) {
-        self.bag_rows = self.state.draws.list_rows(self.table, &mut self.listed_rows, &mut self.spare_rows);
+        self.bag_rows = with_vectors!(self.instructions, simd => {
+            self.state.draws.list_rows(simd, self.table, &mut self.listed_rows, &mut self.spare_rows)
+        });
     }
 }

@@ -17,7 +17,17 @@ pub fn partition<S: Vectors>(simd: S, table: &Table, rule: Rule, rows: &mut [u32
         Column::Narrow(codes) => codes.as_slice(),
         Column::Wide(codes) => return divide(rows, spare, |row| codes[row].wrapping_add(shift) <= limit),
     };
-    let (shift, limit) = (shift as u8, limit as u8);
+    partition_by_codes(simd, codes, (shift as u8, limit as u8), rows, spare)
+}
+
+/// Like [`partition`]. A row goes left if its code plus the shift, wrapping round, is at most the limit.
+pub fn partition_by_codes<S: Vectors>(
+    simd: S,
+    codes: &[u8],
+    (shift, limit): (u8, u8),
+    rows: &mut [u32],
+    spare: &mut [u32],
+) -> usize {
     kernel!(simd, {
         let (mut done, mut left) = (0, 0);
         while S::COMPRESSES && done + BATCH_ROWS <= rows.len() {
@@ -45,7 +55,7 @@ fn goes_left<S: Vectors>(simd: S, codes: &[u8], (shift, limit): (u8, u8), batch:
         fetched.copy_from_slice(&codes[first..=last]);
     } else {
         for (code, &row) in fetched.iter_mut().zip(batch) {
-            // SAFETY: the booster lists only rows of its table, and a column has a code for each. The volatile read
+            // SAFETY: the booster lists only rows of its table, and every caller has a code for each row listed. The volatile read
             // keeps the compiler from assembling a vector byte by byte, which is slower than storing the bytes.
             *code = unsafe { codes.as_ptr().add(row as usize).read_volatile() };
         }
@@ -59,7 +69,7 @@ fn goes_left<S: Vectors>(simd: S, codes: &[u8], (shift, limit): (u8, u8), batch:
 
 /// Like [`partition`], for any test.
 #[inline(always)]
-pub fn divide(rows: &mut [u32], spare: &mut [u32], goes_left: impl Fn(usize) -> bool) -> usize {
+fn divide(rows: &mut [u32], spare: &mut [u32], goes_left: impl Fn(usize) -> bool) -> usize {
     divide_from((0, 0), rows, spare, goes_left)
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::instructions::{Vectors, kernel};
-use crate::partition::divide;
+use crate::partition::partition_by_codes;
 use crate::random::{LONGEST_JUMP, Lcg, SHORT_RANGE};
 use crate::{Bagging, Settings, Table};
 
@@ -14,8 +14,8 @@ const ROWS_PER_STREAM: usize = LONGEST_JUMP;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draws {
     row_streams: Vec<Lcg>,
-    /// For each training row, whether it is in the bag. Empty until the first bag is drawn.
-    in_bag: Vec<bool>,
+    /// For each training row, 1 if the bag leaves it out and otherwise 0. Empty until the first bag is drawn.
+    left_out: Vec<u8>,
     feature_stream: Lcg,
     /// One for each feature under `extra_trees`.
     pub threshold_streams: Vec<Lcg>,
@@ -28,7 +28,7 @@ impl Draws {
         let with_thresholds = table.features.iter().filter(|_| settings.extra_trees);
         let mut draws = Self {
             row_streams: (0..blocks).map(|block| Lcg::numbered(seeds.bagging, block)).collect(),
-            in_bag: Vec::new(),
+            left_out: Vec::new(),
             feature_stream: Lcg::new(seeds.feature_fraction),
             threshold_streams: with_thresholds
                 .map(|feature| Lcg::numbered(seeds.extra_trees, feature.stream))
@@ -43,7 +43,7 @@ impl Draws {
     pub fn fits(&self, fresh: &Self, table: &Table) -> bool {
         self.row_streams.len() == fresh.row_streams.len()
             && self.threshold_streams.len() == fresh.threshold_streams.len()
-            && [0, table.training_rows()].contains(&self.in_bag.len())
+            && [0, table.training_rows()].contains(&self.left_out.len())
     }
 
     /// The features of the next tree, in rising order. `None` if every tree has them all.
@@ -55,32 +55,32 @@ impl Draws {
 
     /// LightGBM counts only the rounds that found a split, and keeps for ever a bag that holds every row.
     pub fn bag_is_due(&self, bagging: Bagging, fruitful_rounds: u32) -> bool {
-        self.in_bag.is_empty() || (fruitful_rounds.is_multiple_of(bagging.every) && self.in_bag.contains(&false))
+        self.left_out.is_empty() || (fruitful_rounds.is_multiple_of(bagging.every) && self.left_out.contains(&1))
     }
 
     pub fn draw_bag<S: Vectors>(&mut self, simd: S, bagging: Bagging, labels: &[f32]) {
         let bound = |fraction: f64| (fraction * f64::from(SHORT_RANGE)).ceil() as u32;
         let (positive_bound, negative_bound) = (bound(bagging.positive_fraction), bound(bagging.negative_fraction));
-        self.in_bag.resize(labels.len(), false);
+        self.left_out.resize(labels.len(), 0);
         kernel!(simd, {
             let mut draws = [0; ROWS_PER_STREAM];
-            let blocks = self.in_bag.chunks_mut(ROWS_PER_STREAM).zip(labels.chunks(ROWS_PER_STREAM));
-            for ((in_bag, labels), stream) in blocks.zip(&mut self.row_streams) {
+            let blocks = self.left_out.chunks_mut(ROWS_PER_STREAM).zip(labels.chunks(ROWS_PER_STREAM));
+            for ((left_out, labels), stream) in blocks.zip(&mut self.row_streams) {
                 stream.shorts(&mut draws[..labels.len()]);
-                for ((in_bag, &label), &draw) in in_bag.iter_mut().zip(labels).zip(&draws) {
-                    *in_bag = draw < if label > 0.0 { positive_bound } else { negative_bound };
+                for ((left_out, &label), &draw) in left_out.iter_mut().zip(labels).zip(&draws) {
+                    *left_out = u8::from(draw >= if label > 0.0 { positive_bound } else { negative_bound });
                 }
             }
         });
     }
 
     /// Lists every row of the table with those of the bag first, and returns the number of those.
-    pub fn list_rows(&self, table: &Table, rows: &mut Vec<u32>, spare: &mut [u32]) -> usize {
+    pub fn list_rows<S: Vectors>(&self, simd: S, table: &Table, rows: &mut Vec<u32>, spare: &mut [u32]) -> usize {
         rows.clear();
         rows.extend(0..table.rows() as u32);
-        match self.in_bag.as_slice() {
+        match self.left_out.as_slice() {
             [] => table.training_rows(),
-            in_bag => divide(&mut rows[..in_bag.len()], spare, |row| in_bag[row]),
+            left_out => partition_by_codes(simd, left_out, (0, 0), &mut rows[..left_out.len()], spare),
         }
     }
 }

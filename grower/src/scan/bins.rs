@@ -60,7 +60,13 @@ impl<'a> Bins<'a> {
     }
 
     #[inline(always)]
-    fn half<S: Vectors, V: SimdFloat<S, Element = f64>>(&mut self, simd: S, quad: usize, bin: usize, start: usize) -> V {
+    fn half<S: Vectors, V: SimdFloat<S, Element = f64>>(
+        &mut self,
+        simd: S,
+        quad: usize,
+        bin: usize,
+        start: usize,
+    ) -> V {
         let doubles = &mut self.quads[quad][bin].0.as_flattened_mut()[start..start + V::LEN];
         let mut cells = V::from_slice(simd, doubles);
         if let Some(sibling) = self.sibling {

@@ -123,7 +123,8 @@ impl Scan {
         let (mut fallen, mut gainful) = (falling.candidates(), falling.gainful_lanes());
 
         if block.two_way_lanes & live != 0 {
-            let exceptions = Exceptions { last_bin: V::from_slice(simd, &block.last_thresholds[..V::LEN]), ..exceptions };
+            let exceptions =
+                Exceptions { last_bin: V::from_slice(simd, &block.last_thresholds[..V::LEN]), ..exceptions };
             let mut rising = Rising::<S, V>::new(simd, self, block.two_way_lanes & live, Some(exceptions));
             if block.derived_first_lanes & live != 0 {
                 rising.start_from_rest(&mut bins, block.derived_first_lanes);
