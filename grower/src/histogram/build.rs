@@ -4,14 +4,14 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x2, f64x8};
 
-use super::encoding::{CELLS_PER_STEP, Encoding, Lists, Places, SPARE_LINES};
+use super::encoding::{CELLS_PER_STEP, COPIED_BYTES, Encoding, Lists, Places, SPARE_LINES};
 use super::flagged::{self, FLAGS_PER_BYTE, FlaggedSums};
 use super::{Block, Cell, Histogram, Layout, Line, QUAD_LANES};
 use crate::instructions::{Vectors, kernel, prefetch};
 use crate::sums::{Derivatives, Sums};
 
 /// Rows are taken in chunks that stay in a near cache while each quad passes over them.
-const CHUNK_ROWS: usize = 1024;
+const CHUNK_ROWS: usize = 512;
 /// In a table of fewer rows, all are in a near cache already.
 const FEWEST_PREFETCHED_ROWS: usize = 16_384;
 /// The processor fetches ahead by itself in a chunk that has at least one in so many of the rows that it spans.
@@ -21,6 +21,8 @@ pub struct Builder<'a> {
     encoding: &'a Encoding,
     /// The derivatives of a chunk's rows, in its order.
     addends: Vec<Cell>,
+    /// Their records, unless those lie together already.
+    records: Vec<u8>,
     flagged_sums: Vec<FlaggedSums>,
 }
 
@@ -29,12 +31,15 @@ pub struct Builder<'a> {
 struct Chunk<'a> {
     rows: &'a [u32],
     addends: &'a [Cell],
+    /// It starts with the record of each row in turn.
+    records: &'a [u8],
 }
 
 impl<'a> Builder<'a> {
     pub fn new(encoding: &'a Encoding) -> Self {
         let flagged_sums = vec![FlaggedSums::default(); encoding.flagged_cells.len().div_ceil(FLAGS_PER_BYTE)];
-        Self { encoding, addends: vec![[0.0; 2]; CHUNK_ROWS], flagged_sums }
+        let records = vec![0; CHUNK_ROWS * encoding.record_width + COPIED_BYTES];
+        Self { encoding, addends: vec![[0.0; 2]; CHUNK_ROWS], records, flagged_sums }
     }
 
     /// Fills the live lanes of `histogram`, and returns the leaf's sums. Those are `known` for all but a root.
@@ -56,10 +61,10 @@ impl<'a> Builder<'a> {
         self.flagged_sums.fill(FlaggedSums::default());
         for rows in rows.chunks(CHUNK_ROWS) {
             let total = known.is_none().then_some(&mut total);
-            let chunk = gather(simd, encoding, (rows, derivatives), &mut self.addends, total);
+            let chunk = gather(simd, encoding, (rows, derivatives), (&mut self.addends, &mut self.records), total);
             if has_packed {
-                let records = (encoding.records.as_slice(), encoding.record_width);
-                flagged::add(simd, records, rows, chunk.addends, &mut self.flagged_sums);
+                let records = (chunk.records, encoding.record_width);
+                flagged::add(simd, records, chunk.addends, &mut self.flagged_sums);
                 match &encoding.listed_places {
                     Places::Short(places) => add_listed(simd, encoding, places, chunk, lines),
                     Places::Long(places) => add_listed(simd, encoding, places, chunk, lines),
@@ -102,9 +107,9 @@ fn clear(lines: &mut [Line]) {
 /// Fetches all that is needed of some rows. With nothing else to do, the processor waits for many of them at once.
 fn gather<'c, S: Vectors>(
     simd: S,
-    encoding: &Encoding,
+    encoding: &'c Encoding,
     (rows, derivatives): (&'c [u32], &[Derivatives]),
-    addends: &'c mut [Cell],
+    (addends, copies): (&'c mut [Cell], &'c mut [u8]),
     total: Option<&mut Sums>,
 ) -> Chunk<'c> {
     let (addends, derivatives) = (&mut addends[..rows.len()], &derivatives[..encoding.rows]);
@@ -129,7 +134,26 @@ fn gather<'c, S: Vectors>(
             }
         }
     });
-    Chunk { rows, addends }
+    Chunk { rows, addends, records: gather_records(simd, encoding, rows, copies) }
+}
+
+/// The records of some rows, one after another. Each pass over them then reads few cache lines, and in order.
+fn gather_records<'c, S: Vectors>(simd: S, encoding: &'c Encoding, rows: &[u32], copies: &'c mut [u8]) -> &'c [u8] {
+    let (width, first, last) = (encoding.record_width, rows[0] as usize, rows[rows.len() - 1] as usize);
+    if last - first + 1 == rows.len() {
+        return &encoding.records[first * width..];
+    }
+    kernel!(simd, {
+        let (records, copies, width) = (encoding.records.as_slice(), &mut *copies, width);
+        // A record's last piece spills into the next record, whose first piece is copied later.
+        for piece in (0..width).step_by(COPIED_BYTES).rev() {
+            for (index, &row) in rows.iter().enumerate() {
+                let (from, to) = (row as usize * width + piece, index * width + piece);
+                copies[to..to + COPIED_BYTES].copy_from_slice(&records[from..from + COPIED_BYTES]);
+            }
+        }
+    });
+    copies
 }
 
 #[inline(always)]
@@ -156,13 +180,12 @@ fn add_spread<S: Vectors, const LANES: usize>(
 ) {
     let places: [usize; LANES] =
         std::array::from_fn(|lane| encoding.spread_places[features[lane] as usize].unwrap_or(0));
-    let (records, width, lines) = (encoding.records.as_slice(), encoding.record_width, &mut lines[..256]);
+    let (records, width, lines) = (chunk.records, encoding.record_width, &mut lines[..256]);
     kernel!(simd, {
         let (places, records, width, lines) = (places, records, width, &mut lines[..256]);
-        for (&row, &addend) in chunk.rows.iter().zip(chunk.addends) {
-            let addend = f64x2::simd_from(simd, addend);
-            // SAFETY: a chunk holds training rows, each has `width` bytes, and a place is one of them.
-            let bins = places.map(|place| unsafe { *records.get_unchecked(row as usize * width + place) });
+        assert!(places.iter().all(|&place| place < width));
+        for (record, &addend) in records.chunks_exact(width).zip(chunk.addends) {
+            let (addend, bins) = (f64x2::simd_from(simd, addend), places.map(|place| record[place]));
             for (lane, bin) in bins.into_iter().enumerate() {
                 let cell = &mut lines[usize::from(bin)].0[lane];
                 *cell = (f64x2::simd_from(simd, *cell) + addend).into();

@@ -21,6 +21,8 @@ const MOST_IMPLIED_SHARE: f64 = 0.5;
 pub const SPARE_LINES: usize = 8;
 /// Lists of uneven length are padded to a multiple of this.
 pub const CELLS_PER_STEP: usize = 4;
+/// Records are copied in pieces of this size, so that many bytes follow the last one.
+pub const COPIED_BYTES: usize = 32;
 /// If padding all lists to the longest leaves this share of real cells, that beats a mispredicted end of each list.
 const LEAST_EVEN_FILL: f64 = 0.5;
 /// The time that a row's list takes beside that of its cells, in listed cells.
@@ -100,7 +102,8 @@ impl Encoding {
 
         let flag_bytes = flagged_cells.len().div_ceil(FLAGS_PER_BYTE);
         let record_width = flag_bytes + spread.len();
-        let (mut records, mut spread_places) = (vec![0; rows * record_width], vec![None; features.len()]);
+        let (mut records, mut spread_places) =
+            (vec![0; rows * record_width + COPIED_BYTES], vec![None; features.len()]);
         for (place, &index) in (flag_bytes..).zip(&spread) {
             spread_places[index] = Some(place);
             for (record, bin) in records.chunks_exact_mut(record_width).zip(source.bins(index)) {

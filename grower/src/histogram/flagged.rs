@@ -21,28 +21,23 @@ static FACTORS: [[f64; 4]; 16] = {
     factors
 };
 
-/// Adds rows to `sums`. A row's record is `width` bytes of `records`, and starts with one byte for each of `sums`.
-pub fn add<S: Vectors>(
-    simd: S,
-    (records, width): (&[u8], usize),
-    rows: &[u32],
-    addends: &[Cell],
-    sums: &mut [FlaggedSums],
-) {
+/// Adds a row for each addend to `sums`. A row's record is `width` bytes of `records`, and starts with one byte for
+/// each of `sums`.
+pub fn add<S: Vectors>(simd: S, (records, width): (&[u8], usize), addends: &[Cell], sums: &mut [FlaggedSums]) {
     let mut first = 0;
     while first < sums.len() {
         let (records, sums) = ((&records[first..], width), &mut sums[first..]);
         // Each pass takes as many bytes as there are registers for.
         first += match (sums.len(), S::HAS_MASKS) {
-            (8.., true) => pass::<S, 8, 8>(simd, records, rows, addends, sums),
-            (6.., true) => pass::<S, 6, 6>(simd, records, rows, addends, sums),
-            (4.., true) => pass::<S, 4, 4>(simd, records, rows, addends, sums),
-            (3, true) => pass::<S, 3, 3>(simd, records, rows, addends, sums),
-            (2, true) => pass::<S, 2, 2>(simd, records, rows, addends, sums),
-            (_, true) => pass::<S, 1, 1>(simd, records, rows, addends, sums),
-            (3.., false) => pass::<S, 3, 6>(simd, records, rows, addends, sums),
-            (2, false) => pass::<S, 2, 4>(simd, records, rows, addends, sums),
-            (_, false) => pass::<S, 1, 2>(simd, records, rows, addends, sums),
+            (8.., true) => pass::<S, 8, 8>(simd, records, addends, sums),
+            (6.., true) => pass::<S, 6, 6>(simd, records, addends, sums),
+            (4.., true) => pass::<S, 4, 4>(simd, records, addends, sums),
+            (3, true) => pass::<S, 3, 3>(simd, records, addends, sums),
+            (2, true) => pass::<S, 2, 2>(simd, records, addends, sums),
+            (_, true) => pass::<S, 1, 1>(simd, records, addends, sums),
+            (3.., false) => pass::<S, 3, 6>(simd, records, addends, sums),
+            (2, false) => pass::<S, 2, 4>(simd, records, addends, sums),
+            (_, false) => pass::<S, 1, 2>(simd, records, addends, sums),
         };
     }
 }
@@ -51,7 +46,6 @@ pub fn add<S: Vectors>(
 fn pass<S: Vectors, const BYTES: usize, const VECTORS: usize>(
     simd: S,
     (records, width): (&[u8], usize),
-    rows: &[u32],
     addends: &[Cell],
     sums: &mut [FlaggedSums],
 ) -> usize {
@@ -64,8 +58,8 @@ fn pass<S: Vectors, const BYTES: usize, const VECTORS: usize>(
                 *vector = S::Widest::from_slice(simd, &sums[bit..][..lanes]);
             }
         }
-        for (&row, &[gradient, hessian]) in rows.iter().zip(addends) {
-            let start = row as usize * width;
+        for (row, &[gradient, hessian]) in addends.iter().enumerate() {
+            let start = row * width;
             let bytes = &records[start..start + BYTES];
             let addends = [S::Widest::splat(simd, gradient), S::Widest::splat(simd, hessian)];
             for (index, pair) in held.iter_mut().enumerate() {
