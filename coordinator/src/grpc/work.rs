@@ -83,8 +83,12 @@ impl Work for Service {
 
     async fn heartbeat(&self, request: Request<wire::HeartbeatRequest>) -> Reply<wire::HeartbeatReply> {
         let wire::HeartbeatRequest { worker, leases, benched } = request.into_inner();
-        let (holder, leases) = (holder(worker)?, leases.into_iter().map(Lease::from).collect());
+        let (holder, leases) = (holder(worker)?, Vec::from_iter(leases.into_iter().map(Lease::from)));
         let benched = benched.map(|reason| clipped(&reason, LONGEST_REASON));
+        // An idle worker's heartbeat changes nothing in the database, so it needs no task of its own.
+        if leases.is_empty() && self.0.presence.hear(&holder, benched.as_deref()) {
+            return Ok(Response::new(wire::HeartbeatReply { abandon: Vec::new(), pace: Some(pace(&self.0)) }));
+        }
         self.to_the_end(|app| async move {
             let abandon = app.heartbeat(&holder, leases, benched.as_deref()).await?;
             let abandon = abandon.into_iter().map(Into::into).collect();

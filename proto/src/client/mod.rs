@@ -22,8 +22,9 @@ use crate::wire::watch_client::WatchClient;
 use crate::wire::work_client::WorkClient;
 use crate::{ClientError, DEFAULT_ADDRESS, MAX_MESSAGE_BYTES, Malformed, Status, Token, wire};
 
-/// A connection that has gone silent is dropped after these two together, which is less than a lease.
-const PING_AFTER: Duration = Duration::from_secs(4);
+/// It is longer than the usual pause between heartbeats, so that a worker whose link is sound sends no pings.
+const PING_AFTER: Duration = Duration::from_secs(6);
+/// A connection that has gone silent is dropped after this and [`PING_AFTER`] together, which is less than a lease.
 const PING_TIMEOUT: Duration = Duration::from_secs(8);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(8);
 /// For calls that do little work. It ends the wait for a coordinator that answers pings while its database hangs.
