@@ -17,6 +17,8 @@ const SECONDS_PER_LEAF: f64 = 200e-9;
 /// Metrics at one tree count.
 const SECONDS_PER_SCORED_ROW: f64 = 45e-9;
 const SECONDS_PER_BINNED_VALUE: f64 = 60e-9;
+/// Sending, storing, analysing and writing out.
+const SECONDS_PER_KEPT_RESULT: f64 = 200e-6;
 /// LightGBM itself over the grower.
 const LIGHTGBM_SLOWDOWN: f64 = 4.0;
 /// Summing a feature with this many bins, or more, takes the full time.
@@ -142,6 +144,11 @@ fn usual_rounds(params: &Params, rounds: u32) -> f64 {
         0.0 => rounds.into(),
         patience => (patience + BEST_ROUND_AT_UNIT_RATE / params.number(LEARNING_RATE)).min(rounds.into()),
     }
+}
+
+/// Seconds on one core for all that happens to so many results after training. Only a short study notices them.
+pub fn keeping_seconds(results: u64) -> f64 {
+    results as f64 * SECONDS_PER_KEPT_RESULT
 }
 
 /// The peak memory of analysing so many results.

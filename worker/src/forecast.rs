@@ -113,13 +113,15 @@ async fn amounts(
         .map_err(io::Error::other)?;
     let peaks = plan::peaks(study, dataset);
     let longest = jobs.iter().map(|job| job.cost).fold(0.0, f64::max).min(cost_left);
+    let results_new = results_total - results_recorded;
+    let cpu_seconds = seconds_per_cost * cost_left + cost::keeping_seconds(results_new);
     Ok(Amounts {
-        results_new: results_total - results_recorded,
+        results_new,
         runs,
         jobs: job_count,
-        cpu_seconds: seconds_per_cost * cost_left,
+        cpu_seconds,
         // However many cores there are, a job has one.
-        seconds: seconds_per_cost * longest.max(cost_left / slots as f64),
+        seconds: (seconds_per_cost * longest).max(cpu_seconds / slots as f64),
         memory_bytes: if matches!(trainer.engine(), Engine::Lightgbm) { peaks.bytes_on_lightgbm } else { peaks.bytes },
         longest_run_seconds: seconds_per_cost * peaks.seconds.min(longest),
         ..counts
