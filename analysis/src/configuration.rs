@@ -113,19 +113,22 @@ impl Part {
     pub fn typical_dataset(&self, group: usize, metric: usize, pick: &crate::Pick) -> Option<usize> {
         let place = |dataset: usize| {
             let (results, (node, cell)) = (&self.datasets[dataset], self.pick_cell(dataset, pick)?);
-            if pick.positions.iter().any(|&(parameter, _)| !results.axes[parameter].rules.is_empty()) {
+            if self.depends_on_size(dataset, pick) {
                 return Some((results.characteristics.get("num_rows").copied().unwrap_or(0.0), dataset));
             }
-            let loss = |node: usize, cell| {
-                Some(self.metrics[metric].loss(results.grids[node].score(cell, metric, Rows::Test)?))
-            };
-            let picked = loss(node, cell)?;
-            let defaults = results.grids[0].find(&[]).and_then(|cell| loss(0, cell));
+            let loss = |score| self.metrics[metric].loss(score);
+            let picked = loss(results.grids[node].score(cell, metric, Rows::Test)?);
+            let defaults = results.grids[0].at(&[], metric, Rows::Test).map(loss);
             Some((defaults.map_or(0.0, |defaults| defaults - picked), dataset))
         };
         let mut datasets: Vec<_> = self.with_results(group).filter_map(place).collect();
         datasets.sort_by(|a, b| a.0.total_cmp(&b.0));
         datasets.get(datasets.len().saturating_sub(1) / 2).map(|&(_, dataset)| dataset)
+    }
+
+    /// Whether any of a pick's values comes from a rule of the dataset's size.
+    pub(crate) fn depends_on_size(&self, dataset: usize, pick: &crate::Pick) -> bool {
+        pick.positions.iter().any(|&(parameter, _)| !self.datasets[dataset].axes[parameter].rules.is_empty())
     }
 
     /// The node and the cell that a pick is on one dataset.

@@ -75,7 +75,7 @@ def test_classes_keep_their_type(classes):
     model = coppice.fit(frame, target="y", quiet=True)
     assert [repr(value) for value in model.classes] == [repr(value) for value in sorted(classes)]
     likeliest = np.array(model.classes)[model.predict_proba(frame).argmax(axis=1)]
-    assert list(model.predict(frame)) == list(likeliest) and (likeliest == frame.y).mean() > 0.6
+    assert list(model.predict(frame)) == list(likeliest) and (likeliest == frame.y).mean() > 0.7
 
 
 def test_plain_lightgbm_predicts_what_the_model_does():

@@ -24,7 +24,7 @@ impl Part {
         let dataset = self.typical_dataset(group, metric, pick)?;
         let (results, (node, cell)) = (&self.datasets[dataset], self.pick_cell(dataset, pick)?);
         let score = results.grids[node].score(cell, metric, Rows::Test)?;
-        let depends_on_size = pick.positions.iter().any(|&(parameter, _)| !results.axes[parameter].rules.is_empty());
+        let depends_on_size = self.depends_on_size(dataset, pick);
         let remark = results.characteristics.get("num_rows").filter(|_| depends_on_size).map(|&rows| {
             format!("These values are for its {} rows; `coppice recommend` gives those for yours.", text::number(rows))
         });

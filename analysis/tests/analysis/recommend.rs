@@ -43,6 +43,17 @@ fn a_clusters_portfolio_is_used_where_it_is_better_and_positions_become_the_new_
 }
 
 #[test]
+fn a_range_to_tune_is_given_in_the_new_datasets_own_values() {
+    let summary = summary(&run(&two_sizes(), |_, params| loss(4, params)));
+    // The highest rate of the thesis's rule is 0.03 for each 1,000 rows.
+    for (rows, highest_rate) in [(2500, "0.075"), (7000, "0.21")] {
+        let advice = summary.advise(Task::Binary, &profile(rows), None).unwrap();
+        let rates = advice.tuning.iter().find(|tuning| tuning.parameter == "learning_rate").unwrap();
+        assert_eq!(rates.range, highest_rate);
+    }
+}
+
+#[test]
 fn the_overall_portfolio_serves_where_clusters_tell_nothing() {
     let summary = summary(&run(&two_sizes(), |dataset, params| loss(2 + dataset % 3, params)));
     assert!(!summary.advise(Task::Binary, &profile(2055), None).unwrap().cluster.unwrap().used);

@@ -2,11 +2,17 @@
 
 use crate::support::*;
 
+fn assert_trains_nothing(desk: &Desk) {
+    let ran = desk.coppice("run study.toml").exits(0);
+    assert_eq!(ran.number_after("are recorded and "), 0);
+    assert!(!ran.stderr.contains("spent growing trees"), "{}", ran.stderr);
+}
+
 #[test]
 fn a_grown_study_retrains_nothing_that_it_had() {
     let desk = Desk::with(&(datasets(&["car"]) + SMALL_SPACE));
     assert_eq!(desk.coppice("run study.toml").exits(0).number_after("trained "), 3);
-    assert_eq!(desk.coppice("run study.toml").exits(0).number_after("trained "), 0);
+    assert_trains_nothing(&desk);
 
     // A depth, a dataset and a repeat: of 2 x 2 x 4 runs, 3 are there.
     let space = SMALL_SPACE.replace("[3, 6]", "[3, 4, 6]");
@@ -53,5 +59,5 @@ fn a_dataset_that_is_read_otherwise_is_named_before_it_trains_and_its_old_result
     assert!(before_training.contains("warning: stata-dates: its splits have changed"), "{said}");
     assert!(before_training.contains("column \"visit\" is read as numeric, not categorical"), "{said}");
     desk.edit(&as_labels);
-    assert_eq!(desk.coppice("run study.toml").exits(0).number_after("trained "), 0);
+    assert_trains_nothing(&desk);
 }

@@ -23,10 +23,11 @@ impl Ran {
         self
     }
 
-    /// The number that follows `words` on stderr; 0 if they are not there.
+    /// The number that follows `words` on stderr.
     pub fn number_after(&self, words: &str) -> u64 {
         let mut followers = self.stderr.split(words).skip(1).filter_map(|rest| rest.split(' ').next());
-        followers.find_map(|word| word.replace(',', "").parse().ok()).unwrap_or(0)
+        let number = followers.find_map(|word| word.replace(',', "").parse().ok());
+        number.unwrap_or_else(|| panic!("no number follows {words:?} in: {}", self.stderr))
     }
 }
 
