@@ -7,8 +7,8 @@ use crate::instructions::{Vectors, kernel};
 use crate::table::{Column, Table};
 use crate::tree::Rule;
 
-/// The codes of this many rows are fetched together, which lets the processor wait for many of them at once.
-const BATCH_ROWS: usize = 64;
+/// The codes of up to this many rows are fetched together, which lets the processor wait for many of them at once.
+const BATCH_ROWS: usize = 256;
 
 /// Moves the rows that go left to the front, and returns their number. `spare` is at least as long as `rows`.
 pub fn partition<S: Vectors>(simd: S, table: &Table, rule: Rule, rows: &mut [u32], spare: &mut [u32]) -> usize {
@@ -29,42 +29,44 @@ pub fn partition_by_codes<S: Vectors>(
     spare: &mut [u32],
 ) -> usize {
     kernel!(simd, {
-        let (mut done, mut left) = (0, 0);
-        while S::COMPRESSES && done + BATCH_ROWS <= rows.len() {
-            let lefts = goes_left(simd, codes, (shift, limit), &rows[done..][..BATCH_ROWS]);
-            for first in (0..BATCH_ROWS).step_by(S::u32s::LEN) {
-                let lefts = (lefts >> first) & ((1 << S::u32s::LEN) - 1);
-                let some = S::u32s::from_slice(simd, &rows[done..][..S::u32s::LEN]);
-                let mask = <S::u32s as SimdBase<S>>::Mask::from_bitmask(simd, lefts);
-                some.compress(mask).store_slice(&mut rows[left..][..S::u32s::LEN]);
-                some.compress(!mask).store_slice(&mut spare[done - left..][..S::u32s::LEN]);
-                (done, left) = (done + S::u32s::LEN, left + lefts.count_ones() as usize);
+        let (codes, shift, limit, rows, spare) = (codes, shift, limit, rows, spare);
+        assert!(rows.len() <= spare.len());
+        let (mut done, mut left, mut fetched) = (0, 0, [0; BATCH_ROWS]);
+        while S::COMPRESSES && done + S::u8s::LEN <= rows.len() {
+            let count = (rows.len() - done).min(BATCH_ROWS) / S::u8s::LEN * S::u8s::LEN;
+            for codes in fetch(codes, &rows[done..][..count], &mut fetched).chunks_exact(S::u8s::LEN) {
+                let lefts = (S::u8s::from_slice(simd, codes) + shift).simd_le(limit).to_bitmask();
+                for first in (0..S::u8s::LEN).step_by(S::u32s::LEN) {
+                    let (lanes, lefts) = (S::u32s::LEN, (lefts >> first) & ((1 << S::u32s::LEN) - 1));
+                    let mask = <S::u32s as SimdBase<S>>::Mask::from_bitmask(simd, lefts);
+                    // SAFETY: `left` is at most `done`, behind which both slices have the rest of the batch.
+                    unsafe {
+                        let some = S::u32s::from_slice(simd, rows.get_unchecked(done..done + lanes));
+                        some.compress(mask).store_slice(rows.get_unchecked_mut(left..left + lanes));
+                        some.compress(!mask).store_slice(spare.get_unchecked_mut(done - left..done - left + lanes));
+                    }
+                    (done, left) = (done + lanes, left + lefts.count_ones() as usize);
+                }
             }
         }
         divide_from((done, left), rows, spare, |row| codes[row].wrapping_add(shift) <= limit)
     })
 }
 
-/// A bit for each row of a batch.
+/// The code of each row of a batch.
 #[inline(always)]
-fn goes_left<S: Vectors>(simd: S, codes: &[u8], (shift, limit): (u8, u8), batch: &[u32]) -> u64 {
-    let (first, last) = (batch[0] as usize, batch[BATCH_ROWS - 1] as usize);
-    let mut fetched = [0; BATCH_ROWS];
+fn fetch<'a>(codes: &'a [u8], batch: &[u32], fetched: &'a mut [u8; BATCH_ROWS]) -> &'a [u8] {
+    let (first, last) = (batch[0] as usize, batch[batch.len() - 1] as usize);
     // Rows rise, so these are consecutive, as at a root.
-    if last - first == BATCH_ROWS - 1 {
-        fetched.copy_from_slice(&codes[first..=last]);
-    } else {
-        for (code, &row) in fetched.iter_mut().zip(batch) {
-            // SAFETY: the booster lists only rows of its table, and every caller has a code for each row listed. The volatile read
-            // keeps the compiler from assembling a vector byte by byte, which is slower than storing the bytes.
-            *code = unsafe { codes.as_ptr().add(row as usize).read_volatile() };
-        }
+    if last - first == batch.len() - 1 {
+        return &codes[first..=last];
     }
-    let mut lefts = 0;
-    for (index, codes) in fetched.chunks_exact(S::u8s::LEN).enumerate() {
-        lefts |= (S::u8s::from_slice(simd, codes) + shift).simd_le(limit).to_bitmask() << (index * S::u8s::LEN);
+    for (code, &row) in fetched.iter_mut().zip(batch) {
+        // SAFETY: the booster lists only rows of its table, and every caller has a code for each row listed. The read
+        // is volatile, or the compiler would assemble a vector byte by byte, which is slower than storing the bytes.
+        *code = unsafe { codes.as_ptr().add(row as usize).read_volatile() };
     }
-    lefts
+    &fetched[..batch.len()]
 }
 
 /// Like [`partition`], for any test.

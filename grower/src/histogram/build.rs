@@ -6,7 +6,7 @@ use fearless_simd::{f64x2, f64x8};
 
 use super::encoding::{CELLS_PER_STEP, COPIED_BYTES, Encoding, Lists, Places, SPARE_LINES};
 use super::flagged::{self, FLAGS_PER_BYTE, FlaggedSums};
-use super::{Block, Cell, Histogram, Layout, Line, QUAD_LANES};
+use super::{Block, Cell, Histogram, Layout, Line, QUAD_LANES, slot};
 use crate::instructions::{Vectors, kernel, prefetch};
 use crate::sums::{Derivatives, Sums};
 
@@ -187,7 +187,7 @@ fn add_spread<S: Vectors, const LANES: usize>(
         for (record, &addend) in records.chunks_exact(width).zip(chunk.addends) {
             let (addend, bins) = (f64x2::simd_from(simd, addend), places.map(|place| record[place]));
             for (lane, bin) in bins.into_iter().enumerate() {
-                let cell = &mut lines[usize::from(bin)].0[lane];
+                let cell = &mut lines[usize::from(bin)].0[slot(lane)];
                 *cell = (f64x2::simd_from(simd, *cell) + addend).into();
             }
         }
@@ -248,7 +248,7 @@ fn fill_implied_bins<S: Vectors>(simd: S, block: &Block, live: u8, sums: Sums, l
     let line_of = |lane: usize| lane / QUAD_LANES * block.height + usize::from(block.implied_bins[lane]);
     if block.is_spread {
         for lane in 0..block.lanes {
-            lines[line_of(lane)].0[lane % QUAD_LANES] = [0.0; 2];
+            lines[line_of(lane)].0[slot(lane)] = [0.0; 2];
         }
     }
     if block.implied_lanes & live == 0 {
@@ -262,7 +262,7 @@ fn fill_implied_bins<S: Vectors>(simd: S, block: &Block, live: u8, sums: Sums, l
         left_over[1] -= f64x8::from_slice(simd, second.0.as_flattened());
     }
     for lane in (0..block.lanes).filter(|lane| block.implied_lanes >> lane & 1 == 1) {
-        let (left_over, place) = (left_over[lane / QUAD_LANES], lane % QUAD_LANES);
+        let (left_over, place) = (left_over[lane / QUAD_LANES], slot(lane));
         lines[line_of(lane)].0[place] = [left_over[2 * place], left_over[2 * place + 1]];
     }
 }

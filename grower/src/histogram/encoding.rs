@@ -8,9 +8,9 @@
 
 use std::cmp::Reverse;
 
-use super::QUAD_LANES;
 use super::flagged::FLAGS_PER_BYTE;
 use super::layout::Quad;
+use super::{QUAD_LANES, slot};
 use crate::Feature;
 
 /// A spread feature has more bins than this.
@@ -81,7 +81,7 @@ impl Source<'_> {
             for (lane, &index) in quad.features.iter().enumerate() {
                 let implied_bin = self.features[index].implied_bin;
                 for (row, bin) in self.bins(index).enumerate().filter(|&(_, bin)| bin != implied_bin) {
-                    visit(row, (quad.first_line + usize::from(bin)) * QUAD_LANES + lane);
+                    visit(row, (quad.first_line + usize::from(bin)) * QUAD_LANES + slot(lane));
                 }
             }
         }

@@ -14,6 +14,13 @@ pub use self::layout::{Block, Lanes, Layout, MOST_LANES, NO_BIN};
 
 pub const QUAD_LANES: usize = 4;
 
+/// Where a line keeps the cell of a lane. In this order, AVX2 parts the gradients from the hessians without moving
+/// anything between the halves of a vector.
+#[inline(always)]
+pub const fn slot(lane: usize) -> usize {
+    [0, 2, 1, 3][lane % QUAD_LANES]
+}
+
 /// A gradient and a hessian.
 pub type Cell = [f64; 2];
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::histogram::{Line, QUAD_LANES};
+use crate::histogram::{Line, QUAD_LANES, slot};
 use crate::instructions::Vectors;
 
 pub struct Bins<'a> {
@@ -28,6 +28,17 @@ impl<'a> Bins<'a> {
         self.quads[0].len()
     }
 
+    #[inline(always)]
+    pub fn subtracts(&self) -> bool {
+        self.sibling.is_some()
+    }
+
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Bins<'_> {
+        let [first, second] = &mut self.quads;
+        Bins { quads: [first, second], sibling: self.sibling }
+    }
+
     /// Some of the bins, numbered from 0. Where their number is a constant, reading them needs no check of bounds.
     #[inline(always)]
     pub fn window<S: Vectors, V: SimdFloat<S, Element = f64>>(&mut self, bins: Range<usize>) -> Bins<'_> {
@@ -45,7 +56,8 @@ impl<'a> Bins<'a> {
         // A vector of eight is a whole line of each quad, and one of four is half a line.
         let (second_quad, second_start) = if V::LEN > QUAD_LANES { (1, 0) } else { (0, V::LEN) };
         let first = self.half::<S, V>(simd, 0, bin, 0);
-        first.deinterleave(self.half::<S, V>(simd, second_quad, bin, second_start))
+        let (gradients, hessians) = first.deinterleave(self.half::<S, V>(simd, second_quad, bin, second_start));
+        (in_lane_order(simd, gradients), in_lane_order(simd, hessians))
     }
 
     /// Subtracts the sibling from the bins below `first_read`, which a falling scan has not reached.
@@ -75,4 +87,14 @@ impl<'a> Bins<'a> {
         }
         cells
     }
+}
+
+/// The compiler merges this into the shuffle before it.
+#[inline(always)]
+fn in_lane_order<S: Vectors, V: SimdFloat<S, Element = f64>>(simd: S, slots: V) -> V {
+    V::from_fn(
+        simd,
+        #[inline(always)]
+        |lane| slots[lane - lane % QUAD_LANES + slot(lane)],
+    )
 }

@@ -5,7 +5,9 @@
 //! A feature with missing values is also scanned upwards, which leaves them on the right.
 
 mod bins;
+mod ceiling;
 mod near;
+mod stretch;
 mod survey;
 mod walk;
 
@@ -13,7 +15,7 @@ use fearless_simd::f64x4;
 use fearless_simd::prelude::*;
 
 use self::bins::Bins;
-pub use self::survey::Stretch;
+pub use self::stretch::Stretch;
 use self::walk::{Candidates, Exceptions, Falling, Rising};
 use crate::Settings;
 use crate::histogram::{Block, Histogram, Lanes, Layout, MOST_LANES};

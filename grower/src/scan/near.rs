@@ -6,7 +6,7 @@ use super::Scan;
 use crate::instructions::Vectors;
 
 /// The near side of each lane's feature. The rest of the leaf is the far side.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Near<V> {
     pub gradient: V,
     pub hessian: V,
@@ -52,8 +52,8 @@ impl Scan {
         near.numerator.mul_add(far.denominator, far.numerator * near.denominator) / (near.denominator * far.denominator)
     }
 
-    /// Whether no product in an estimate can overflow or underflow. Gradients and hessians are sums of `f32`, so only
-    /// the settings can take one that far.
+    /// Whether no product in an estimate or a ceiling can underflow, nor one in an estimate overflow. Gradients and
+    /// hessians are sums of `f32`, so only the settings can take one that far.
     pub(super) fn may_estimate(&self) -> bool {
         (1e-50..1e50).contains(&(self.least_hessian + self.lambda_l2))
     }

@@ -34,6 +34,7 @@ pub type Falling<S, V> = Walk<S, V, false>;
 pub type Rising<S, V> = Walk<S, V, true>;
 
 /// A rising walk passes the bins from bin 0 up to the last but one, and a falling one from the last down to bin 1.
+#[derive(Clone, Copy)]
 pub struct Walk<S: Vectors, V: SimdFloat<S, Element = f64>, const RISES: bool> {
     pub(super) simd: S,
     /// A copy, which the compiler can keep in registers.
@@ -115,9 +116,20 @@ impl<S: Vectors, V: SimdFloat<S, Element = f64>, const RISES: bool> Walk<S, V, R
         if RISES { step } else { height - 1 - step }
     }
 
+    /// The lanes that LightGBM has not left.
+    #[inline(always)]
+    pub(super) fn open_lanes(&self) -> V::Mask {
+        self.far_margin.simd_ge(0.0)
+    }
+
     #[inline(always)]
     pub(super) fn can_go_on(&self) -> bool {
-        self.far_margin.simd_ge(0.0).any_true()
+        self.open_lanes().any_true()
+    }
+
+    #[inline(always)]
+    pub(super) fn has_exceptions(&self) -> bool {
+        self.exceptions.is_some()
     }
 
     #[inline(always)]
@@ -142,7 +154,7 @@ impl<S: Vectors, V: SimdFloat<S, Element = f64>, const RISES: bool> Walk<S, V, R
     pub(super) fn allowed(&mut self, bin: usize, near: &Near<V>) -> V::Mask {
         let near_fits = self.scan.fits::<S, V>(near.rows, near.hessian);
         self.far_margin = near_fits.select(self.far_margin.min(self.scan.far_margin(self.simd, near)), self.far_margin);
-        let mut allowed = near_fits & self.far_margin.simd_ge(0.0);
+        let mut allowed = near_fits & self.open_lanes();
         if let Some(exceptions) = &self.exceptions {
             allowed &= self.counts(bin, exceptions);
             if let Some(drawn) = exceptions.drawn_threshold {
