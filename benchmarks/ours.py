@@ -66,7 +66,8 @@ class Study:
             # wait4 gives the CPU time of this process and its children alone, whatever else the benchmark is running.
             _, status, usage = os.wait4(process.pid, 0)
             wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        boosting = re.search(r"([\d.]+) CPU seconds spent growing trees", log.read_text())
+        # Releases word the rest of this line differently.
+        boosting = re.search(r"trained .* with ([\d.]+) CPU seconds", log.read_text())
         if process.returncode != 0 or not boosting:
             raise SystemExit(f"coppice run failed:\n{log.read_text()}")
         return Measured(wall, usage.ru_utime + usage.ru_stime, float(boosting[1]), peak.result())
