@@ -10,17 +10,17 @@ use crate::{Dataset, SplitInfo, Task};
 /// Gradients and scores.
 const SECONDS_PER_ROW: f64 = 2.0e-9;
 /// Dividing and fetching the rows of one level of a tree.
-const SECONDS_PER_ROW_AND_LEVEL: f64 = 1.0e-9;
-const SECONDS_PER_SUMMED_VALUE: f64 = 0.45e-9;
-const SECONDS_PER_SCANNED_BIN: f64 = 0.6e-9;
-const SECONDS_PER_LEAF: f64 = 200e-9;
+const SECONDS_PER_ROW_AND_LEVEL: f64 = 2.5e-9;
+const SECONDS_PER_SUMMED_VALUE: f64 = 0.55e-9;
+const SECONDS_PER_SCANNED_BIN: f64 = 1.3e-9;
+const SECONDS_PER_LEAF: f64 = 800e-9;
 /// Metrics at one tree count.
 const SECONDS_PER_SCORED_ROW: f64 = 45e-9;
 const SECONDS_PER_BINNED_VALUE: f64 = 60e-9;
 /// Sending, storing, analysing and writing out.
 const SECONDS_PER_KEPT_RESULT: f64 = 200e-6;
 /// LightGBM itself over the grower.
-const LIGHTGBM_SLOWDOWN: f64 = 4.0;
+const LIGHTGBM_SLOWDOWN: f64 = 3.0;
 /// Summing a feature with this many bins, or more, takes the full time.
 const BINS_AT_FULL_PRICE: f64 = 12.0;
 /// A run that stops early is taken to find its best round after this over its learning rate.
@@ -88,7 +88,9 @@ impl Sizes {
     /// Trees seldom fill their limits: most splits cut a small leaf off a large one.
     fn usual_leaves(&self, params: &Params) -> f64 {
         let by_rows = 0.6 * self.leaves_by_rows(params).min(self.train_rows / 8.0);
-        let by_depth = f64::from(params.limits().depth.min(60)).powf(1.6) * (self.train_rows / 4000.0).powf(0.4);
+        // The rows hardly matter to a shallow tree, and a deep one grows almost in step with them.
+        let depth = f64::from(params.limits().depth.min(60));
+        let by_depth = depth.powf(1.6) * (self.train_rows / 4000.0).powf((depth / 18.0).min(0.9));
         self.most_leaves(params).min(by_rows).min(by_depth).max(2.0)
     }
 
@@ -119,23 +121,27 @@ impl Sizes {
     /// A trainer's peak memory, on the high side.
     pub fn bytes(&self, params: &Params, rounds: u32) -> u64 {
         let (features, rows) = (self.distinct.len() as f64, self.train_rows + self.test_rows);
-        let data = rows * (features * 14.0 + 100.0 + self.trees_per_round * 200.0);
         let binning_sample = self.train_rows.min(params.number("bin_construct_sample_cnt")) * features * 16.0;
         let histogram = self.bins(params) * 20.0 + features * 120.0;
         let limits = params.limits();
-        let model = if self.is_on_grower(params) {
+        // Runs that have parted from their family wait with a copy of the scores.
+        let scores = rows * self.trees_per_round * 200.0;
+        let data_and_model = if self.is_on_grower(params) {
             // A tree grows depth first, with few histograms at a time, unless it runs into its limit on leaves.
             let unlimited_leaves =
                 (0.8 * self.leaves_by_rows(params)).min(f64::from(limits.depth.min(30)).exp2() - 1.0);
             let is_depth_first = f64::from(limits.leaves) >= unlimited_leaves;
             let keeps_few = is_depth_first && params.get("extra_trees").is_none();
-            (histogram + 20e3)
-                * if keeps_few { 30.0 } else { self.most_leaves(params).min(self.leaves_by_rows(params) / 2.0) }
+            let histograms =
+                if keeps_few { 30.0 } else { self.most_leaves(params).min(self.leaves_by_rows(params) / 2.0) };
+            // The sample is freed before the first tree.
+            rows * features * 9.0 + binning_sample.max(histograms * (histogram + 20e3))
         } else {
             let leaves = (1.5 * self.most_leaves(params)).min(limits.leaves.into());
-            leaves * (histogram + f64::from(rounds) * self.trees_per_round * 100.0)
+            let model = leaves * (histogram + f64::from(rounds) * self.trees_per_round * 100.0);
+            rows * (features * 14.0 + 100.0) + binning_sample + model
         };
-        (20e6 + data + binning_sample + model) as u64
+        (20e6 + scores + data_and_model) as u64
     }
 }
 

@@ -110,7 +110,7 @@ pub fn plan(study: &Study, is_recorded: impl Fn(&SplitHash, &str, u32) -> bool) 
         for (repeat, split) in dataset.splits.iter().enumerate() {
             let is_recorded = |params: &str, trees| is_recorded(&split.hash, params, trees);
             let (split_jobs, split_recorded) = plan_split(study, index, repeat, &needed, is_recorded);
-            jobs.extend(split_jobs);
+            jobs.extend(split_jobs.into_iter().map(|planned| planned.job));
             recorded += split_recorded;
         }
         jobs.sort_by(|a, b| b.cost.total_cmp(&a.cost));
@@ -128,7 +128,7 @@ fn plan_split(
     repeat: usize,
     needed: &BTreeMap<String, Needed>,
     is_recorded: impl Fn(&str, u32) -> bool,
-) -> (Vec<Job>, u64) {
+) -> (Vec<PlannedJob>, u64) {
     let dataset = &study.datasets[index];
     let split = &dataset.splits[repeat];
     let (mut missing, mut recorded) = (Vec::new(), 0);
@@ -136,7 +136,7 @@ fn plan_split(
         let (had, wanted): (Vec<u32>, _) = run.rows.keys().partition(|&&trees| is_recorded(key, trees));
         recorded += had.iter().map(|trees| u64::from(run.rows[trees])).sum::<u64>();
         if !wanted.is_empty() {
-            missing.push((&run.params, Run { params: key.clone(), trees: wanted }));
+            missing.push((run, Run { params: key.clone(), trees: wanted }));
         }
     }
     let empty = Job { dataset: index, repeat, split: split.hash.clone(), runs: Vec::new(), cost: 0.0, memory: 0 };
@@ -145,14 +145,14 @@ fn plan_split(
 
 /// Keeps together the runs that can share a binned dataset, and within those the runs that can share trees.
 /// Work that runs share is counted once.
-fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> Vec<Job> {
-    runs.sort_by_cached_key(|(params, _)| {
+fn cut_into_jobs(mut runs: Vec<(&Needed, Run)>, sizes: &Sizes, empty: &Job) -> Vec<PlannedJob> {
+    runs.sort_by_cached_key(|(Needed { params, .. }, _)| {
         (params.binning().to_string(), params.family().to_string(), Reverse(params.limits()))
     });
-    let mut jobs: Vec<Job> = Vec::new();
+    let mut jobs: Vec<PlannedJob> = Vec::new();
     // The run before, and the seconds of the trees that its job grows for it.
     let mut previous: Option<(&Params, f64)> = None;
-    for (params, run) in runs {
+    for (Needed { params, rows }, run) in runs {
         let rounds = run.trees.last().copied().unwrap_or(0);
         let alone = sizes.seconds(params, rounds) + sizes.scoring_seconds(run.trees.len());
         let relative = previous.filter(|(other, _)| sizes.can_share(params) && other.family() == params.family());
@@ -160,7 +160,7 @@ fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> V
         let is_binned = previous.is_some_and(|(other, _)| other.binning() == params.binning());
         let binning = if is_binned { 0.0 } else { sizes.binning_seconds() };
         let added = (alone - shared).max(0.0);
-        let has_room = |job: &Job| {
+        let has_room = |PlannedJob { job, .. }: &PlannedJob| {
             let worth_adding = relative.is_some() || job.cost < SHORTEST_JOB_SECONDS;
             worth_adding
                 && (added == 0.0 || job.cost + added <= LONGEST_JOB_SECONDS)
@@ -168,10 +168,14 @@ fn cut_into_jobs(mut runs: Vec<(&Params, Run)>, sizes: &Sizes, empty: &Job) -> V
         };
         let joins_last = jobs.last().is_some_and(has_room);
         if !joins_last {
-            jobs.push(empty.clone());
+            jobs.push(PlannedJob { job: empty.clone(), rows: Vec::new(), run_costs: Vec::new() });
         }
-        if let Some(job) = jobs.last_mut() {
-            job.cost += binning + if joins_last { added } else { alone };
+        if let Some(planned) = jobs.last_mut() {
+            let cost = binning + if joins_last { added } else { alone };
+            planned.run_costs.push(cost);
+            planned.rows.push(run.trees.iter().map(|trees| rows[trees]).collect());
+            let job = &mut planned.job;
+            job.cost += cost;
             job.memory = job.memory.max(sizes.bytes(params, rounds));
             job.runs.push(run);
         }

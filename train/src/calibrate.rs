@@ -17,7 +17,7 @@ use crate::{Event, Trainer};
 const HIGHEST_RATE: f64 = 0.7;
 const FEWEST_ROUNDS: f64 = 12.0;
 /// The estimated seconds of one miniature, where the limits above allow it.
-const PROBE_SECONDS: f64 = 0.15;
+const PROBE_SECONDS: f64 = 0.3;
 const PROBES: usize = 5;
 /// A miniature that would take longer than this is not worth a place after the first.
 const LONGEST_PROBING_SECONDS: f64 = 6.0;

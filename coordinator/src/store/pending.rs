@@ -19,6 +19,9 @@ pub struct PendingRun {
     /// Those rows for each tree count. If it is empty, they are shared evenly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rows_each: Vec<u32>,
+    /// Its cost over that of its job's mean run. Without one, it is a mean run.
+    #[serde(default)]
+    weight: Option<f64>,
     /// The share of its work that is counted as done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     share_done: Option<f64>,
@@ -28,7 +31,7 @@ pub struct PendingRun {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
     pub rows: u64,
-    /// Whole runs count 1, and others the share of their trees that they have grown.
+    /// In mean runs of the job. An unfinished run counts by the share of its trees that it has grown.
     pub runs: f64,
 }
 
@@ -41,11 +44,12 @@ impl std::ops::AddAssign for Progress {
 
 impl PendingRun {
     /// `rows_each` has the rows that each tree count fills.
-    pub fn new(Run { params, trees }: Run, rows_each: Vec<u32>) -> Self {
+    pub fn new(Run { params, trees }: Run, rows_each: Vec<u32>, weight: f64) -> Self {
         let rows = rows_each.iter().copied().map(u64::from).sum();
         let is_even = rows_each.windows(2).all(|pair| pair[0] == pair[1]);
         let rows_each = if is_even { Vec::new() } else { rows_each };
-        Self { key: Some(run_key(&params)), params, trees, rows, rows_each, share_done: None }
+        let weight = weight.is_finite().then_some(weight);
+        Self { key: Some(run_key(&params)), params, trees, rows, rows_each, weight, share_done: None }
     }
 
     /// Takes off those of its tree counts that `is_recorded` holds for.
@@ -63,7 +67,7 @@ impl PendingRun {
                 self.share_done = Some(share);
             }
         }
-        Progress { runs: share - share_before, ..progress }
+        Progress { runs: (share - share_before) * self.weight.unwrap_or(1.0), ..progress }
     }
 }
 
@@ -78,8 +82,14 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_costly_run_counts_for_more_than_a_mean_one() {
+        let mut run = PendingRun::new(Run { params: String::new(), trees: vec![50, 100] }, vec![1, 1], 3.0);
+        assert_eq!(run.take(|trees| trees == 50), Progress { rows: 1, runs: 1.5 });
+    }
+
+    #[test]
     fn the_parts_of_a_run_add_up_to_the_whole() {
-        let mut run = PendingRun::new(Run { params: String::new(), trees: vec![50, 100, 200] }, vec![1, 2, 1]);
+        let mut run = PendingRun::new(Run { params: String::new(), trees: vec![50, 100, 200] }, vec![1, 2, 1], 1.0);
         assert_eq!(run.take(|trees| trees <= 100), Progress { rows: 3, runs: 0.5 });
         assert_eq!(run.take(|trees| trees <= 100), Progress::default());
         assert_eq!(run.take(|_| true), Progress { rows: 1, runs: 0.5 });

@@ -65,10 +65,12 @@ impl PlanIo for Planner {
         Ok(RecordedCounts::from_rows(runs, rows).0)
     }
 
-    fn write(&mut self, PlannedJob { job, rows }: PlannedJob) -> Result<()> {
+    fn write(&mut self, PlannedJob { job, rows, run_costs }: PlannedJob) -> Result<()> {
         // Estimates come from sizes that a client gave, so they may be anything.
         let (memory, cost) = (job.memory.min(1 << 60), if job.cost.is_finite() { job.cost } else { 0.0 });
-        let runs: Vec<_> = job.runs.into_iter().zip(rows).map(|(run, rows)| PendingRun::new(run, rows)).collect();
+        let mean_cost = job.cost / run_costs.len() as f64;
+        let pending = |((run, rows), run_cost): (_, f64)| PendingRun::new(run, rows, run_cost / mean_cost);
+        let runs: Vec<_> = job.runs.into_iter().zip(rows).zip(run_costs).map(pending).collect();
         let summary = &mut self.datasets[job.dataset];
         summary.jobs += 1;
         summary.runs += runs.len() as u64;

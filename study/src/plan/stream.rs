@@ -1,8 +1,8 @@
 //! Planning a study of any size in bounded memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use super::{Job, Needed, RunParts, plan_split};
+use super::{Job, RunParts, plan_split};
 use crate::{SplitHash, Study};
 
 /// Jobs are sorted, the longest first, among about this many results of one dataset.
@@ -12,6 +12,8 @@ pub struct PlannedJob {
     pub job: Job,
     /// For each of its runs and each tree count of that, the rows of the results table that it fills.
     pub rows: Vec<Vec<u32>>,
+    /// What each of its runs adds to its cost.
+    pub run_costs: Vec<f64>,
 }
 
 /// Where a plan learns what is recorded, and where its jobs go.
@@ -42,8 +44,9 @@ fn stream_dataset<Io: PlanIo>(study: &Study, index: usize, io: &mut Io) -> Resul
                 |params: &str, trees| recorded.get(params).is_some_and(|counts| counts.binary_search(&trees).is_ok());
             let (jobs, rows) = plan_split(study, index, repeat, &needed, is_recorded);
             rows_recorded += rows;
-            unsorted_results += jobs.iter().flat_map(|job| &job.runs).map(|run| run.trees.len()).sum::<usize>();
-            unsorted.extend(jobs.into_iter().map(|job| with_rows(job, &needed)));
+            unsorted_results +=
+                jobs.iter().flat_map(|planned| &planned.job.runs).map(|run| run.trees.len()).sum::<usize>();
+            unsorted.extend(jobs);
             if unsorted_results >= RESULTS_SORTED_TOGETHER {
                 write_longest_first(std::mem::take(&mut unsorted), io)?;
                 unsorted_results = 0;
@@ -51,11 +54,6 @@ fn stream_dataset<Io: PlanIo>(study: &Study, index: usize, io: &mut Io) -> Resul
         }
     }
     write_longest_first(unsorted, io).map(|()| rows_recorded)
-}
-
-fn with_rows(job: Job, needed: &BTreeMap<String, Needed>) -> PlannedJob {
-    let rows = job.runs.iter().map(|run| run.trees.iter().map(|trees| needed[&run.params].rows[trees]).collect());
-    PlannedJob { rows: rows.collect(), job }
 }
 
 fn write_longest_first<Io: PlanIo>(mut jobs: Vec<PlannedJob>, io: &mut Io) -> Result<(), Io::Error> {
