@@ -1,4 +1,4 @@
-"""Measures the grower where no trees can be shared. Run `scripts/benchmark engine`."""
+"""Measures the grower where no trees can be shared, and the forecasts of its time. Run `scripts/benchmark engine`."""
 
 import argparse
 import json
@@ -36,7 +36,7 @@ LARGE: dict[str, dict[str, Any]] = {
     },
 }
 LEAVES = "num_leaves = [8, 31, 127, 1023]\n[fixed]\nnum_estimators = 300"
-PARTS = ["instructions", "sampling", "leaves", "million"]
+PARTS = ["instructions", "sampling", "leaves", "million", "forecast"]
 
 
 def plain_seconds(out: Path, task: str) -> float:
@@ -105,13 +105,17 @@ def instructions(options: argparse.Namespace) -> None:
         print(f"{name}: {plain / ours:.1f}", flush=True)
 
 
-def million(options: argparse.Namespace) -> None:
+def write_million_rows(options: argparse.Namespace) -> Path:
     random = np.random.default_rng(1)
     x = random.normal(size=(1_000_000, 30)).round(3)
     signal = x[:, :10] @ random.normal(size=10) / 2 + x[:, 10] * x[:, 11] + np.sin(2 * x[:, 12])
     file = options.scratch / "million.parquet"
     pd.DataFrame(x).add_prefix("x").assign(y=signal + random.logistic(size=len(x)) > 0).to_parquet(file)
-    space = "max_depth = [3, 9, 15, 21]\n[fixed]\nnum_estimators = 30"
+    return file
+
+
+def million(options: argparse.Namespace) -> None:
+    file, space = write_million_rows(options), "max_depth = [3, 9, 15, 21]\n[fixed]\nnum_estimators = 30"
     ours = Study.write(options.binary, options.scratch / "million", [file], space)
     earlier = Study.write(options.earlier, options.scratch / "million-earlier", [file], space)
     (planned, planned_bytes), new, old = ours.plan(), ours.run(), earlier.run()
@@ -123,6 +127,21 @@ def million(options: argparse.Namespace) -> None:
         f"and {old.trainer_peak_bytes / new.trainer_peak_bytes:.1f} times the memory. plan/real: "
         f"{planned / new.cpu:.2f} for time, {planned_bytes / new.trainer_peak_bytes:.1f} for memory"
     )
+
+
+def forecast(options: argparse.Namespace) -> None:
+    print("\n| study | Coppice, s | plan/real time | plan/real memory | the status's time left over the real one |")
+    print("| --- " * 5 + "|")
+    depths = "max_depth = [3, 6, 9, 12, 15, 18, 21]\nnum_estimators = [10, 20, 30, 40, 50, 60]"
+    studies = {
+        "the thesis's grid on the 12 examples": (sorted((CHECKOUT / "examples" / "data").glob("*.gz")), ""),
+        "seven depths on 1,000,000 x 30": ([write_million_rows(options)], depths),
+    }
+    for number, (name, (files, space)) in enumerate(studies.items()):
+        study = Study.write(options.binary, options.scratch / f"forecast-{number}", files, space)
+        (planned, planned_bytes), ours = study.plan(), study.run()
+        plan = f"{planned / ours.cpu:.2f} | {planned_bytes / ours.trainer_peak_bytes:.1f}"
+        print(f"| {name} | {ours.cpu:.0f} | {plan} | {ours.time_left_over_real()} |", flush=True)
 
 
 def main() -> None:
@@ -138,7 +157,7 @@ def main() -> None:
         parser.error("the part `million` needs --earlier; leave it out with --parts instructions sampling leaves")
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
-        for part in (instructions, sampling, leaves, million):
+        for part in (instructions, sampling, leaves, million, forecast):
             if part.__name__ in options.parts:
                 part(options)
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import time
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +25,16 @@ class Measured:
     """Of every process: preparing, the coordinator, SQLite, the worker, its trainers and the report."""
     boosting: float
     trainer_peak_bytes: int
+    promised_ends: list[tuple[float, float]]
+    """For each look at the status: its time, and the time at which the study was then to end. Both from the start."""
+
+    def time_left_over_real(self) -> str:
+        """After a tenth, a quarter, half and three quarters of the run."""
+        ratios = []
+        for share in (0.1, 0.25, 0.5, 0.75):
+            now, end = min(self.promised_ends, key=lambda look: abs(look[0] - share * self.wall))
+            ratios.append(f"{(end - now) / (self.wall - now):.2f} at {now / self.wall:.0%}")
+        return ", ".join(ratios)
 
 
 @dataclass
@@ -61,8 +72,9 @@ class Study:
             process = subprocess.Popen(
                 self.command("run", slots, "--out", str(self.folder / out), *flags), stdout=output, stderr=output
             )
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(2) as pool:
             peak = pool.submit(watch_trainers, process.pid)
+            ends = pool.submit(watch_status, process.pid, log, start)
             # wait4 gives the CPU time of this process and its children alone, whatever else the benchmark is running.
             _, status, usage = os.wait4(process.pid, 0)
             wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
@@ -70,7 +82,7 @@ class Study:
         boosting = re.search(r"trained .* with ([\d.]+) CPU seconds", log.read_text())
         if process.returncode != 0 or not boosting:
             raise SystemExit(f"coppice run failed:\n{log.read_text()}")
-        return Measured(wall, usage.ru_utime + usage.ru_stime, float(boosting[1]), peak.result())
+        return Measured(wall, usage.ru_utime + usage.ru_stime, float(boosting[1]), peak.result(), ends.result())
 
     def export_prepared(self) -> Path:
         """Adds the splits to the output folder of a finished run."""
@@ -105,3 +117,20 @@ def watch_trainers(pid: int) -> int:
             peak = max([peak, *(peak_bytes(trainer.pid) for trainer in trainers)])
         time.sleep(0.2)
     return peak
+
+
+def watch_status(pid: int, log: Path, start: float) -> list[tuple[float, float]]:
+    """The promised ends of the run that writes this log, until its process is gone."""
+    promised_ends = []
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    while psutil.pid_exists(pid):
+        if found := re.search(r"watch it at (\S+) with the token in (.+)", log.read_text()):
+            with suppress(OSError):  # The run may have just ended.
+                headers = {"Authorization": f"Bearer {Path(found[2]).read_text().strip()}"}
+                with direct.open(urllib.request.Request(f"{found[1]}status", headers=headers)) as answer:
+                    (study,) = json.load(answer)["studies"]
+                if study["eta_seconds"] is not None:
+                    now = time.perf_counter() - start
+                    promised_ends.append((now, now + study["eta_seconds"]))
+        time.sleep(1)
+    return promised_ends
