@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::process::ExitCode;
 
+use coppice_grower::InstructionSet;
 use coppice_study::{FullSplit, Random, SplitHash};
 
 use self::cases::Verdict;
@@ -40,6 +41,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
             compare(path, &split, &cases::settings(&mut random, &split), TREES_ON_STORED_SPLITS);
         }
     }
-    println!("{verdicts:?}");
+    let instruction_sets = Vec::from_iter(InstructionSet::available().into_iter().map(InstructionSet::name));
+    println!("on {}: {verdicts:?}", instruction_sets.join(", "));
     Ok(if verdicts.contains_key(&Verdict::Different) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
