@@ -49,17 +49,23 @@ pub fn metrics(part: &Part) -> Vec<String> {
     let sets = part.nodes.len() - 1;
     let agreed = |metric: usize| {
         let scenarios = (1..=sets).filter_map(|node| part.scenario(0, node, metric));
-        (&part.metrics[metric].title, scenarios.filter(|scenario| scenario.agreement == Verdict::Consistent).count())
+        let agreed = scenarios.filter(|scenario| scenario.agreement == Verdict::Consistent).count();
+        (&*part.metrics[metric].title, agreed)
     };
-    let mut ranked: Vec<_> = (0..part.metrics.len()).map(agreed).collect();
-    ranked.sort_by_key(|&(_, agreed)| std::cmp::Reverse(agreed));
-    let [(first, most @ 1..), .., (last, least)] = ranked[..] else { return Vec::new() };
+    Vec::from_iter(rank_metrics((0..part.metrics.len()).map(agreed).collect(), sets))
+}
+
+/// `agreements` has each metric's title, and the number of the `sets` of parameters on which the datasets agree for it.
+fn rank_metrics(mut agreements: Vec<(&str, usize)>, sets: usize) -> Option<String> {
+    agreements.sort_by_key(|&(_, agreed)| std::cmp::Reverse(agreed));
+    let [(_, most @ 1..), .., (_, least)] = agreements[..] else { return None };
+    let titles = |times| list(agreements.iter().filter(|&&(_, agreed)| agreed == times).map(|(title, _)| title));
     let lead = match most > least {
-        true => format!("The datasets agree most often for {first}, and least often for {last}"),
+        true => format!("The datasets agree most often for {}, and least often for {}", titles(most), titles(least)),
         false => "The datasets agree as often for each metric".to_owned(),
     };
-    let each = list(ranked.iter().map(|(title, agreed)| format!("{agreed} for {title}")));
-    vec![format!("{lead}. Of the {sets} sets of parameters, they agree on {each}.")]
+    let each = list(agreements.iter().map(|(title, agreed)| format!("{agreed} for {title}")));
+    Some(format!("{lead}. Of the {sets} sets of parameters, they agree on {each}."))
 }
 
 pub fn thesis(part: &Part) -> Vec<String> {
@@ -111,4 +117,16 @@ pub fn thesis(part: &Part) -> Vec<String> {
     }
     texts.push(text);
     texts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn metrics_that_tie_are_named_together() {
+        let ranked = |counts: [usize; 3]| rank_metrics(["A", "B", "C"].into_iter().zip(counts).collect(), 7).unwrap();
+        assert!(ranked([6, 7, 7]).starts_with("The datasets agree most often for B and C, and least often for A."));
+        assert!(ranked([2, 4, 2]).starts_with("The datasets agree most often for B, and least often for A and C."));
+    }
 }
