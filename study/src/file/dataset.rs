@@ -52,6 +52,7 @@ pub struct DatasetEntry {
     #[serde(deserialize_with = "texts")]
     pub boolean: Vec<String>,
     pub native_categorical: Option<bool>,
+    pub preparation: Option<Preparation>,
 
     #[serde(deserialize_with = "text")]
     pub group: Option<String>,
@@ -125,6 +126,11 @@ impl DatasetEntry {
         require(self.test_value.is_none() || self.split_column.is_some(), "`test_value` needs a `split_column`")
     }
 
+    /// Whether the table must give the very splits that it gave in releases 0.1.0 and 0.2.0.
+    pub fn is_thesis(&self) -> bool {
+        self.preparation == Some(Preparation::Thesis)
+    }
+
     /// The filter that this entry's datasets must pass. A search has the thesis's unless it says otherwise.
     pub fn filter(&self) -> Option<Filter> {
         match &self.filter {
@@ -132,6 +138,17 @@ impl DatasetEntry {
             None => (self.openml == Some(OpenmlChoice::Search)).then(Filter::default),
         }
     }
+}
+
+/// How a table becomes splits and matrices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preparation {
+    /// Splits that do not flatter, and columns learnt from the training rows.
+    #[default]
+    Recipe,
+    /// Rows split at random, and one column for each feature, with categories numbered as they first appear.
+    Thesis,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
