@@ -6,7 +6,7 @@ use coppice_outputs::names::{ANSWER, FINDINGS, REPORT, RESULTS_CSV};
 use coppice_outputs::{FolderWriter, prepared};
 use coppice_proto::{Client, Wanted};
 use coppice_study::results::AnalysisFailure;
-use coppice_study::{FullSplit, Study};
+use coppice_study::{Split, Study};
 
 use crate::connect;
 use crate::failure::{Failure, Outcome};
@@ -53,7 +53,7 @@ async fn write_prepared(client: &Client, study: &Study, out: &Path) -> Outcome {
     for folder in prepared::folders(study) {
         let mut stored = Vec::new();
         client.fetch_split(folder.hash, &mut stored).await.map_err(connect::failure)?;
-        folder.write(out, &FullSplit::read(&stored[..], folder.hash)?)?;
+        folder.write(out, &Split::read(&stored[..], folder.hash)?)?;
     }
     Ok(())
 }

@@ -55,7 +55,7 @@ impl<T, E: Into<anyhow::Error>> BadInput<T> for Result<T, E> {
 }
 
 /// Exit status 2 where the files or the settings are at fault.
-pub fn data_failure(error: coppice_data::DataError) -> Failure {
+pub fn data_failure(error: coppice_read::DataError) -> Failure {
     if error.is_bad_input() { Failure::BadInput(error.into()) } else { Failure::Other(error.into()) }
 }
 

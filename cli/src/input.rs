@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use coppice_data::Memo;
 use coppice_outputs::Scratch;
+use coppice_prepare::Memo;
 use coppice_proto::Client;
 use coppice_study::file::DatasetEntry;
 use coppice_study::{Study, StudyFile};
@@ -57,7 +57,7 @@ impl Args {
                 return Err(Failure::bad_input("give either one study file or data files, and nothing beside them"));
             }
             paths => {
-                let name = paths.first().map(|path| coppice_data::dataset_name(path)).unwrap_or_default();
+                let name = paths.first().map(|path| coppice_read::sources::dataset_name(path)).unwrap_or_default();
                 // A glob takes the files that suit one task, and skips the rest.
                 let entry = |path: &PathBuf| {
                     let entry = self.dataset.entry(path);
@@ -93,7 +93,7 @@ impl Input {
     /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.
     pub fn prepare(&self, scratch: &Path) -> Outcome<Prepared> {
         let spool = Scratch::new_in(scratch).with_context(|| format!("cannot write in {}", scratch.display()))?;
-        let study = match coppice_data::prepare_study(&self.file, &self.base, spool.path(), &mut |line| note(line)) {
+        let study = match coppice_prepare::prepare_study(&self.file, &self.base, spool.path(), &mut |line| note(line)) {
             Err(error) if error.is_bad_input() => Err(error).bad_input(),
             other => other.map_err(Failure::from),
         }?;

@@ -123,7 +123,7 @@ fn init_writes_a_study_that_prepares() {
         let file = StudyFile::parse(&fs::read_to_string(folder.path().join("study.toml")).unwrap()).unwrap();
         assert_eq!((file.datasets[0].task, file.datasets[0].delimiter.is_some()), (task, task.is_none()));
         let study =
-            coppice_data::prepare_study(&file, folder.path(), &folder.path().join("spool"), &mut |_| {}).unwrap();
+            coppice_prepare::prepare_study(&file, folder.path(), &folder.path().join("spool"), &mut |_| {}).unwrap();
         assert_eq!((study.name.as_str(), study.results_total()), ("it's \"odd\" [1]", 2646));
     }
 }
@@ -180,7 +180,7 @@ fn init_shows_each_target_and_takes_a_table_of_them() {
 
 #[test]
 fn warnings_reach_the_json() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../data/tests/fixtures/awkward/mixed-currency.csv");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../read/tests/fixtures/awkward/mixed-currency.csv");
     let (_, stdout, _) = coppice(tempfile::tempdir().unwrap().path(), &["inspect", file, "--json"]);
     let found: Value = serde_json::from_str(&stdout).unwrap();
     assert!(found["warnings"][0].as_str().unwrap().starts_with("column \"price\" mixes units"), "{stdout}");

@@ -85,8 +85,16 @@ mod tests {
             let values = Vec::from_iter((0..2 * rows).map(|_| random.unit()));
             let labels = values[..rows].iter().map(|value| (value * classes.max(2) as f64).floor()).collect();
             let train = Part { values, labels, weights: None };
-            let split =
-                Split { task, classes, features: 2, categorical: vec![], train, test: Part::default(), half_a_rows: 0 };
+            let split = Split {
+                task,
+                classes,
+                features: 2,
+                categorical: vec![],
+                train,
+                valid: None,
+                test: Part::default(),
+                half_a_rows: 0,
+            };
             // The last finds no split, so its one tree is a bare leaf.
             let settings = ["num_estimators=7", "num_estimators=12 extra_trees=true", "min_data_in_leaf=1000"];
             let models = settings.map(|text| coppice_train::fit(&split, &Params::parse(text, task).unwrap()).unwrap());

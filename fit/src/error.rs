@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use coppice_data::DataError;
+use coppice_read::DataError;
 use coppice_study::{Metric, Task};
 
 #[derive(Debug, thiserror::Error)]

@@ -12,7 +12,7 @@ mod process;
 mod search;
 mod trial;
 
-use coppice_data::LoadedDataset;
+use coppice_prepare::LoadedDataset;
 use coppice_study::Notice;
 
 pub use self::error::FitError;

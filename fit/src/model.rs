@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coppice_data::{Encoding, NewRows, Reading};
+use coppice_prepare::{Encoding, NewRows, Reading};
 use coppice_study::file::DatasetEntry;
 use coppice_study::{Column, Frame, Notice, Task};
 use serde::de::DeserializeOwned;

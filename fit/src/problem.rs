@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use coppice_data::{LoadedDataset, Separation};
+use coppice_prepare::{LoadedDataset, Separation};
 use coppice_study::text::human_count;
 use coppice_study::{Metric, Notice, Params, Split, Value};
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ impl Problem {
         let (cut, used) = if is_large { (5, 2) } else { (FOLDS, FOLDS as usize) };
         let folds = Vec::from_iter(dataset.folds(cut, MOST_ROWS_IN_A_FOLD, plan.seed).take(used));
         let first = folds.first().ok_or(FitError::NoFolds)?;
-        let mut notices = Vec::from_iter(dataset.leak_warnings(first).iter().map(|line| Notice::from_line(line)));
+        let mut notices = dataset.leak_warnings(first);
         if first.train.rows() == MOST_ROWS_IN_A_FOLD {
             let rows = human_count(MOST_ROWS_IN_A_FOLD as u64);
             notices.push(Notice::note(format!("candidates are compared on samples of {rows} rows")));
@@ -65,7 +65,16 @@ impl Problem {
         let categorical = encoding.categorical;
         let texts = |values: &[Value]| values.iter().map(Value::to_string).collect();
         let problem = Self {
-            all_rows: Split { task, classes, features, categorical, train, test: Default::default(), half_a_rows: 0 },
+            all_rows: Split {
+                task,
+                classes,
+                features,
+                categorical,
+                train,
+                valid: None,
+                test: Default::default(),
+                half_a_rows: 0,
+            },
             folds,
             metric: plan.metric,
             candidates: plan.candidates.iter().map(Params::to_string).collect(),

@@ -146,7 +146,7 @@ pub fn run(problem: Problem, report: &(dyn Fn(Progress) + Sync)) -> Result<Choic
         Engine::Grower(instructions) if checkup::first_difference(instructions).is_some() => Engine::Lightgbm,
         engine => engine,
     };
-    let splits = problem.folds.into_iter().map(Into::into).collect();
+    let splits = problem.folds;
     let folds = Folds { splits, metric: problem.metric, all_rows: all_rows.train.rows(), engine };
     let search =
         Search { folds, queue: Mutex::new(queue), start, seconds: problem.seconds_left, slots: problem.slots, report };
@@ -214,7 +214,7 @@ impl Search<'_> {
         others.retain(|index| *index != best && can_join(index) && can_join(&best));
         while chosen.len() < MOST_AVERAGED {
             let with = |other: usize| {
-                let on_fold = |(fold, split): (usize, &coppice_study::FullSplit)| {
+                let on_fold = |(fold, split): (usize, &coppice_study::Split)| {
                     let members = chosen.iter().chain([&other]).map(|index| &*queue.tried[index].predictions[fold]);
                     average::of_predictions(queue.task, split.test.rows(), &Vec::from_iter(members))
                 };

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::time::Instant;
 
 use coppice_study::params::{LEARNING_RATE, NUM_ESTIMATORS};
-use coppice_study::{FullSplit, Metric, Params, Value, metrics};
+use coppice_study::{Metric, Params, Split, Value, metrics};
 use coppice_train::side_by_side::{self, Predict};
 use coppice_train::{Engine, TrainError};
 use serde::{Deserialize, Serialize};
@@ -81,7 +81,7 @@ pub enum Trees {
 }
 
 pub struct Folds {
-    pub splits: Vec<FullSplit>,
+    pub splits: Vec<Split>,
     pub metric: Metric,
     pub all_rows: usize,
     pub engine: Engine,

@@ -5,8 +5,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use coppice_data::parquet::write_frame;
-use coppice_study::{Column, Dataset, Frame, FullSplit, Part, SplitHash, Study};
+use coppice_read::parquet::write_frame;
+use coppice_study::{Column, Dataset, Frame, Part, Split, SplitHash, Study};
 
 use crate::error::{OutputError, Result};
 use crate::folder::write;
@@ -50,7 +50,7 @@ pub fn folders(study: &Study) -> Vec<SplitFolder<'_>> {
 }
 
 impl SplitFolder<'_> {
-    pub fn write(&self, out: &Path, split: &FullSplit) -> Result<()> {
+    pub fn write(&self, out: &Path, split: &Split) -> Result<()> {
         let put = |name: &str, contents: Vec<u8>| write(out, &[(format!("{}/{name}", self.path), contents)]);
         put(PARAMS, self.params.clone())?;
         for (name, part) in PARTS.into_iter().zip([Some(&split.train), Some(&split.test), split.valid.as_ref()]) {

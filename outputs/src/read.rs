@@ -27,7 +27,7 @@ pub fn read(folder: &Path) -> Result<Tables> {
     let parquet_path = folder.join(RESULTS_PARQUET);
     let mut results = match large_table(&folder.join(RESULTS_CSV))? {
         Some(results) => results,
-        None if parquet_path.exists() => PackedFrame::from(&coppice_data::parquet::read_frame(&parquet_path)?),
+        None if parquet_path.exists() => PackedFrame::from(&coppice_read::parquet::read_frame(&parquet_path)?),
         None => return Err(OutputError::NoResults(folder.to_owned())),
     };
     if let Some(costs) = large_table(&folder.join(COSTS))? {

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use coppice_analysis::{Input, csv};
-use coppice_data::parquet::FrameWriter;
+use coppice_read::parquet::FrameWriter;
 use coppice_study::results::Batch;
 use coppice_study::{Export, Frame, StudyRecord};
 

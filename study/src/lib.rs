@@ -36,7 +36,7 @@ pub use self::random::Random;
 pub use self::results::{Export, RunResults, Scores, StudyRecord};
 pub use self::review::UnworkableSetting;
 pub use self::space::Space;
-pub use self::split::{FullSplit, Part, Split, SplitError, SplitHash, SplitInfo};
+pub use self::split::{Part, Split, SplitError, SplitHash, SplitInfo};
 pub use self::study::{Axis, Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};
 pub use self::task::{Metric, Rows, Task};
 

@@ -8,7 +8,6 @@
 
 use std::fmt;
 use std::io::{self, Read, Write};
-use std::ops::Deref;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -102,6 +101,8 @@ pub struct Split {
     /// The features that get LightGBM's native categorical splits; empty unless the study asks for those.
     pub categorical: Vec<usize>,
     pub train: Part,
+    /// The rows that decide when to stop, in a study that stops early. They are not among the training rows.
+    pub valid: Option<Part>,
     /// Half A comes first, then half B.
     pub test: Part,
     pub half_a_rows: usize,
@@ -118,47 +119,11 @@ pub struct SplitInfo {
     pub categorical: Vec<usize>,
 }
 
-/// A split with all its rows: in a study that stops early, those that decide when to stop too.
-#[derive(Clone, Debug)]
-pub struct FullSplit {
-    pub split: Split,
-    /// They are not among the training rows.
-    pub valid: Option<Part>,
-}
-
-impl From<Split> for FullSplit {
-    fn from(split: Split) -> Self {
-        Self { split, valid: None }
-    }
-}
-
-impl Deref for FullSplit {
-    type Target = Split;
-
-    fn deref(&self) -> &Split {
-        &self.split
-    }
-}
-
 impl Split {
     /// Writes the stored form.
     pub fn write(&self, out: impl Write) -> io::Result<SplitInfo> {
-        self.write_with(None, out)
-    }
-
-    /// [`FullSplit::read`], without any validation rows.
-    pub fn read(stored: impl Read, expected: &SplitHash) -> Result<Self, SplitError> {
-        Ok(FullSplit::read(stored, expected)?.split)
-    }
-
-    /// Checks what LightGBM and the metrics take on trust.
-    pub fn check(&self) -> Result<(), SplitError> {
-        self.check_with(None)
-    }
-
-    fn write_with(&self, valid: Option<&Part>, out: impl Write) -> io::Result<SplitInfo> {
         let mut out = Hashing::new(zstd::Encoder::new(out, 1)?);
-        out.write_all(if valid.is_some() { MAGIC_WITH_VALIDATION } else { MAGIC })?;
+        out.write_all(if self.valid.is_some() { MAGIC_WITH_VALIDATION } else { MAGIC })?;
         let (train_rows, test_rows) = (self.train.rows(), self.test.rows());
         let task = self.task as usize;
         let header =
@@ -167,7 +132,7 @@ impl Split {
         write_words(&mut out, &self.categorical, |index| index as u64)?;
         write_part(&mut out, &self.train)?;
         write_part(&mut out, &self.test)?;
-        if let Some(valid) = valid {
+        if let Some(valid) = &self.valid {
             write_words(&mut out, &[valid.rows()], |rows| rows as u64)?;
             write_part(&mut out, valid)?;
         }
@@ -182,7 +147,8 @@ impl Split {
         })
     }
 
-    fn check_with(&self, valid: Option<&Part>) -> Result<(), SplitError> {
+    /// Checks what LightGBM and the metrics take on trust.
+    pub fn check(&self) -> Result<(), SplitError> {
         let require = |holds, what| if holds { Ok(()) } else { Err(SplitError::Damaged(what)) };
         let label_fits = |&label: &f64| match self.task {
             Task::Regression => label.is_finite(),
@@ -197,7 +163,7 @@ impl Split {
         require((1..=i32::MAX as usize).contains(&self.features), "it has no features, or too many")?;
         require(self.categorical.iter().all(|&index| index < self.features), "a categorical feature does not exist")?;
         require(self.half_a_rows <= self.test.rows(), "half of its test rows is more than all of them")?;
-        for part in [&self.train, &self.test].into_iter().chain(valid) {
+        for part in [&self.train, &self.test].into_iter().chain(&self.valid) {
             require((1..=i32::MAX as usize).contains(&part.rows()), "a part has no rows, or too many")?;
             require(Some(part.values.len()) == part.rows().checked_mul(self.features), "values are missing")?;
             require(part.labels.iter().all(label_fits), "a label does not fit its task")?;
@@ -207,13 +173,6 @@ impl Split {
             }
         }
         Ok(())
-    }
-}
-
-impl FullSplit {
-    /// Writes the stored form.
-    pub fn write(&self, out: impl Write) -> io::Result<SplitInfo> {
-        self.split.write_with(self.valid.as_ref(), out)
     }
 
     /// Reads the stored form, and checks that it is the split named `expected` and is fit to train on.
@@ -239,14 +198,9 @@ impl FullSplit {
         if input.hash() != *expected {
             return Err(SplitError::Damaged("its contents do not match its hash"));
         }
-        let split = Self { split: Split { task, classes, features, categorical, train, test, half_a_rows }, valid };
+        let split = Self { task, classes, features, categorical, train, valid, test, half_a_rows };
         split.check()?;
         Ok(split)
-    }
-
-    /// Checks what LightGBM and the metrics take on trust.
-    pub fn check(&self) -> Result<(), SplitError> {
-        self.split.check_with(self.valid.as_ref())
     }
 }
 

@@ -8,7 +8,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use coppice_grower::InstructionSet;
-use coppice_study::{FullSplit, Random, SplitHash};
+use coppice_study::{Random, Split, SplitHash};
 
 use self::cases::Verdict;
 
@@ -22,7 +22,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     let count: u64 = arguments.next().ok_or("usage: engines N [SPLIT...]")?.parse()?;
     let paths = Vec::from_iter(arguments);
     let mut verdicts = BTreeMap::<Verdict, u64>::new();
-    let mut compare = |name: &str, split: &FullSplit, params: &str, trees| {
+    let mut compare = |name: &str, split: &Split, params: &str, trees| {
         let verdict = cases::compare(split, params, trees);
         if verdict == Verdict::Different {
             println!("{name} differs: {}, {} x {}, {params}", split.task, split.train.rows(), split.features);
@@ -36,7 +36,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     for path in &paths {
         let stored = std::fs::read(path)?;
         let hash = SplitHash::of_stored(stored.as_slice())?;
-        let (split, mut random) = (FullSplit::read(stored.as_slice(), &hash)?, Random::new(0, hash.as_str()));
+        let (split, mut random) = (Split::read(stored.as_slice(), &hash)?, Random::new(0, hash.as_str()));
         for _ in 0..count {
             compare(path, &split, &cases::settings(&mut random, &split), TREES_ON_STORED_SPLITS);
         }

@@ -3,7 +3,7 @@
 //! The engines could part where a compiler has fused a multiply with an add in LightGBM, as is usual on Arm, or where
 //! a processor or its C library is faulty.
 
-use coppice_study::{FullSplit, Part, Random, Split, Task};
+use coppice_study::{Part, Random, Split, Task};
 
 use crate::{InstructionSet, grower_raw_scores, plain};
 
@@ -31,18 +31,19 @@ pub fn first_difference(instructions: InstructionSet) -> Option<String> {
 }
 
 /// One split for each task, with dense, sparse, coarse and patchy columns.
-fn splits() -> impl Iterator<Item = FullSplit> {
+fn splits() -> impl Iterator<Item = Split> {
     Task::ALL.into_iter().map(|task| {
         let mut random = Random::new(0, "checkup");
-        FullSplit::from(Split {
+        Split {
             task,
             classes: [2, 3, 0][task as usize],
             features: FEATURES,
             categorical: Vec::new(),
             train: part(task, TRAINING_ROWS, &mut random),
+            valid: None,
             test: part(task, TEST_ROWS, &mut random),
             half_a_rows: TEST_ROWS / 2,
-        })
+        }
     })
 }
 

@@ -1,6 +1,6 @@
 //! The definition of a right result: what `lightgbm.train` and `predict` do for one configuration, with no saving.
 
-use coppice_study::{FullSplit, Run, metrics};
+use coppice_study::{Run, Split, metrics};
 
 use crate::lightgbm::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::stopping::Watch;
@@ -8,13 +8,13 @@ use crate::trainer::check;
 use crate::{Cost, Outcome, TrainError};
 
 /// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
-pub fn outcome(split: &FullSplit, params: &str, trees: u32) -> Result<Outcome, TrainError> {
+pub fn outcome(split: &Split, params: &str, trees: u32) -> Result<Outcome, TrainError> {
     observed_outcome(split, params, trees, &mut || {})
 }
 
 /// Like [`outcome`], and calls `alive` after every round.
 pub fn observed_outcome(
-    split: &FullSplit,
+    split: &Split,
     params: &str,
     trees: u32,
     alive: &mut dyn FnMut(),
@@ -27,7 +27,7 @@ pub fn observed_outcome(
 }
 
 /// The same model's raw scores of the training rows and of the test rows, each one class after another.
-pub fn raw_scores(split: &FullSplit, params: &str, trees: u32) -> Result<[Vec<f64>; 2], TrainError> {
+pub fn raw_scores(split: &Split, params: &str, trees: u32) -> Result<[Vec<f64>; 2], TrainError> {
     with_model(split, params, trees, &mut || {}, |booster, trees_used, _| {
         Ok([booster.predict_raw(&split.train, trees_used)?, booster.predict_raw(&split.test, trees_used)?])
     })
@@ -35,7 +35,7 @@ pub fn raw_scores(split: &FullSplit, params: &str, trees: u32) -> Result<[Vec<f6
 
 /// `read` gets the booster, its best round if it stopped early, and the CPU time of its rounds.
 fn with_model<T>(
-    split: &FullSplit,
+    split: &Split,
     params: &str,
     trees: u32,
     alive: &mut dyn FnMut(),

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use coppice_grower::InstructionSet;
-use coppice_study::{FullSplit, Params};
+use coppice_study::{Params, Split};
 
 use crate::lightgbm::{Booster, Dataset, LightgbmError};
 use crate::member::bounds;
@@ -18,7 +18,7 @@ pub type Visit<'a> = &'a mut dyn FnMut(u32, Predict) -> Result<ControlFlow<()>, 
 
 /// Boosts until `visit` stops it. If the grower declines a round, LightGBM starts again from the first, and `visit`
 /// sees the same rounds once more. `run` holds a run's settings, for splits of one dataset.
-pub fn boost(engine: Engine, splits: &[FullSplit], run: &Params, visit: Visit) -> Result<(), TrainError> {
+pub fn boost(engine: Engine, splits: &[Split], run: &Params, visit: Visit) -> Result<(), TrainError> {
     let mut attempt = || {
         if let Engine::Grower(instructions) = engine
             && splits.iter().all(|split| on_grower::covers(split, run))
@@ -34,11 +34,11 @@ pub fn boost(engine: Engine, splits: &[FullSplit], run: &Params, visit: Visit) -
 /// False if the grower declined.
 fn boost_on_grower(
     instructions: InstructionSet,
-    splits: &[FullSplit],
+    splits: &[Split],
     run: &Params,
     visit: Visit,
 ) -> Result<bool, LightgbmError> {
-    let prepare = |split: &FullSplit| {
+    let prepare = |split: &Split| {
         Bins::new(instructions, split, run.binning()).map(|bins| (bins, on_grower::settings(split, run)))
     };
     let prepared = splits.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
@@ -65,7 +65,7 @@ fn boost_on_grower(
     Ok(true)
 }
 
-fn boost_on_lightgbm(splits: &[FullSplit], run: &Params, visit: Visit) -> Result<(), LightgbmError> {
+fn boost_on_lightgbm(splits: &[Split], run: &Params, visit: Visit) -> Result<(), LightgbmError> {
     let Some(first) = splits.first() else { return Ok(()) };
     let params = run.for_lightgbm(first.task, first.classes, &first.categorical).with_histogram_pool();
     let datasets = splits.iter().map(|split| Dataset::new(&split.train, split.features, &params, None));

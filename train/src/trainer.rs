@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use coppice_study::params::{EARLY_STOPPING_ROUND, ParamError};
-use coppice_study::{FullSplit, Params, Run};
+use coppice_study::{Params, Run, Split};
 
 use crate::lightgbm::LightgbmError;
 use crate::member::Member;
@@ -28,7 +28,7 @@ pub struct Work {
 
 /// Trains runs on one split, and keeps its bins from one call to the next.
 pub struct Trainer {
-    pub(crate) split: FullSplit,
+    pub(crate) split: Split,
     engine: Engine,
     grower_bins: Option<Bins>,
     lightgbm_bins: Option<Binned>,
@@ -39,7 +39,7 @@ pub struct Trainer {
 
 /// Runs that differ only in their limits, and what an engine needs to train them.
 pub(crate) struct Family<'a> {
-    pub split: &'a FullSplit,
+    pub split: &'a Split,
     /// The settings that the runs share.
     pub params: &'a Params,
     pub work: &'a mut Work,
@@ -47,9 +47,9 @@ pub(crate) struct Family<'a> {
 }
 
 impl Trainer {
-    pub fn new(split: impl Into<FullSplit>) -> Self {
+    pub fn new(split: Split) -> Self {
         Self {
-            split: split.into(),
+            split,
             engine: Engine::default(),
             grower_bins: None,
             lightgbm_bins: None,
@@ -59,7 +59,7 @@ impl Trainer {
         }
     }
 
-    pub fn split(&self) -> &FullSplit {
+    pub fn split(&self) -> &Split {
         &self.split
     }
 
@@ -152,7 +152,7 @@ impl Trainer {
 }
 
 /// The coordinator has checked the run too. Checking here keeps a worker safe from whatever it connects to.
-pub(crate) fn check(split: &FullSplit, run: &Run) -> Result<Params, TrainError> {
+pub(crate) fn check(split: &Split, run: &Run) -> Result<Params, TrainError> {
     if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
         return Err(TrainError::BadCounts);
     }

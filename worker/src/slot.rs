@@ -165,8 +165,16 @@ impl Slot {
         let values: Vec<f64> = (0..64).map(f64::from).collect();
         let part = Part { labels: values.clone(), values, weights: None };
         let (train, test, categorical) = (part.clone(), part, Vec::new());
-        let split =
-            Split { task: Task::Regression, classes: 0, features: 1, categorical, train, test, half_a_rows: 32 };
+        let split = Split {
+            task: Task::Regression,
+            classes: 0,
+            features: 1,
+            categorical,
+            train,
+            valid: None,
+            test,
+            half_a_rows: 32,
+        };
         let Partial { mut file, path } = cache.create().await?;
         let store = async move {
             let mut stored = Vec::new();

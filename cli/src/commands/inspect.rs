@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use coppice_data::LoadedDataset;
+use coppice_prepare::LoadedDataset;
 use coppice_study::file::SplitSettings;
 use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Notice, StudyFile, Task};
 use serde::Serialize;
@@ -39,7 +39,7 @@ struct Inspection<'a> {
     columns: &'a [ColumnProfile],
     /// The first split of a study with the default settings; absent if there can be none.
     split: Option<FirstSplit>,
-    notices: &'a [String],
+    notices: Vec<String>,
     /// Those of the notices that are warnings.
     warnings: Vec<String>,
 }
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Outcome {
             Some(FirstSplit { hash: info.hash.into(), train_rows: info.train_rows, test_rows: info.test_rows })
         }
         Err(error) => {
-            dataset.notices.push(Notice::warning(format!("a study would refuse {error}")).to_string());
+            dataset.notices.push(Notice::warning(format!("a study would refuse {error}")));
             None
         }
     };
@@ -74,8 +74,8 @@ pub fn run(args: Args) -> Outcome {
         characteristics: &dataset.profile.characteristics,
         columns: &dataset.profile.columns,
         split,
-        notices: &dataset.notices,
-        warnings: dataset.warnings().map(|warning| warning.text).collect(),
+        notices: dataset.notices.iter().map(Notice::to_string).collect(),
+        warnings: dataset.warnings().map(|warning| warning.text.clone()).collect(),
     };
     print(if args.json { serde_json::to_string_pretty(&inspection)? } else { inspection.text() })
 }

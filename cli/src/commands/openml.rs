@@ -1,6 +1,6 @@
 //! `coppice openml`: which of OpenML's datasets a filter or a suite gives.
 
-use coppice_data::openml::{Client, DEFAULT_URL, Listed, Prefer, Settings};
+use coppice_read::openml::{Client, DEFAULT_URL, Listed, Prefer, Settings};
 use coppice_study::Task;
 use coppice_study::file::Filter;
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use coppice_coordinator::{Coordinator, Database, Options, random_token};
-use coppice_data::Memo;
+use coppice_prepare::Memo;
 use coppice_proto::status::{StudyStatus, human_count};
 use coppice_proto::{Action, Client, Connection, Submitted, Wanted};
 use coppice_study::Study;

@@ -28,7 +28,7 @@ fn prepared_splits_stay_inside_the_output_folder() {
     );
     desk.coppice("run study.toml --prepared").exits(0);
     let folder = "coppice-s/prepared/_.._.._x/0";
-    let read = |name| coppice_data::parquet::read_frame(&desk.path(format!("{folder}/{name}.parquet"))).unwrap();
+    let read = |name| coppice_read::parquet::read_frame(&desk.path(format!("{folder}/{name}.parquet"))).unwrap();
     let (train, test) = (read("train"), read("test"));
     assert_eq!((train.rows() + test.rows(), read("train_weights").rows()), (1473, train.rows()));
     assert!(matches!(&train.columns[..], [.., (name, Column::Float(y))] if name == "class" && y.contains(&Some(1.0))));

@@ -49,7 +49,7 @@ fn a_changed_study_never_mixes_its_results_with_the_old_ones() {
 
 #[test]
 fn a_dataset_that_is_read_otherwise_is_named_before_it_trains_and_its_old_results_stay() {
-    let file = format!("[[datasets]]\npath = '{EXAMPLES}/../data/tests/fixtures/awkward/stata-dates.csv'\n");
+    let file = format!("[[datasets]]\npath = '{EXAMPLES}/../read/tests/fixtures/awkward/stata-dates.csv'\n");
     let as_labels = format!("{file}categorical = 'visit'\n{SMALL_SPACE}");
     let desk = Desk::with(&as_labels);
     assert!(!desk.coppice("run study.toml").exits(0).stderr.contains("splits have changed"));

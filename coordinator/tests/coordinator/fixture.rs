@@ -40,7 +40,16 @@ pub fn split(seed: u64, rows: usize, spool: &Path) -> SplitInfo {
         weights: None,
     };
     let (train, test, categorical) = (part(), part(), Vec::new());
-    let split = Split { task: Task::Binary, classes: 2, features: 1, categorical, train, test, half_a_rows: rows / 2 };
+    let split = Split {
+        task: Task::Binary,
+        classes: 2,
+        features: 1,
+        categorical,
+        train,
+        valid: None,
+        test,
+        half_a_rows: rows / 2,
+    };
     let mut stored = Vec::new();
     let info = split.write(&mut stored).unwrap();
     std::fs::write(spool.join(info.hash.as_str()), stored).unwrap();

@@ -5,8 +5,16 @@ use coppice_study::{Part, Scores, Split, Task, metrics};
 fn score(task: Task, labels: &[f64], predictions: &[f64]) -> Scores {
     let part = Part { values: vec![0.0; labels.len()], labels: labels.to_vec(), weights: None };
     let classes = [2, 3, 0][task as usize];
-    let split =
-        Split { task, classes, features: 1, categorical: vec![], train: part.clone(), test: part, half_a_rows: 2 };
+    let split = Split {
+        task,
+        classes,
+        features: 1,
+        categorical: vec![],
+        train: part.clone(),
+        valid: None,
+        test: part,
+        half_a_rows: 2,
+    };
     metrics::score(&split, predictions, predictions)
 }
 

@@ -1,9 +1,18 @@
-use coppice_study::{FullSplit, Part, Random, Split, SplitHash, Task};
+use coppice_study::{Part, Random, Split, SplitHash, Task};
 
 fn sample() -> Split {
     let part = |labels: Vec<f64>, weights| Part { values: vec![1.5, -f64::NAN, f64::INFINITY, 0.0], labels, weights };
     let (train, test) = (part(vec![0.0, 1.0], Some(vec![1.0, 2.0])), part(vec![1.0, 0.0], None));
-    Split { task: Task::Binary, classes: 2, features: 2, categorical: vec![1], train, test, half_a_rows: 1 }
+    Split {
+        task: Task::Binary,
+        classes: 2,
+        features: 2,
+        categorical: vec![1],
+        train,
+        valid: None,
+        test,
+        half_a_rows: 1,
+    }
 }
 
 fn stored(split: &Split) -> (Vec<u8>, SplitHash) {
@@ -50,8 +59,8 @@ fn a_split_that_lightgbm_would_misread_is_refused() {
 
 #[test]
 fn validation_rows_read_back_and_change_the_hash() {
-    let (split, mut bytes) = (FullSplit { split: sample(), valid: Some(sample().train) }, Vec::new());
+    let (split, mut bytes) = (Split { valid: Some(sample().train), ..sample() }, Vec::new());
     let hash = split.write(&mut bytes).unwrap().hash;
     assert_ne!(hash, stored(&sample()).1);
-    assert_eq!(format!("{:?}", FullSplit::read(&bytes[..], &hash).unwrap()), format!("{split:?}"));
+    assert_eq!(format!("{:?}", Split::read(&bytes[..], &hash).unwrap()), format!("{split:?}"));
 }

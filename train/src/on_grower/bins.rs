@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use coppice_grower::{InstructionSet, Table, Targets};
-use coppice_study::{FullSplit, Params, Part};
+use coppice_study::{Params, Part, Split};
 
 use super::bounds::{self, Bounds};
 use crate::lightgbm::{Dataset, LightgbmError, narrow};
@@ -20,7 +20,7 @@ pub struct Bins {
 }
 
 impl Bins {
-    pub fn new(instructions: InstructionSet, split: &FullSplit, binning: Params) -> Result<Self, LightgbmError> {
+    pub fn new(instructions: InstructionSet, split: &Split, binning: Params) -> Result<Self, LightgbmError> {
         let params = binning.for_lightgbm(split.task, split.classes, &[]);
         let serialized = Dataset::bins_only(&split.train, split.features, &params)?.serialized_bins()?;
         let all = bounds::read(&serialized).ok_or_else(|| LightgbmError("its bins cannot be read".to_owned()))?;

@@ -10,7 +10,7 @@ mod settings;
 
 use coppice_grower::{Booster, Declined, InstructionSet, Round, Settings, State};
 use coppice_study::params::Limits;
-use coppice_study::{FullSplit, Params, Run, metrics};
+use coppice_study::{Params, Run, Split, metrics};
 use serde::{Deserialize, Serialize};
 
 pub use self::bins::Bins;
@@ -21,7 +21,7 @@ use crate::stopping::{Watch, validation_loss};
 use crate::trainer::{Family, check};
 use crate::{Cost, Outcome, TrainError, checkpoint};
 
-pub fn covers(split: &FullSplit, params: &Params) -> bool {
+pub fn covers(split: &Split, params: &Params) -> bool {
     split.categorical.is_empty() && params.grower_obstacle().is_none()
 }
 
@@ -185,7 +185,7 @@ impl<'r> Growing<'_, 'r> {
     }
 
     /// Whether early stopping ends the branch at this round.
-    fn stops(&mut self, split: &FullSplit) -> Result<bool, Declined> {
+    fn stops(&mut self, split: &Split) -> Result<bool, Declined> {
         let (Some(Stopping { watch, best }), Some(valid)) = (&mut self.stopping, &split.valid) else {
             return Ok(false);
         };
@@ -203,7 +203,7 @@ impl<'r> Growing<'_, 'r> {
         Ok(false)
     }
 
-    fn outcome(&self, split: &FullSplit, seconds: f64) -> Outcome {
+    fn outcome(&self, split: &Split, seconds: f64) -> Outcome {
         let state = self.stopping.as_ref().map_or(self.booster.state(), |stopping| &stopping.best);
         let (mut train, mut test) = (self.bins.train_scores(state.scores()), self.bins.test_scores(state.scores()));
         self.settings.objective.link(&mut train);
@@ -220,7 +220,7 @@ impl<'r> Growing<'_, 'r> {
 /// shared. `None` if it does not cover the settings, or declines the run.
 pub fn grower_raw_scores(
     instructions: InstructionSet,
-    split: &FullSplit,
+    split: &Split,
     params: &str,
     trees: u32,
 ) -> Result<Option<[Vec<f64>; 2]>, TrainError> {

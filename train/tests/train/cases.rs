@@ -1,6 +1,6 @@
 //! Random tables and random settings that the grower covers, and the comparison of its raw scores with LightGBM's.
 
-use coppice_study::{FullSplit, Part, Random, Split, Task};
+use coppice_study::{Part, Random, Split, Task};
 use coppice_train::{InstructionSet, grower_raw_scores, plain};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,7 +14,7 @@ pub enum Verdict {
 }
 
 /// Compares every instruction set.
-pub fn compare(split: &FullSplit, params: &str, trees: u32) -> Verdict {
+pub fn compare(split: &Split, params: &str, trees: u32) -> Verdict {
     let bits = |scores: [Vec<f64>; 2]| Vec::from_iter(scores.concat().into_iter().map(f64::to_bits));
     let expected = plain::raw_scores(split, params, trees).ok().map(bits);
     let verdict = |instructions| match (grower_raw_scores(instructions, split, params, trees).ok().flatten(), &expected)
@@ -32,14 +32,14 @@ fn pick<T: Copy>(random: &mut Random, choices: &[T]) -> T {
 }
 
 /// The table, the settings and the tree count of a numbered case.
-pub fn case(number: u64) -> (FullSplit, String, u32) {
+pub fn case(number: u64) -> (Split, String, u32) {
     let mut random = Random::new(number, "case");
     // From 10,000 rows, LightGBM bundles features that clash.
     let rows = if random.unit() < 0.02 { 25_000 } else { pick(&mut random, &[12, 60, 150, 300, 700, 2500]) };
     let split = table(&mut random, rows);
     let params = settings(&mut random, &split);
     let trees = pick(&mut random, if rows > 1000 { &[1, 3, 6] } else { &[2, 8, 40] });
-    (split.into(), params, trees)
+    (split, params, trees)
 }
 
 pub fn settings(random: &mut Random, split: &Split) -> String {
@@ -117,7 +117,7 @@ fn table(random: &mut Random, rows: usize) -> Split {
     };
     let cut = rows * 7 / 10;
     let (train, test, half_a_rows) = (part(0..cut), part(cut..rows), (rows - cut) / 2);
-    Split { task, classes, features, categorical: Vec::new(), train, test, half_a_rows }
+    Split { task, classes, features, categorical: Vec::new(), train, valid: None, test, half_a_rows }
 }
 
 const KINDS: usize = 12;

@@ -1,6 +1,6 @@
 //! A trainer goes on from a checkpoint with the same bits.
 
-use coppice_study::{FullSplit, Run, Task};
+use coppice_study::{Run, Split, Task};
 use coppice_train::{Engine, InstructionSet, Observer, Outcome};
 
 use crate::support::*;
@@ -32,7 +32,7 @@ impl Observer for Killed {
 }
 
 /// What was reported, the checkpoint, and the runs with the counts that they still need.
-fn killed_after(rounds: u32, split: &FullSplit, runs: &[Run]) -> (Gathered, Vec<u8>, Vec<Run>) {
+fn killed_after(rounds: u32, split: &Split, runs: &[Run]) -> (Gathered, Vec<u8>, Vec<Run>) {
     let mut first = trainer(split, Engine::default());
     let mut killed = Killed { rounds_left: rounds, gathered: Gathered::default(), checkpoint: None };
     first.resume(KEY, None);
@@ -64,7 +64,7 @@ fn any_instruction_set_goes_on_from_a_checkpoint_and_repeats_no_round() {
 
 #[test]
 fn a_damaged_or_foreign_checkpoint_is_ignored() {
-    let (split, runs) = (noisy(Task::Binary, 300, 1).into(), [run("", &[5, 20])]);
+    let (split, runs) = (noisy(Task::Binary, 300, 1), [run("", &[5, 20])]);
     let (_, checkpoint, left) = killed_after(9, &split, &runs);
     let mut flipped = checkpoint.clone();
     flipped[checkpoint.len() / 2] ^= 1;

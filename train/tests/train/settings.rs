@@ -1,12 +1,12 @@
 //! What a study refuses or warns of is what LightGBM fails on or ignores.
 
 use coppice_study::params::{Data, Parameter, all_names};
-use coppice_study::{FullSplit, Params, Task, Value};
+use coppice_study::{Params, Split, Task, Value};
 use coppice_train::plain;
 
 use crate::support::noisy;
 
-fn data(split: &FullSplit) -> Data<'_> {
+fn data(split: &Split) -> Data<'_> {
     Data {
         task: split.task,
         training_rows: split.train.rows(),
@@ -36,7 +36,7 @@ fn every_parameter_trains_unless_it_is_refused_and_changes_nothing_if_it_is_idle
     ];
     let (mut refused, mut idle) = (0, 0);
     for (task, context) in Task::ALL.into_iter().flat_map(|task| contexts.map(|context| (task, context))) {
-        let split: FullSplit = noisy(task, 150, 1).into();
+        let split = noisy(task, 150, 1);
         let without = plain::raw_scores(&split, context, 3).unwrap();
         for name in all_names().map(|names| names[0]).filter(|name| !["early_stopping_round"].contains(name)) {
             for setting in probes(name, task) {
@@ -71,7 +71,7 @@ fn what_lightgbm_fails_on_is_refused_with_its_cause() {
         ("objective=mape monotone_constraints=1,0,0,0,0", "cannot keep `monotone_constraints`"),
         ("linear_tree=true zero_as_missing=true", "`linear_tree` works neither"),
     ];
-    let split: FullSplit = noisy(Task::Regression, 150, 1).into();
+    let split = noisy(Task::Regression, 150, 1);
     for (text, cause) in cases {
         let refusal = Params::parse(text, split.task).unwrap().check_on(data(&split)).unwrap_err().to_string();
         assert!(refusal.contains(cause), "{text}: {refusal}");
@@ -85,8 +85,8 @@ fn what_lightgbm_fails_on_is_refused_with_its_cause() {
 
 #[test]
 fn a_setting_that_is_not_called_idle_changes_the_model() {
-    let mut split: FullSplit = noisy(Task::Binary, 900, 1).into();
-    split.split.categorical = vec![2];
+    let mut split = noisy(Task::Binary, 900, 1);
+    split.categorical = vec![2];
     let cases = [
         ("min_data_per_group=5", "cat_smooth", "500.0"),
         ("", "scale_pos_weight", "3.0"),

@@ -11,7 +11,7 @@ fn stopping_early_gives_plain_lightgbms_results() {
         ["", "bagging_fraction=0.5 bagging_freq=1 feature_fraction=0.6", "path_smooth=1.0", "min_gain_to_split=9.0"];
     for (seed, (task, other)) in (0..).zip(Task::ALL.into_iter().flat_map(|task| others.map(|other| (task, other)))) {
         let (mut split, mut random) = (with_validation(task, 400, seed), Random::new(seed, "weights"));
-        for part in [&mut split.split.train].into_iter().chain(&mut split.valid).filter(|_| seed % 3 == 1) {
+        for part in [&mut split.train].into_iter().chain(&mut split.valid).filter(|_| seed % 3 == 1) {
             part.weights = Some((0..part.rows()).map(|_| 0.1 + random.unit()).collect());
         }
         assert_exact(

@@ -2,12 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use coppice_study::{FullSplit, Part, Random, Run, Scores, Split, Task};
+use coppice_study::{Part, Random, Run, Scores, Split, Task};
 use coppice_train::{Cost, Engine, Observer, Outcome, Trainer, Work};
-
-/// A split with or without validation rows.
-pub trait AnySplit: Clone + Into<FullSplit> {}
-impl<T: Clone + Into<FullSplit>> AnySplit for T {}
 
 pub type Results = BTreeMap<(String, u32), Scores>;
 
@@ -28,6 +24,7 @@ pub fn split_of(task: Task, rows: usize, mut row: impl FnMut(usize) -> (Vec<f64>
         features,
         categorical: vec![],
         train: part(train),
+        valid: None,
         test: part(test),
         half_a_rows: test.len() / 2,
     }
@@ -51,8 +48,8 @@ pub fn noisy(task: Task, rows: usize, seed: u64) -> Split {
 }
 
 /// The same, with validation rows from another draw.
-pub fn with_validation(task: Task, rows: usize, seed: u64) -> FullSplit {
-    FullSplit { split: noisy(task, rows, seed), valid: Some(noisy(task, rows, !seed).test) }
+pub fn with_validation(task: Task, rows: usize, seed: u64) -> Split {
+    Split { valid: Some(noisy(task, rows, !seed).test), ..noisy(task, rows, seed) }
 }
 
 pub fn run(params: impl Into<String>, trees: &[u32]) -> Run {
@@ -82,13 +79,13 @@ pub fn untimed(outcome: Outcome) -> Outcome {
     Outcome { cost: Cost { seconds: 0.0, ..outcome.cost }, ..outcome }
 }
 
-pub fn trainer(split: &impl AnySplit, engine: Engine) -> Trainer {
+pub fn trainer(split: &Split, engine: Engine) -> Trainer {
     let mut trainer = Trainer::new(split.clone());
     trainer.set_engine(engine);
     trainer
 }
 
-pub fn train_on(engine: Engine, split: &impl AnySplit, runs: &[Run]) -> (Gathered, Work) {
+pub fn train_on(engine: Engine, split: &Split, runs: &[Run]) -> (Gathered, Work) {
     let (mut trainer, mut gathered) = (trainer(split, engine), Gathered::default());
     trainer.train_observed(runs, &mut gathered).unwrap();
     assert_eq!(gathered.0.len(), runs.iter().map(|run| run.trees.len()).sum::<usize>());
@@ -107,7 +104,7 @@ impl Works {
     }
 }
 
-fn train_on_both(split: &impl AnySplit, runs: &[Run]) -> (Gathered, Works) {
+fn train_on_both(split: &Split, runs: &[Run]) -> (Gathered, Works) {
     let (on_grower, grower) = train_on(Engine::default(), split, runs);
     let (on_lightgbm, lightgbm) = train_on(Engine::Lightgbm, split, runs);
     for ((key, found), expected) in on_grower.0.iter().zip(on_lightgbm.0.values()) {
@@ -121,20 +118,20 @@ fn metrics_of(gathered: Gathered) -> Results {
 }
 
 /// Trains on both engines, which must agree.
-pub fn fast(split: &impl AnySplit, runs: &[Run]) -> (Results, Works) {
+pub fn fast(split: &Split, runs: &[Run]) -> (Results, Works) {
     let (gathered, works) = train_on_both(split, runs);
     (metrics_of(gathered), works)
 }
 
 pub fn plain(split: &Split, params: &str, trees: u32) -> Scores {
-    coppice_train::plain::outcome(&split.clone().into(), params, trees).unwrap().scores
+    coppice_train::plain::outcome(split, params, trees).unwrap().scores
 }
 
 /// Checks both engines against plain LightGBM, bit for bit.
-pub fn assert_exact(split: &impl AnySplit, runs: &[Run]) -> (Results, Works) {
-    let ((gathered, works), split) = (train_on_both(split, runs), split.clone().into());
+pub fn assert_exact(split: &Split, runs: &[Run]) -> (Results, Works) {
+    let (gathered, works) = train_on_both(split, runs);
     for ((params, trees), outcome) in &gathered.0 {
-        let expected = untimed(coppice_train::plain::outcome(&split, params, *trees).unwrap());
+        let expected = untimed(coppice_train::plain::outcome(split, params, *trees).unwrap());
         assert_eq!(*outcome, expected, "{params} at {trees} trees");
     }
     (metrics_of(gathered), works)

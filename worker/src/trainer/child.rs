@@ -6,7 +6,7 @@ use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use coppice_study::{FullSplit, SplitHash};
+use coppice_study::{Split, SplitHash};
 
 use super::progress::Progress;
 use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
@@ -57,7 +57,7 @@ fn load<'a>(held: &'a mut Option<(SplitHash, Trainer)>, request: &Request) -> Re
         Some(entry) => entry,
         None => {
             let file = File::open(&request.path).map_err(Into::into);
-            let split = file.and_then(|file| FullSplit::read(BufReader::new(file), &request.split));
+            let split = file.and_then(|file| Split::read(BufReader::new(file), &request.split));
             (request.split.clone(), Trainer::new(split.map_err(|error| Refusal::UnreadableSplit(error.to_string()))?))
         }
     };

@@ -7,7 +7,8 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use coppice_data::{Proposal, dataset_name};
+use coppice_prepare::Proposal;
+use coppice_read::sources::dataset_name;
 use coppice_study::{Study, Task};
 use toml::Value;
 
@@ -141,7 +142,7 @@ fn examine(path: &Path, flags: &mut DatasetFlags, overview: &mut Vec<[String; 5]
     flags.target = Some(dataset.target);
     flags.task = Some(dataset.task).filter(|&task| task != Task::Binary);
     let size = format!("{} rows, {} features", dataset.profile.rows, dataset.profile.columns.len());
-    [size].into_iter().chain(dataset.notices).collect()
+    [size].into_iter().chain(dataset.notices.iter().map(ToString::to_string)).collect()
 }
 
 fn entry(path: &Path, flags: &DatasetFlags, remarks: &[String], with_hints: bool) -> Outcome<String> {

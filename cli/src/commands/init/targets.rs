@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use coppice_data::{Cell, Input, Table, read_table};
+use coppice_read::{Cell, Input, Table, read_table};
 use coppice_study::file::DatasetEntry;
 
 use crate::dataset_flags::{DatasetFlags, keyword};
@@ -24,7 +24,7 @@ pub fn apply(path: &Path, shared: &DatasetFlags, files: &mut Vec<(PathBuf, Datas
         return Err(refuse("a table of targets needs the columns `file` and `target`".to_owned()));
     };
     let [tasks, positives, drops] =
-        [&TASK[..], &POSITIVE, &DROP].map(|names| column(&table, names).unwrap_or_else(|| vec![None; table.rows()]));
+        [&TASK[..], &POSITIVE, &DROP].map(|names| column(&table, names).unwrap_or_else(|| vec![None; table.rows]));
     let takes_all = files.is_empty();
     for (row, name) in names.iter().enumerate() {
         let name = name.as_ref().ok_or_else(|| refuse(format!("row {} names no file", row + 1)))?;

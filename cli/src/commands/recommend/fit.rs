@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use coppice_analysis::Advice;
 use coppice_analysis::text::{count, score};
-use coppice_data::{LoadedDataset, Reading};
 use coppice_fit::{ENCODING, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_prepare::{LoadedDataset, Reading};
 use coppice_study::params::NUM_ESTIMATORS;
 use coppice_study::{Metric, Params};
 use serde_json::{Value, json};

@@ -8,7 +8,9 @@ use std::time::Instant;
 
 use anyhow::Context;
 use coppice_analysis::{Summary, analyze_packed, configuration};
-use coppice_data::{DataError, LoadedDataset, dataset_name};
+use coppice_prepare::LoadedDataset;
+use coppice_read::DataError;
+use coppice_read::sources::dataset_name;
 use coppice_study::file::DatasetEntry;
 use coppice_study::{Metric, Notice, Params, Task};
 use serde_json::json;
@@ -54,7 +56,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let (name, entry) = (dataset_name(&args.file), args.dataset.entry(&args.file));
     let dataset = load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
-    let mut notices = Vec::from_iter(dataset.typed_notices());
+    let mut notices = dataset.notices.clone();
     notices.iter().for_each(|notice| note(notice.about(&name)));
     let is_built_in_multiclass = args.from.is_none() && dataset.task == Task::Multiclass;
     let metric = args.metric.as_deref().or(is_built_in_multiclass.then_some(Metric::Logloss.name()));

@@ -5,8 +5,8 @@ use std::path::Path;
 use coppice_analysis::configuration::{lightgbm_name, python, python_script};
 use coppice_analysis::text::{count, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
-use coppice_data::{LoadedDataset, Separation};
 use coppice_fit::{Fitted, Scores, Trial};
+use coppice_prepare::{LoadedDataset, Separation};
 use coppice_study::Params;
 
 use crate::table::indented;

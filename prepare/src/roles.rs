@@ -1,0 +1,138 @@
+//! Which column is the target, and which others are not features.
+
+use std::collections::BTreeSet;
+
+use coppice_read::{Column, MISSING, Origin, Problem, Result, Table, Unit, Values, listed, quoted};
+use coppice_study::Notice;
+use coppice_study::file::DatasetEntry;
+
+/// Indices of columns.
+pub struct Roles {
+    pub target: usize,
+    pub group: Option<usize>,
+    pub time: Option<usize>,
+    pub split: Option<usize>,
+    pub weight: Option<usize>,
+    /// All of those, and the dropped ones.
+    pub not_features: BTreeSet<usize>,
+}
+
+impl Roles {
+    pub fn assign(table: &mut Table, entry: &DatasetEntry) -> Result<Self> {
+        blank_listed_missing(table, &entry.missing);
+        let find = |key, name: &Option<String>| name.as_ref().map(|name| table.find(key, name)).transpose();
+        let (group, time) = (find("group", &entry.group)?, find("time", &entry.time)?);
+        let (split, weight) = (find("split_column", &entry.split_column)?, find("weight", &entry.weight)?);
+        let dropped = find_all(table, "drop", &entry.drop)?;
+        let special = [("group", group), ("time", time), ("split_column", split), ("weight", weight)];
+        let mut not_features = dropped.clone();
+        not_features.extend(special.iter().filter_map(|(_, column)| *column));
+        let stated = find("target", &entry.target)?;
+        let last =
+            (0..table.columns.len()).rev().find(|&index| !not_features.contains(&index) && !is_filler(table, index));
+        let target = stated.or(last).ok_or_else(|| Problem::new("no column is left to be the target"))?;
+        let name = quoted(&table.columns[target].name);
+        if !not_features.insert(target) {
+            let key = special.iter().find(|(_, column)| *column == Some(target)).map_or("drop", |(key, _)| key);
+            return Err(Problem::new(format!(
+                "column {name} is the `target` and is also under `{key}`; keep one of the two"
+            )));
+        }
+        if stated.is_none() {
+            table.note(format!("the target is the last column, {name} (`target`)"));
+        }
+        if !dropped.is_empty() {
+            table.note(format!("dropped {}", listed(dropped.iter().map(|&index| &table.columns[index].name))));
+        }
+        for (key, column) in special {
+            table.tell(column.map(|index| {
+                Notice::note(format!("column {} is the `{key}`, and not a feature", quoted(&table.columns[index].name)))
+            }));
+        }
+        Ok(Self { target, group, time, split, weight, not_features })
+    }
+}
+
+pub fn find_all(table: &Table, key: &str, names: &[String]) -> Result<BTreeSet<usize>> {
+    names.iter().map(|name| table.find(key, name)).collect()
+}
+
+/// An index, or an empty column without a name such as a trailing delimiter leaves.
+fn is_filler(table: &Table, index: usize) -> bool {
+    table.columns[index].origin == Origin::Index || is_blank(table, index)
+}
+
+pub fn is_blank(table: &Table, index: usize) -> bool {
+    let column = &table.columns[index];
+    column.origin == Origin::Unnamed
+        && column.values.as_ref().is_ok_and(|values| (0..table.rows).all(|row| values.is_missing(row)))
+}
+
+/// Makes `missing = [-999]` hold in every format, and however the number is spelt.
+pub fn blank_listed_missing(table: &mut Table, spellings: &[String]) {
+    if spellings.is_empty() {
+        return;
+    }
+    let codes: Vec<f64> = spellings.iter().filter_map(|spelling| spelling.parse().ok()).collect();
+    for values in table.columns.iter_mut().flat_map(Column::stores) {
+        match values {
+            Values::Numbers(numbers, Unit::Plain) => {
+                numbers.iter_mut().filter(|x| codes.contains(x)).for_each(|x| *x = f64::NAN)
+            }
+            Values::Numbers(..) => {}
+            Values::Categories(categories) => {
+                let is_listed = |code: &&mut u32| {
+                    categories.levels.get(**code as usize).is_some_and(|level| spellings.contains(level))
+                };
+                categories.codes.iter_mut().filter(is_listed).for_each(|code| *code = MISSING);
+            }
+        }
+    }
+}
+
+pub fn values(table: &Table, column: usize) -> Result<&Values> {
+    table.columns[column].values.as_ref().map_err(Clone::clone)
+}
+
+/// The column of the setting `key`, which every row must have.
+pub fn complete<'a>(table: &'a Table, column: usize, key: &str) -> Result<&'a Values> {
+    let values = values(table, column)?;
+    let message = || {
+        format!(
+            "column {} is the `{key}`, and is missing here; fill it in or remove the row",
+            quoted(&table.columns[column].name)
+        )
+    };
+    (0..table.rows)
+        .find(|&row| values.is_missing(row))
+        .map_or(Ok(values), |row| Err(table.problem_in_row(row, message())))
+}
+
+/// The column of the setting `key` as numbers, each of which must be `what`.
+pub fn numbers(table: &Table, column: usize, key: &str, what: &str, fits: impl Fn(f64) -> bool) -> Result<Vec<f64>> {
+    let refuse = |row: usize, value: &str| {
+        let name = quoted(&table.columns[column].name);
+        table
+            .problem_in_row(row, format!("column {name} is the `{key}` and has {}, which is not {what}", quoted(value)))
+    };
+    let numbers = match complete(table, column, key)? {
+        Values::Numbers(numbers, _) => numbers.clone(),
+        text => {
+            let categories = text.to_categories();
+            let first_row =
+                |level: usize| categories.codes.iter().position(|&code| code as usize == level).unwrap_or(0);
+            categories
+                .parse(|level| level.trim().parse().ok())
+                .map_err(|level| refuse(first_row(level), &categories.levels[level]))?
+        }
+    };
+    match numbers.iter().position(|&number| !fits(number)) {
+        Some(row) => Err(refuse(row, &table.columns[column].spell(numbers[row]))),
+        None => Ok(numbers.into_iter().map(|number| number + 0.0).collect()),
+    }
+}
+
+pub fn weights(table: &Table, column: usize) -> Result<Vec<f64>> {
+    // LightGBM holds weights and labels as f32.
+    numbers(table, column, "weight", "a number from 0 to 3e38", |weight| (0.0..=3e38).contains(&weight))
+}

@@ -1,0 +1,134 @@
+//! CSV and its kin: finding the delimiter and the style of quotes.
+
+use coppice_study::Notice;
+use coppice_study::file::{DatasetEntry, Delimiter, Escape, Quote};
+
+use super::input::Text;
+use super::layout::{self, usual_width};
+use super::rows::{Rows, Visit};
+use super::untyped;
+use crate::error::{Problem, Result};
+use crate::limits;
+use crate::precedent::Precedent;
+use crate::table::Table;
+use crate::text::fields::{Dialect, Record, read_record};
+
+/// On a tie the earlier wins: commas turn up inside values far more often than the others.
+const CANDIDATES: [u8; 4] = [b'\t', b';', b'|', b','];
+
+/// The standard way of quoting, and then those of Spark and Weka.
+const QUOTING: [(Quote, Escape); 4] = [
+    (Quote::Double, Escape::Doubling),
+    (Quote::Double, Escape::Backslash),
+    (Quote::Single, Escape::Doubling),
+    (Quote::Single, Escape::Backslash),
+];
+
+#[derive(Clone, Copy)]
+struct Delimited<'a> {
+    text: Text<'a>,
+    dialect: Dialect,
+    skipped_lines: u64,
+    keeps_empty_rows: bool,
+}
+
+/// Reads the file in the first way of quoting under which every row is whole.
+pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let declared = declared_delimiter(text)?;
+    let skipped_lines = entry.skip_rows.unwrap_or(0).max(declared.is_some().into());
+    let read_as = |(quote, escape)| {
+        let dialect = Dialect { delimiter: b',', quote, escape };
+        let mut file = Delimited { text, dialect, skipped_lines, keeps_empty_rows: precedent.is_for_prediction };
+        file.dialect.delimiter = entry.delimiter.or(declared).map_or_else(|| file.guess_delimiter(), Delimiter::byte);
+        let mut table = untyped::read(&file, entry, precedent)?;
+        table.notices.splice(..0, guesses(file.dialect, entry).into_iter().map(Notice::note));
+        Ok(table)
+    };
+    let ways = QUOTING.map(|(quote, escape)| (entry.quote.unwrap_or(quote), entry.escape.unwrap_or(escape)));
+    read_as(ways[0]).or_else(|problem: Problem| {
+        let mut others =
+            (1..ways.len()).filter(|&index| problem.line.is_some() && !ways[..index].contains(&ways[index]));
+        others.find_map(|index| read_as(ways[index]).ok()).ok_or(problem.clone())
+    })
+}
+
+fn guesses(dialect: Dialect, entry: &DatasetEntry) -> Vec<String> {
+    let delimiter = match dialect.delimiter {
+        b',' => None,
+        b'\t' => Some("tabs".to_owned()),
+        b' ' => Some("spaces".to_owned()),
+        other => Some(format!("\"{}\"", char::from(other))),
+    };
+    let mut guesses = Vec::new();
+    if let Some(name) = delimiter.filter(|_| entry.delimiter.is_none()) {
+        guesses.push(format!("values are separated by {name} (`delimiter`)"));
+    }
+    if entry.quote.is_none() && dialect.quote == Quote::Single {
+        guesses.push("single quotes enclose values (`quote`)".to_owned());
+    }
+    if entry.escape.is_none() && dialect.escape == Escape::Backslash {
+        guesses.push("a backslash makes a quote or a delimiter part of a value (`escape`)".to_owned());
+    }
+    guesses
+}
+
+/// Excel's first line, `sep=;`.
+fn declared_delimiter(text: Text) -> Result<Option<Delimiter>> {
+    let mut lines = text.lines()?;
+    lines.advance()?;
+    let line = lines.line().trim_matches(['"', ' ']);
+    let rest = line.split_at_checked(4).filter(|(start, _)| start.eq_ignore_ascii_case("sep=")).map(|(_, rest)| rest);
+    Ok(rest.and_then(|rest| rest.get(..1)?.parse().ok()))
+}
+
+impl Delimited<'_> {
+    /// The one that gives the most rows of one width.
+    fn guess_delimiter(self) -> u8 {
+        let score = |delimiter| {
+            // A wrong delimiter may trip over a quote. If the right one does, reading the file will say so.
+            let (head, _) = layout::head(&Self { dialect: Dialect { delimiter, ..self.dialect }, ..self });
+            let (width, rows) = usual_width(&head);
+            let fitting_header = head.first().is_some_and(|first| first.width() + 1 == width && first.width() > 1);
+            (width > 1).then_some((rows, fitting_header, delimiter))
+        };
+        let best = CANDIDATES.into_iter().rev().filter_map(score).max_by_key(|&(rows, header, _)| (rows, header));
+        best.or_else(|| score(b' ')).map_or(b',', |(.., delimiter)| delimiter)
+    }
+}
+
+impl Rows for Delimited<'_> {
+    fn scan(&self, data_after: Option<u64>, visit: Visit) -> Result<()> {
+        let (mut lines, mut record) = (self.text.lines()?, Record::default());
+        // Held back, because a spreadsheet leaves empty rows below its table.
+        let mut empty_rows = Vec::new();
+        while lines.advance()? {
+            if lines.number() <= self.skipped_lines || lines.line().is_empty() {
+                continue;
+            }
+            read_record(&mut lines, self.dialect, &mut record)?;
+            if !record.is_blank() {
+                for row in std::mem::take(&mut empty_rows).iter().chain([&record]) {
+                    if visit(row)?.is_break() {
+                        return Ok(());
+                    }
+                }
+            } else if self.keeps_empty_rows && record.width() > 1 && data_after.is_some_and(|line| record.line > line) {
+                empty_rows.push(record.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn check_size(&self, data_after: u64, width: usize) -> Result<()> {
+        let (mut lines, mut rows) = (self.text.lines()?, 0);
+        while lines.advance()? {
+            rows += usize::from(lines.number() > data_after && !lines.line().is_empty());
+            limits::check_shape(rows, width)?;
+        }
+        Ok(())
+    }
+
+    fn delimiter(&self) -> Option<u8> {
+        Some(self.dialect.delimiter)
+    }
+}

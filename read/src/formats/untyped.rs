@@ -1,0 +1,214 @@
+//! Tables from rows of text that declare no types.
+//!
+//! The rows are read twice: once to decide what each column holds, and once to convert it. Keeping the text between
+//! the two would take several times the memory of the table.
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow;
+
+use coppice_study::Notice;
+use coppice_study::file::{DatasetEntry, DecimalMark};
+
+use super::doubts;
+use super::layout::Layout;
+use super::rows::Rows;
+use super::survey::{Habits, Reading, Survey};
+use crate::error::{Problem, Result, counted, listed};
+use crate::limits;
+use crate::names::holds_labels;
+use crate::precedent::Precedent;
+use crate::table::{Column, Origin, Table};
+use crate::text::fields::Record;
+use crate::text::words;
+use crate::values::{Cell, Interner, Values};
+
+/// How many values of a table are remembered as they were typed.
+const SPELLINGS: usize = 200_000;
+
+/// One column, between its survey and its values.
+struct Builder {
+    survey: Survey,
+    store: Store,
+    /// The fields as typed, beside numbers that merge some of them.
+    labels: Option<Interner>,
+    notices: Vec<Notice>,
+}
+
+enum Store {
+    Numbers(Vec<f64>, Reading),
+    Categories(Interner),
+    /// Only an empty field is missing.
+    Verbatim(Interner),
+    Unreadable(Problem),
+}
+
+pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let layout = Layout::guess(file, entry)?;
+    file.check_size(layout.data_after, layout.names.len())?;
+    let spellings = (SPELLINGS / layout.names.len().max(1)).min(limits::CLASSES + 1);
+    let mut surveys: Vec<Survey> = layout.names.iter().map(|_| Survey::new(spellings)).collect();
+    let mut table = Table { second_header: layout.second_header.clone(), ..Table::default() };
+    table.precedent.delimiter = file.delimiter().map(char::from);
+    table.notices = scan_data(file, &layout, entry, |row| {
+        table.lines.push(row.line as u32);
+        surveys.iter_mut().zip(row.fields()).for_each(|(survey, field)| survey.add(field, row.line, entry));
+        limits::check_shape(table.lines.len(), surveys.len())
+    })?;
+    table.rows = table.lines.len();
+
+    let habits = Habits::of(&surveys, file.delimiter(), precedent);
+    let builders = layout.names.iter().zip(surveys);
+    let builders = builders.map(|(name, survey)| Builder::new(name, survey, &habits, table.rows, entry));
+    let mut builders = builders.collect::<Result<Vec<_>>>()?;
+    for (mark, meaning) in [(DecimalMark::Point, "separates thousands"), (DecimalMark::Comma, "is the decimal mark")] {
+        let guessed = layout.names.iter().zip(&builders).filter(|(_, builder)| builder.shows_guess(mark));
+        let names: Vec<_> = guessed.map(|(name, _)| name).collect();
+        if entry.decimal.is_none() && !names.is_empty() {
+            table.note(format!("a comma {meaning} in {} (`decimal`)", listed(names)));
+        }
+    }
+
+    let mut rows = 0;
+    scan_data(file, &layout, entry, |row| {
+        builders.iter_mut().enumerate().for_each(|(index, builder)| builder.push(row.get(index), entry));
+        rows += 1;
+        Ok(())
+    })?;
+    if rows != table.rows {
+        return Err(Problem::new("the file changed while it was read; try again once it is complete"));
+    }
+    for (index, (name, builder)) in layout.names.iter().zip(builders).enumerate() {
+        let origin = match () {
+            () if index == 0 && layout.has_row_names => Origin::Index,
+            () if name.is_empty() => Origin::Unnamed,
+            () => Origin::Plain,
+        };
+        if let Store::Numbers(_, reading) = builder.store {
+            builder.survey.set_precedent(name, reading, entry, &mut table.precedent);
+        }
+        table.columns.push(builder.finish(name, origin));
+    }
+    Ok(table)
+}
+
+/// Gives a column that its file declares as text the reading that it would have in a CSV file.
+///
+/// Such a file is sound, so what would be refused in CSV stays categorical here, with a warning.
+pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry) {
+    let column = &table.columns[index];
+    let Ok(values @ Values::Categories(_)) = &column.values else { return };
+    if holds_labels(entry, &column.name) {
+        return;
+    }
+    let field = |row| if let Cell::Text(text) = values.cell(row) { text.trim() } else { "" };
+    let line = |row: usize| table.lines.get(row).map_or(row as u64 + 1, |&line| line.into());
+    let mut survey = [Survey::new(limits::CLASSES + 1)];
+    (0..table.rows).for_each(|row| survey[0].add(field(row), line(row), entry));
+    let precedent = Precedent::default();
+    let habits = Habits::of(&survey, Some(b','), &precedent);
+    let [survey] = survey;
+    let Ok(mut builder) = Builder::new(&column.name, survey, &habits, table.rows, entry) else { return };
+    if let Store::Unreadable(problem) = &builder.store {
+        builder.notices.push(Notice::warning(format!("{}; until then it is categorical", problem.message)));
+        builder.store = Store::Categories(Interner::default());
+    }
+    (0..table.rows).for_each(|row| builder.push(field(row), entry));
+    table.columns[index] = builder.finish(&column.name, Origin::Plain);
+}
+
+/// Visits the rows of data, and gives the notices about what was passed over.
+fn scan_data(
+    file: &dyn Rows,
+    layout: &Layout,
+    entry: &DatasetEntry,
+    mut visit: impl FnMut(&Record) -> Result<()>,
+) -> Result<Vec<Notice>> {
+    let width = layout.names.len();
+    let mut checked = |row: &Record| {
+        let is_short = row.width() < width && file.delimiter().is_some();
+        if is_short || (width..row.width()).any(|extra| !row.get(extra).is_empty()) {
+            let cure = match is_short {
+                true => "complete the row, or set `skip_footer` if it is a note below the table",
+                false => "put quotes around a value that contains the delimiter, or set `quote` or `escape`",
+            };
+            let message = format!(
+                "the row has {} and the table has {}; {cure}",
+                counted(row.width(), "value"),
+                counted(width, "column")
+            );
+            return Err(Problem::at(row.line, message));
+        }
+        visit(row)
+    };
+    let (mut held_back, mut repeated_headers) = (VecDeque::new(), 0);
+    file.scan(Some(layout.data_after), &mut |row| {
+        match entry.skip_footer {
+            _ if row.line <= layout.data_after => {}
+            _ if layout.header.as_ref().is_some_and(|header| header.has_fields_of(row)) => repeated_headers += 1,
+            None => checked(row)?,
+            Some(footer) => {
+                held_back.push_back(row.clone());
+                if held_back.len() > footer {
+                    held_back.pop_front().iter().try_for_each(&mut checked)?;
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    let repeats =
+        (repeated_headers > 0).then(|| format!("skipped {} of the header", counted(repeated_headers, "repeat")));
+    Ok(layout.notices.iter().cloned().chain(repeats).map(Notice::note).collect())
+}
+
+impl Builder {
+    fn new(name: &str, survey: Survey, habits: &Habits, rows: usize, entry: &DatasetEntry) -> Result<Self> {
+        let decision = match holds_labels(entry, name) {
+            true => Ok((Reading::Categories, Vec::new())),
+            false => survey.decide(name, habits, entry),
+        };
+        let is_verbatim = habits.precedent.is_for_prediction && holds_labels(entry, name);
+        let (store, notices) = match decision {
+            _ if is_verbatim => (Store::Verbatim(Interner::with_room(rows)?), Vec::new()),
+            Ok((Reading::Categories, notices)) => (Store::Categories(Interner::with_room(rows)?), notices),
+            Ok((reading, notices)) => (Store::Numbers(limits::room_for(rows)?, reading), notices),
+            Err(problem) => (Store::Unreadable(problem), Vec::new()),
+        };
+        let merges = matches!(store, Store::Numbers(..)) && survey.spellings.twins().is_some();
+        Ok(Self { survey, store, labels: merges.then(Interner::default), notices })
+    }
+
+    fn shows_guess(&self, mark: DecimalMark) -> bool {
+        matches!(self.store, Store::Numbers(_, Reading::Numbers(used)) if used == mark) && self.survey.shows_guess(mark)
+    }
+
+    fn push(&mut self, field: &str, entry: &DatasetEntry) {
+        let typed = Some(field).filter(|field| !field.is_empty());
+        let field = typed.filter(|field| !words::is_missing(field, entry));
+        match &mut self.store {
+            Store::Numbers(numbers, reading) => {
+                let number = field.and_then(|field| reading.value(field));
+                numbers.push(number.unwrap_or(f64::NAN));
+                if let Some(labels) = &mut self.labels {
+                    labels.push(field.filter(|_| number.is_some()));
+                }
+            }
+            Store::Categories(categories) => categories.push(field),
+            Store::Verbatim(labels) => labels.push(typed),
+            Store::Unreadable(_) => {}
+        }
+    }
+
+    fn finish(self, name: &str, origin: Origin) -> Column {
+        let Self { survey, store, labels, mut notices } = self;
+        let values = match store {
+            Store::Numbers(numbers, reading) => Ok(Values::Numbers(numbers, reading.unit())),
+            Store::Categories(categories) | Store::Verbatim(categories) => Ok(categories.finish()),
+            Store::Unreadable(problem) => Err(problem),
+        };
+        if let (Some(word), Ok(Values::Categories(categories))) = (&survey.missing_code, &values) {
+            notices.extend(doubts::missing_among_codes(word, categories, name));
+        }
+        let labels = labels.map(Interner::finish);
+        Column { notices, spellings: survey.spellings, labels, ..Column::new(name, values, origin) }
+    }
+}

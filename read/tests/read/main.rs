@@ -1,0 +1,11 @@
+mod arff;
+mod awkward;
+mod delimited;
+mod formats;
+mod kinds;
+mod openml;
+mod properties;
+mod server;
+#[allow(dead_code, reason = "the tests of `read` and `prepare` each use a part of it")]
+#[path = "../../../prepare/tests/prepare/support.rs"]
+mod support;
