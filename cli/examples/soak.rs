@@ -49,13 +49,15 @@ enum Fault {
     FreezeCoordinator,
     CrashPostgres,
     CutLink,
+    CutDatabase,
+    CutStatement,
     ResetLink,
     DamageCache,
     DamageCheckpoints,
 }
 
 impl Fault {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 14] = [
         Self::KillWorker,
         Self::StopWorker,
         Self::FreezeWorker,
@@ -65,6 +67,8 @@ impl Fault {
         Self::FreezeCoordinator,
         Self::CrashPostgres,
         Self::CutLink,
+        Self::CutDatabase,
+        Self::CutStatement,
         Self::ResetLink,
         Self::DamageCache,
         Self::DamageCheckpoints,
@@ -78,6 +82,7 @@ struct Soak {
     /// The most results that the current study has shown.
     acknowledged: u64,
     studies: u32,
+    statements_cut: u32,
     setbacks: BTreeMap<String, u32>,
     checkpoints_used: usize,
     checkpoints_ignored: usize,
@@ -103,6 +108,7 @@ impl Soak {
             postgres,
             acknowledged: 0,
             studies: 0,
+            statements_cut: 0,
             setbacks: BTreeMap::new(),
             checkpoints_used: 0,
             checkpoints_ignored: 0,
@@ -119,12 +125,20 @@ impl Soak {
             let jobs = self.lab.progress()?.jobs;
             if jobs.queued + jobs.running == 0 {
                 self.check_study();
-                self.lab.coppice(&["delete", Study::NAME]);
-                self.lab.submit();
+                self.begin_anew();
                 self.acknowledged = 0;
             }
             (jobs.running > 0).then_some(())
         });
+    }
+
+    /// A cut that is still waiting can fail either command, before or after its commit.
+    fn begin_anew(&self) {
+        wait_for("the deletion", || {
+            self.lab.try_coppice(&["delete", Study::NAME]);
+            self.lab.query::<(i64,)>("SELECT id FROM studies").is_empty().then_some(())
+        });
+        wait_for("the submission", || self.lab.try_coppice(&["submit", "study.toml"]).status.success().then_some(()));
     }
 
     fn check_study(&mut self) {
@@ -192,6 +206,12 @@ impl Soak {
                 self.postgres.start();
             }
             Fault::CutLink => self.lab.proxy.cut_silently(),
+            Fault::CutDatabase => self.lab.database_proxy.cut_silently(),
+            // Each is in a transaction that holds locks. The cut comes when the statement next does.
+            Fault::CutStatement => {
+                self.statements_cut += u32::from(self.lab.database_proxy.has_cut());
+                self.lab.database_proxy.cut_silently_at(["COMMIT", "COMMIT", "results.csv"][victim]);
+            }
             Fault::ResetLink => self.lab.proxy.reset(),
             Fault::DamageCache => {
                 let files = std::fs::read_dir(self.lab.path("cache")).unwrap().flatten().map(|file| file.path());
@@ -253,6 +273,8 @@ fn main() {
     soak.check_study();
     println!("seed {seed}: {faults} faults in {} s: {counts:?}", start.elapsed().as_secs());
     println!("{} studies ended with the undisturbed results; leases cut short: {:?}", soak.studies, soak.setbacks);
+    let statements_cut = (soak.statements_cut + u32::from(soak.lab.database_proxy.has_cut())).saturating_sub(1);
+    println!("{statements_cut} transactions were cut off in the middle");
     (0..WORKERS).for_each(|index| soak.count_checkpoints(index));
     println!(
         "{} attempts went on from a checkpoint, and {} ignored a damaged one",

@@ -55,7 +55,7 @@ impl TokenArgs {
 
 /// Gives a failed call its exit status, and a hint where the coordinator cannot give one.
 pub fn failure(error: ClientError) -> Failure {
-    if error.is_from_database() {
+    if matches!(error, ClientError::Database { .. }) {
         Failure::other(format!(
             "{error}\nhint: the coordinator is running, and goes on by itself once its database is well"
         ))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use coppice_outputs::names::{ANSWER, FINDINGS, REPORT, RESULTS_CSV};
 use coppice_outputs::{FolderWriter, prepared};
-use coppice_proto::{Client, Wanted};
+use coppice_proto::{Client, StudyKey, Wanted};
 use coppice_study::results::AnalysisFailure;
 use coppice_study::{Split, Study};
 
@@ -13,7 +13,7 @@ use crate::failure::{Failure, Outcome};
 use crate::terminal::{note, print};
 
 pub struct Download<'a> {
-    pub study: &'a str,
+    pub study: StudyKey,
     pub out: &'a Path,
     pub wanted: Wanted,
     pub with_prepared: bool,
@@ -22,7 +22,7 @@ pub struct Download<'a> {
 impl Download<'_> {
     /// Writes the output folder, and prints the answer. Returns how the analysis failed, if it did.
     pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
-        let mut export = client.export_with(self.study, self.wanted).await.map_err(connect::failure)?;
+        let mut export = client.export(self.study, self.wanted).await.map_err(connect::failure)?;
         let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out), None);
         while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
             folder.append(&piece.path, &piece.data)?;
@@ -38,7 +38,6 @@ impl Download<'_> {
         if self.with_prepared {
             write_prepared(client, &study, self.out).await?;
         }
-        // A coordinator of release 0.1.0 writes only the findings.
         let answer = [ANSWER, FINDINGS].into_iter().find(|name| written.contains(*name));
         if let Some(name) = answer.filter(|_| analysis_failure.is_none()) {
             print(std::fs::read_to_string(self.out.join(name))?.trim_end())?;
@@ -52,28 +51,25 @@ impl Download<'_> {
 async fn write_prepared(client: &Client, study: &Study, out: &Path) -> Outcome {
     for folder in prepared::folders(study) {
         let mut stored = Vec::new();
-        client.fetch_split(folder.hash, &mut stored).await.map_err(connect::failure)?;
+        client.fetch_split(folder.hash, 0, &mut stored).await.map_err(connect::failure)?;
         folder.write(out, &Split::read(&stored[..], folder.hash)?)?;
     }
     Ok(())
 }
 
-/// The study's answer. Where the analysis failed, or the coordinator is of release 0.1.0, there are only findings.
-pub async fn answer(client: &Client, study: &str) -> Outcome<String> {
+/// The study's answer. Where the analysis failed, or release 0.1.0 made it, there are only findings.
+pub async fn answer(client: &Client, study: i64) -> Outcome<String> {
     match text_file(client, study, ANSWER).await {
         Ok(answer) if !answer.is_empty() => Ok(answer),
         _ => text_file(client, study, FINDINGS).await,
     }
 }
 
-async fn text_file(client: &Client, study: &str, path: &str) -> Outcome<String> {
-    let mut export = client.export_with(study, Wanted::File(path.to_owned())).await.map_err(connect::failure)?;
+async fn text_file(client: &Client, study: i64, path: &str) -> Outcome<String> {
+    let mut export = client.export(study, Wanted::File(path.to_owned())).await.map_err(connect::failure)?;
     let mut text = Vec::new();
     while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
-        // A coordinator of release 0.1.0 sends every file.
-        if piece.path == path {
-            text.extend(piece.data);
-        }
+        text.extend(piece.data);
     }
     Ok(String::from_utf8_lossy(&text).into_owned())
 }

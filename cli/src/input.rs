@@ -103,7 +103,7 @@ impl Input {
     /// [`Self::prepare`], unless `memo` shows that nothing has changed and the coordinator still has the splits.
     pub async fn prepare_for(&self, client: &Client, memo: &Memo<'_>, scratch: &Path) -> Outcome<Prepared> {
         if let Some(study) = memo.recall()
-            && client.has_splits_of(&study).await.map_err(connect::failure)?
+            && client.holds_splits(&study).await.map_err(connect::failure)?
         {
             note("the study and its data files are unchanged, so they are not prepared again");
             return self.present(study, Scratch::new_in(scratch)?);

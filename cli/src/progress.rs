@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use coppice_proto::status::{StudyState, StudyStatus, human_bytes, human_count, human_seconds};
-use coppice_proto::{Change, Client, Receipt, SubmitOptions};
+use coppice_proto::{Change, Client, SubmitOptions};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio_util::sync::CancellationToken;
 
@@ -17,14 +17,12 @@ const POLL: Duration = Duration::from_millis(200);
 const LINE_EVERY: Duration = Duration::from_secs(10);
 const BAR_STEPS: f64 = 1000.0;
 
-/// Uploads and submits the study, and says how much of it is new.
-pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priority: Option<i32>) -> Outcome<String> {
+/// Uploads and submits the study, says how much of it is new, and returns its id.
+pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priority: Option<i32>) -> Outcome<i64> {
     changed_splits::explain(client, &study).await;
-    let mut options = SubmitOptions::of_this_user();
-    options.priority = priority;
-    let Receipt { submitted, kept, .. } =
-        client.submit_with(&study, spool.path(), &options).await.map_err(connect::failure)?;
-    if let Some(kept) = kept {
+    let options = SubmitOptions { priority, ..SubmitOptions::of_this_user() };
+    let submitted = client.submit(&study, spool.path(), &options).await.map_err(connect::failure)?;
+    if let Some(kept) = submitted.kept.clone() {
         let whose = kept
             .owner
             .filter(|owner| Some(owner) != options.owner.as_ref())
@@ -48,21 +46,34 @@ pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priori
         "study {:?} {verb}: {total} results, of which {recorded} are recorded and {new} are to train",
         study.name
     ));
-    Ok(study.name)
+    Ok(submitted.study_id)
 }
 
 /// Returns the study's status once it has finished. It waits out outages of the coordinator.
 ///
 /// `idle` says that no worker will take another job. Jobs that are still queued then end the wait too.
-pub async fn follow(client: &Client, name: &str, idle: &CancellationToken) -> Outcome<StudyStatus> {
-    let mut display = Display::new();
+pub async fn follow(client: &Client, id: i64, idle: &CancellationToken) -> Outcome<StudyStatus> {
+    let (mut display, mut known_as) = (Display::new(), None);
     loop {
         let is_idle = idle.is_cancelled();
-        match client.status(Some(name)).await.map(|status| status.studies.into_iter().next()) {
+        let study = client.status_of(id).await.map(|status| status.studies.into_iter().next());
+        if let Ok(Some(study)) = &study
+            && let Some(name) = known_as.replace(study.name.clone()).filter(|name| *name != study.name)
+        {
+            note(format_args!("another study has taken the name {name:?}, so this one is now named {:?}", study.name));
+        }
+        match study {
             Ok(Some(study)) if study.state == StudyState::Finished => return Ok(study),
+            Ok(Some(study)) if study.state == StudyState::Cancelled => {
+                let by = study.stopped_by.map(|name| format!(" by {name}")).unwrap_or_default();
+                return Err(Failure::other(format!(
+                    "study {:?} was cancelled{by}; what it recorded is kept",
+                    study.name
+                )));
+            }
             Ok(Some(study)) if is_idle && study.jobs.queued > 0 => return Ok(study),
-            Ok(Some(study)) if study.state != StudyState::Cancelled => display.show(study.work_done, describe(&study)),
-            Ok(_) => return Err(Failure::other(format!("study {name:?} was cancelled; what it recorded is kept"))),
+            Ok(Some(study)) => display.show(study.work_done, describe(&study)),
+            Ok(None) => return Err(Failure::other("the coordinator does not list the study")),
             Err(error) if error.is_retryable() => display.show(display.share, format!("waiting: {error}")),
             Err(error) => return Err(error.into()),
         }

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use coppice_proto::{Claimed, Client, Connection, Ending, Session};
+use coppice_proto::{Claimed, Client, Connection, Ending, Offer, Session};
 use coppice_testkit::postgres::Postgres;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -36,13 +36,18 @@ fn outcome(command: &mut Command) -> (i32, String) {
 /// Submits the study `churn`, of three jobs, and joins as a worker.
 async fn begin(url: &str, folder: &Path) -> Session {
     let client = Client::new(&Connection::new(url, None)).unwrap();
-    client.submit(&fixture::study("churn", &[("credit", 1)], 2, &[10, 20], folder), folder).await.unwrap();
+    client
+        .submit(&fixture::study("churn", &[("credit", 1)], 2, &[10, 20], folder), folder, &Default::default())
+        .await
+        .unwrap();
     client.register(&fixture::worker("lab-01")).await.unwrap()
 }
 
 /// Does the next job, or fails it for this reason.
 async fn next_job(worker: &Session, failure: Option<&str>) {
-    let Ok(Claimed::Job(job)) = worker.claim(u64::MAX, &[], Duration::ZERO).await else { panic!("no job") };
+    let Ok(Claimed::Job(job)) = worker.claim(&Offer::of_memory(u64::MAX), Duration::ZERO).await else {
+        panic!("no job")
+    };
     match failure {
         Some(reason) => worker.release(job.lease, Ending::Rejected, reason).await.unwrap(),
         None => assert!(worker.report(job.lease, &[fixture::results(&job.runs[0])]).await.unwrap()),
@@ -64,7 +69,7 @@ async fn a_study_is_watched_and_steered_from_the_command_line() {
         insta::assert_snapshot!(run(&["status", "churn"]).1, @r"
         churn: paused, 3 of 9 results
           jobs: 1 done, 1 queued, 1 failed
-          not moving: it is paused; `coppice resume churn --coordinator http://127.0.0.1:PORT` goes on with it
+          not moving: it was paused by the admin; `coppice resume churn --coordinator http://127.0.0.1:PORT` goes on with it
           failed: job 3 of credit, attempt 1, on lab-01: no �[31mgood
           A setting was refused (1 failed). Trying again will not help. Correct the setting in the study file, and submit it again.
 

@@ -17,7 +17,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use coppice_coordinator::{Config, Coordinator};
-use coppice_proto::{Action, Assignment, Claimed, Client, Connection, Lease, Session, WorkerInfo};
+use coppice_outputs::{AnalystCommand, FolderPublisher};
+use coppice_proto::{Action, Assignment, Claimed, Client, Connection, Lease, Offer, Session, WorkerInfo};
 use coppice_study::{Random, Rows, RunResults, Task};
 use coppice_testkit::postgres::Postgres;
 use futures_util::future::{join_all, try_join_all};
@@ -65,12 +66,21 @@ struct Bench {
 impl Bench {
     /// A coordinator with a study of this many jobs, over 20 datasets. Each job is one run with these tree counts.
     async fn start(database_url: String, jobs: u32, trees: &[i64]) -> Result<Self> {
-        let coordinator = Coordinator::start(Config::new(database_url.parse()?, Arc::new(|_| Ok(Vec::new())))).await?;
+        // The analysis is no part of what is measured.
+        let analyst = AnalystCommand { program: "/bin/false".into(), arguments: Vec::new(), memory: None };
+        let publisher = FolderPublisher { scratch: std::env::temp_dir(), analyst };
+        let coordinator = Coordinator::start(Config::new(database_url.parse()?, Arc::new(publisher))).await?;
         let client = Client::new(&Connection::new(coordinator.url(), None))?;
         let (spool, names) = (tempfile::tempdir()?, Vec::from_iter((0..20).map(|number| format!("dataset-{number}"))));
         let datasets: Vec<_> = names.iter().map(String::as_str).zip(0..).collect();
         let study = fixture::study(STUDY, &datasets, jobs / 20 - 1, trees, spool.path());
-        let queued: u64 = client.submit(&study, spool.path()).await?.datasets.iter().map(|dataset| dataset.jobs).sum();
+        let queued: u64 = client
+            .submit(&study, spool.path(), &Default::default())
+            .await?
+            .datasets
+            .iter()
+            .map(|dataset| dataset.jobs)
+            .sum();
         if queued != u64::from(jobs) {
             return Err(format!("{queued} jobs were queued in place of {jobs}; is the database empty?").into());
         }
@@ -98,7 +108,7 @@ impl Bench {
 /// Like a real worker, it names the split of its last job.
 async fn claim(worker: &Session, last: Option<&Assignment>) -> Result<Assignment> {
     let held = Vec::from_iter(last.map(|job| job.split.clone()));
-    match worker.claim(u64::MAX, &held, Duration::from_secs(10)).await? {
+    match worker.claim(&Offer { splits: held, ..Offer::of_memory(u64::MAX) }, Duration::from_secs(10)).await? {
         Claimed::Job(job) => Ok(job),
         _ => Err("the jobs ran out".into()),
     }
@@ -247,7 +257,8 @@ async fn simulate(worker: Session, number: u64, until: Instant, tally: Arc<Tally
     let heartbeats = async {
         loop {
             tokio::time::sleep(worker.heartbeat_interval()).await;
-            let (held, start) = (leases.lock().await.clone(), Instant::now());
+            let held = Vec::from_iter(leases.lock().await.iter().map(|&lease| lease.into()));
+            let start = Instant::now();
             tally.count(worker.heartbeat(&held, None).await.map(drop).map_err(Into::into));
             tally.heartbeat_ms.lock().await.push(milliseconds(start));
         }
@@ -276,7 +287,7 @@ async fn crowd(database_url: String, seconds: u64) -> Result<String> {
     let (tasks, mut memory) = (Vec::from_iter(workers.into_iter().map(start_one)), Vec::new());
     for step in 1..=100 {
         tokio::time::sleep_until((start + length * step / 100).into()).await;
-        tally.count(bench.client.status(None).await.map(drop).map_err(Into::into));
+        tally.count(bench.client.status().await.map(drop).map_err(Into::into));
         if step % 10 == 0 {
             memory.push(resident_megabytes()?);
         }

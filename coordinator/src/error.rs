@@ -3,8 +3,9 @@
 use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use coppice_proto::DATABASE_FAILED;
+use coppice_proto::DATABASE_FAULT;
 use coppice_study::SplitHash;
 use tonic::Code;
 
@@ -40,7 +41,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{DATABASE_FAILED}: {}", database_words(.0))]
+    #[error("its database failed: {}", database_words(.0))]
     Database(#[from] sqlx::Error),
     #[error("the study changed while it was being read; try again")]
     Changed,
@@ -58,6 +59,8 @@ pub enum Error {
     NoMember(String),
     #[error("there is no study named {name:?}{hint}")]
     NoStudy { name: String, hint: String },
+    #[error("the study has been deleted")]
+    Deleted,
     #[error("the coordinator has no split {0}")]
     NoSplit(SplitHash),
     #[error("the coordinator does not know the worker {0:?}")]
@@ -91,7 +94,9 @@ impl Error {
             Self::Invalid(_) => Code::InvalidArgument,
             Self::Unfit(_) => Code::FailedPrecondition,
             Self::Forbidden(_) => Code::PermissionDenied,
-            Self::NoMember(_) | Self::NoStudy { .. } | Self::NoSplit(_) | Self::NoWorker(_) => Code::NotFound,
+            Self::NoMember(_) | Self::NoStudy { .. } | Self::Deleted | Self::NoSplit(_) | Self::NoWorker(_) => {
+                Code::NotFound
+            }
             Self::Superseded(_) => Code::AlreadyExists,
             Self::Analysis(_) | Self::Damaged(_) | Self::Spool(_) | Self::Task(_) => Code::DataLoss,
         }
@@ -101,8 +106,28 @@ impl Error {
 impl From<Error> for tonic::Status {
     fn from(error: Error) -> Self {
         // The message travels in a header, and a client drops the connection over one that is too long.
-        Self::new(error.code(), clipped(&error.to_string(), 1000))
+        let message = clipped(&error.to_string(), 1000);
+        if matches!(error, Error::Database(_)) { database_fault(message) } else { Self::new(error.code(), message) }
     }
+}
+
+pub fn database_fault(message: impl Into<String>) -> tonic::Status {
+    let mut status = tonic::Status::unavailable(message);
+    status.metadata_mut().insert(DATABASE_FAULT, 1.into());
+    status
+}
+
+/// The error of a statement or a connection that was given up.
+pub fn silence() -> sqlx::Error {
+    io::Error::new(io::ErrorKind::TimedOut, "it gave no answer in time").into()
+}
+
+pub fn is_silence(error: &sqlx::Error) -> bool {
+    matches!(error, sqlx::Error::Io(error) if error.kind() == io::ErrorKind::TimedOut)
+}
+
+pub async fn in_time<T>(limit: Duration, answer: impl Future<Output = sqlx::Result<T>>) -> sqlx::Result<T> {
+    tokio::time::timeout(limit, answer).await.unwrap_or_else(|_| Err(silence()))
 }
 
 /// What the database itself said, where it said anything.

@@ -1,35 +1,28 @@
 //! The store, the gRPC service and the status endpoint.
 //!
-//! `store` holds every SQL statement; `policy`, `shares` and `meter` decide in plain functions; `app`,
-//! `claims` and `outputs` join them; `keeper` is the periodic work; `grpc` and `web` convert at the edge, behind
-//! `access`, on the one port of `server`.
+//! `store` holds every SQL statement. `scheduler`, `outputs`, `access` and `status` each own their state, and
+//! `services` lists them. `keeper` is the periodic work; `grpc` and `web` convert at the edge, on the one port of
+//! `server`.
 
 mod access;
-mod app;
 mod blocking;
-mod claims;
 mod command_line;
 mod database;
 mod error;
-mod failures;
 mod grpc;
+mod html;
 mod keeper;
-mod members;
-mod meter;
 mod outputs;
 mod policy;
-mod presence;
-mod previews;
+mod scheduler;
 mod server;
-mod shares;
+mod services;
 mod status;
 mod store;
 mod succession;
 mod sync;
-mod time_left;
 mod transfers;
 mod turns;
-mod usage;
 mod web;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -37,24 +30,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use coppice_proto::Token;
-use coppice_study::Export;
 use coppice_study::results::Publisher;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
+use tonic_health::server::HealthReporter;
 
+use self::access::Access;
 pub use self::access::random_token;
-use self::app::App;
+use self::database::Claim;
 pub use self::database::Database;
 pub use self::error::SetupError;
+use self::keeper::Keeper;
+use self::outputs::Outputs;
 pub use self::policy::Policy;
+use self::scheduler::Scheduler;
 pub use self::server::Tls;
+use self::services::Services;
+use self::status::Monitor;
 use self::store::Store;
 pub use self::store::backup::{Copied, backup, restore};
-
-/// Makes the files of an output folder, by relative path. It runs on a blocking thread, and may panic.
-///
-/// It is given all of a study's results at once, in the coordinator's memory. [`Options::publisher`] is for any size.
-pub type Analyzer = Arc<dyn Fn(&Export) -> Result<Vec<(String, Vec<u8>)>, String> + Send + Sync>;
+use self::transfers::Transfers;
 
 pub const DEFAULT_MAX_SPLIT_BYTES: u64 = 8 << 30;
 
@@ -68,12 +63,13 @@ pub struct Config {
     pub policy: Policy,
     /// The largest split, in its stored form.
     pub max_split_bytes: u64,
-    pub analyzer: Analyzer,
+    /// Makes the files of output folders.
+    pub publisher: Arc<dyn Publisher>,
 }
 
 impl Config {
     /// A coordinator on a free port of loopback, with no token.
-    pub fn new(database: Database, analyzer: Analyzer) -> Self {
+    pub fn new(database: Database, publisher: Arc<dyn Publisher>) -> Self {
         Self {
             database,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
@@ -81,57 +77,31 @@ impl Config {
             tls: None,
             policy: Policy::default(),
             max_split_bytes: DEFAULT_MAX_SPLIT_BYTES,
-            analyzer,
+            publisher,
         }
-    }
-
-    /// [`Self::new`] for a coordinator that has an [`Options::publisher`], or that needs to make no files.
-    pub fn without_analyzer(database: Database) -> Self {
-        Self::new(database, Arc::new(|_| Ok(Vec::new())))
-    }
-}
-
-/// The settings that [`Coordinator::start`] leaves at their defaults.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Options {
-    /// Makes output folders, in place of [`Config::analyzer`].
-    pub publisher: Option<Arc<dyn Publisher>>,
-    /// How often workers save the state of a long job.
-    pub checkpoint_every: Duration,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        // With the time to finish a round and to send the state, a killed worker loses under five minutes.
-        Self { publisher: None, checkpoint_every: Duration::from_secs(240) }
     }
 }
 
 /// A running coordinator. Dropping it stops it.
 pub struct Coordinator {
     address: SocketAddr,
-    scheme: &'static str,
     token: Option<Token>,
-    app: Arc<App>,
+    services: Services,
     server: tokio::task::JoinHandle<()>,
     stop: DropGuard,
+    _claim: Option<Claim>,
 }
 
 impl Coordinator {
     /// Creates or migrates the database, and returns once the port takes connections.
     pub async fn start(config: Config) -> Result<Self, SetupError> {
-        Self::start_with(config, Options::default()).await
-    }
-
-    /// [`Self::start`], with further settings.
-    pub async fn start_with(config: Config, options: Options) -> Result<Self, SetupError> {
         config.policy.check()?;
         let tls = config.tls.as_ref().map(Tls::acceptor).transpose()?;
         server::allow_many_connections();
         let cannot_listen = |source| SetupError::Listen { address: config.listen, source };
         let listener = TcpListener::bind(config.listen).await.map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
+        let claim = config.database.claim()?;
         let store = Store::open(&config.database).await?;
         let unusable = |error: error::Error| config.database.unusable(error);
         store.adopt_older_studies().await.map_err(unusable)?;
@@ -139,15 +109,21 @@ impl Coordinator {
             None if !address.ip().is_loopback() => Some(store.keep_token(random_token()?).await.map_err(unusable)?),
             token => token,
         };
-        let scheme = if tls.is_some() { "https" } else { "http" };
-        let gate = access::Gate::new(token.clone(), tls.is_some(), address.port());
-        let app = Arc::new(App::new(store, &config, &options, gate));
-        let mut keeper = keeper::Keeper::new(app.clone());
+        let store = Arc::new(store);
+        let services = Services {
+            access: Access::new(store.clone(), token.clone(), tls.is_some(), address.port()).into(),
+            scheduler: Scheduler::new(store.clone(), config.policy).into(),
+            outputs: Outputs::new(store.clone(), config.publisher.clone()).into(),
+            monitor: Monitor::new(store.clone(), config.policy).into(),
+            transfers: Transfers::new(config.max_split_bytes).into(),
+            store,
+        };
+        let mut keeper = Keeper::new(services.clone());
         keeper.tick().await.map_err(unusable)?;
-        let stop = CancellationToken::new();
-        tokio::spawn(stop.clone().run_until_cancelled_owned(keeper.run()));
-        let server = tokio::spawn(server::serve(listener, tls, server::router(&app), stop.clone()));
-        Ok(Self { address, scheme, token, app, server, stop: stop.drop_guard() })
+        let (stop, health) = (CancellationToken::new(), HealthReporter::new());
+        tokio::spawn(stop.clone().run_until_cancelled_owned(keeper.run(health.clone())));
+        let server = tokio::spawn(server::serve(listener, tls, server::router(&services, health), stop.clone()));
+        Ok(Self { address, token, services, server, stop: stop.drop_guard(), _claim: claim })
     }
 
     /// The address that it is bound to.
@@ -156,7 +132,7 @@ impl Coordinator {
     }
 
     pub fn url(&self) -> String {
-        format!("{}://{}", self.scheme, self.address)
+        format!("{}://{}", self.services.access.scheme(), self.address)
     }
 
     /// The admin token, given or generated.
@@ -166,7 +142,7 @@ impl Coordinator {
 
     /// A sentence with the database's own words, while it cannot be written or reached.
     pub fn database_trouble(&self) -> Option<String> {
-        self.app.database_trouble()
+        self.services.store.health().trouble()
     }
 
     /// Closes the port and the database. Leases stay good, and an analysis under way is done again at the next start.
@@ -174,6 +150,6 @@ impl Coordinator {
         drop(self.stop);
         let _ = self.server.await;
         // Everything acknowledged is committed, so a database that hangs need not be waited for.
-        let _ = tokio::time::timeout(Duration::from_secs(5), self.app.store.close()).await;
+        let _ = tokio::time::timeout(Duration::from_secs(5), self.services.store.close()).await;
     }
 }

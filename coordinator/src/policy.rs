@@ -16,12 +16,23 @@ pub struct Policy {
     pub losses: u32,
     /// The wait after a job's first crash. It doubles with each one.
     pub backoff: Duration,
+    /// How often workers save the state of a long job.
+    pub checkpoint_every: Duration,
 }
 
 impl Default for Policy {
     fn default() -> Self {
         let seconds = Duration::from_secs;
-        Self { lease: seconds(20), heartbeat: seconds(5), attempts: 3, losses: 10, backoff: seconds(2) }
+        // With the time to finish a round and to send the state, a killed worker loses under five minutes.
+        let checkpoint_every = seconds(240);
+        Self {
+            lease: seconds(20),
+            heartbeat: seconds(5),
+            attempts: 3,
+            losses: 10,
+            backoff: seconds(2),
+            checkpoint_every,
+        }
     }
 }
 
@@ -30,6 +41,9 @@ impl Default for Policy {
 pub(crate) enum Setback {
     Returned,
     Crashed,
+    OutOfMemory,
+    Hung,
+    Failed,
     Rejected,
     /// The worker vanished. That is seldom the job's fault, so it is counted apart from crashes.
     Lost,
@@ -48,10 +62,21 @@ pub(crate) struct Verdict {
 }
 
 impl Setback {
+    pub const ALL: [Self; 7] =
+        [Self::Returned, Self::Crashed, Self::OutOfMemory, Self::Hung, Self::Failed, Self::Rejected, Self::Lost];
+
+    /// Every way for a trainer to fail costs the job the same.
+    pub fn counts_as(self) -> Self {
+        if matches!(self, Self::OutOfMemory | Self::Hung | Self::Failed) { Self::Crashed } else { self }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Returned => "returned",
             Self::Crashed => "crashed",
+            Self::OutOfMemory => "out_of_memory",
+            Self::Hung => "hung",
+            Self::Failed => "failed",
             Self::Rejected => "rejected",
             Self::Lost => "lost",
         }
@@ -79,10 +104,10 @@ impl Policy {
                 strikes.losses += 1;
                 (strikes.losses < self.losses).then_some(Duration::ZERO)
             }
-            Setback::Crashed | Setback::Rejected => {
+            Setback::Crashed | Setback::OutOfMemory | Setback::Hung | Setback::Failed | Setback::Rejected => {
                 let wait = self.backoff.saturating_mul(2u32.saturating_pow(strikes.crashes)).min(LONGEST_BACKOFF);
                 strikes.crashes += 1;
-                (setback == Setback::Crashed && strikes.crashes < self.attempts).then_some(wait)
+                (setback != Setback::Rejected && strikes.crashes < self.attempts).then_some(wait)
             }
         };
         Verdict { strikes, retry_after }

@@ -16,8 +16,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
+use tonic_health::server::HealthReporter;
 
-use crate::app::App;
+use crate::services::Services;
 use crate::{SetupError, access, grpc, web};
 
 /// For a client to say its first word, to finish a TLS handshake, and to send a request's headers.
@@ -55,9 +56,12 @@ impl Tls {
     }
 }
 
-pub fn router(app: &Arc<App>) -> Router {
-    let routes = grpc::router(app).merge(web::router(app)).fallback(web::not_found);
-    routes.layer(axum::middleware::from_fn_with_state(app.clone(), access::check)).with_state(())
+pub fn router(services: &Services, health: HealthReporter) -> Router {
+    let routes = grpc::router(services, health).merge(web::router(services)).fallback(web::not_found);
+    routes
+        .layer(axum::middleware::from_fn_with_state(services.access.clone(), access::check))
+        .layer(axum::middleware::from_fn(web::wait_out_outage))
+        .with_state(())
 }
 
 /// Each worker holds two connections, and the usual soft limit is 1,024 files, or 256 on a Mac.

@@ -16,6 +16,13 @@ pub struct Submitter {
     pub priority: Option<i32>,
 }
 
+impl Submitter {
+    /// As [`StudyStatus::stopped_by`](coppice_proto::status::StudyStatus::stopped_by) has it.
+    pub fn title(&self) -> &str {
+        self.name.as_deref().unwrap_or("the admin")
+    }
+}
+
 /// Whether every result of `earlier` is also one of `study`, so that nothing is lost when `study` takes its place.
 pub fn holds_all_of(study: &Study, earlier: &Study) -> bool {
     let holds = |dataset: &Dataset, before: &Dataset| {

@@ -25,13 +25,18 @@ const MOST_FILES: usize = 32;
 const PIECE_BYTES: u64 = 64 << 10;
 const CHUNK: u64 = CHUNK_BYTES as u64;
 
-#[derive(Default)]
 pub struct Transfers {
+    /// The largest split in its stored form, and the largest checkpoint.
+    pub max_bytes: u64,
     uploads: Shelf<Upload>,
     copies: Shelf<SplitCopy>,
 }
 
 impl Transfers {
+    pub fn new(max_bytes: u64) -> Self {
+        Self { max_bytes, uploads: Shelf::default(), copies: Shelf::default() }
+    }
+
     /// The bytes that have arrived of an upload that was cut off.
     pub fn received(&self, hash: &SplitHash) -> Option<u64> {
         self.uploads.get(hash).map(|upload| upload.received.load(Ordering::Acquire))

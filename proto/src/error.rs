@@ -7,17 +7,20 @@ use tonic::Code;
 
 use crate::Malformed;
 
-/// Starts the message of a coordinator that is running while its database fails.
-pub const DATABASE_FAILED: &str = "its database failed";
+/// The metadata key that marks the `UNAVAILABLE` of a coordinator that is running while its database fails.
+pub const DATABASE_FAULT: &str = "coppice-database-fault";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     /// The URL or the CA certificate cannot be used.
     #[error("{0}")]
     BadSettings(String),
-    /// The coordinator, its database or the network is down. The same call may succeed later.
+    /// The coordinator or the network is down. The same call may succeed later.
     #[error("the coordinator at {url} is not available: {cause}")]
     Unavailable { url: String, cause: String },
+    /// The coordinator answered that its database fails. The same call may succeed later.
+    #[error("the coordinator at {url} is not available: {cause}")]
+    Database { url: String, cause: String },
     /// The token is missing, wrong, or too weak for this call.
     #[error("{0}")]
     Unauthorized(String),
@@ -42,12 +45,7 @@ pub enum ClientError {
 
 impl ClientError {
     pub fn is_retryable(&self) -> bool {
-        matches!(self, Self::Unavailable { .. })
-    }
-
-    /// Whether the coordinator answered, and said that its database fails.
-    pub fn is_from_database(&self) -> bool {
-        matches!(self, Self::Unavailable { cause, .. } if cause.starts_with(DATABASE_FAILED))
+        matches!(self, Self::Unavailable { .. } | Self::Database { .. })
     }
 
     /// Whether the cure is for the user to change what they gave.
@@ -71,6 +69,9 @@ impl ClientError {
             Code::InvalidArgument | Code::FailedPrecondition | Code::OutOfRange => Self::Refused(message),
             Code::Unimplemented => Self::Refused(format!("{url} is not a coordinator that this release can talk to")),
             Code::DataLoss => Self::Failed(message),
+            _ if status.metadata().contains_key(DATABASE_FAULT) => {
+                Self::Database { url: url.to_owned(), cause: message }
+            }
             _ => Self::Unavailable { url: url.to_owned(), cause: message },
         }
     }

@@ -4,17 +4,16 @@
 
 mod client;
 mod error;
-pub mod lab;
 mod messages;
 pub mod status;
 mod submission;
 mod token;
 
 pub use self::client::{Client, Connection, ExportStream, Session, WorkerInfo};
-pub use self::error::{ClientError, DATABASE_FAILED};
-pub use self::messages::{Assignment, Claimed, FilePiece, Lease, Malformed, Submitted, Wanted};
+pub use self::error::{ClientError, DATABASE_FAULT};
+pub use self::messages::{Assignment, Claimed, FilePiece, Held, Lease, Malformed, Offer, StudyKey, Wanted};
 pub use self::status::Status;
-pub use self::submission::{Receipt, SubmitOptions};
+pub use self::submission::{SubmitOptions, Submitted};
 pub use self::token::{BadToken, Token};
 pub use self::wire::{Action, Change, ControlReply, DatasetPlan, Ending, KeptStudy, Member};
 
@@ -27,7 +26,7 @@ pub mod wire {
 }
 
 /// Goes up only with a change that an older worker or coordinator would get wrong.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7420";
 

@@ -1,10 +1,12 @@
 //! Our own types for what travels, and their conversions to and from the generated ones.
 
+use std::time::Duration;
+
 use coppice_study::results::{AnalysisFailure, FailureKind};
 use coppice_study::{Run, RunResults, Scores, SplitHash};
 
+use crate::wire;
 use crate::wire::score::Outcome;
-use crate::{Change, DatasetPlan, wire};
 
 /// A message that breaks the protocol.
 #[derive(Debug, thiserror::Error)]
@@ -16,6 +18,64 @@ pub struct Malformed(pub String);
 pub struct Lease {
     pub job: i64,
     pub attempt: u32,
+}
+
+/// A lease, with the time for which it has kept a trainer busy so far.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Held {
+    pub lease: Lease,
+    pub busy: Duration,
+}
+
+impl From<Lease> for Held {
+    fn from(lease: Lease) -> Self {
+        Self { lease, busy: Duration::ZERO }
+    }
+}
+
+/// What a worker has to offer when it asks for a job.
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    /// A job may need at most this many bytes.
+    pub free_memory: u64,
+    /// The splits that it holds, the most recently used first. Jobs on these come first.
+    pub splits: Vec<SplitHash>,
+    /// The leases that it still holds, but no longer trains.
+    pub vacated: Vec<Lease>,
+}
+
+impl Offer {
+    pub fn of_memory(free_memory: u64) -> Self {
+        Self { free_memory, ..Self::default() }
+    }
+}
+
+/// Which study is meant. A name can pass to another study at any moment, and an id never does.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum StudyKey {
+    Name(String),
+    Id(i64),
+}
+
+impl From<&str> for StudyKey {
+    fn from(name: &str) -> Self {
+        Self::Name(name.to_owned())
+    }
+}
+
+impl From<i64> for StudyKey {
+    fn from(id: i64) -> Self {
+        Self::Id(id)
+    }
+}
+
+impl StudyKey {
+    pub(crate) fn into_wire(self) -> (Option<String>, Option<i64>) {
+        match self {
+            Self::Name(name) => (Some(name), None),
+            Self::Id(id) => (None, Some(id)),
+        }
+    }
 }
 
 /// A leased job.
@@ -40,28 +100,6 @@ pub enum Claimed {
     /// Nothing now, but a job that this worker could take is still queued, paused or running elsewhere.
     Wait,
     NoWorkLeft,
-}
-
-/// What a submission did, or would do.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Submitted {
-    pub change: Change,
-    /// In the study's order.
-    pub datasets: Vec<DatasetPlan>,
-}
-
-impl Submitted {
-    pub fn results_total(&self) -> u64 {
-        self.datasets.iter().map(|dataset| dataset.results_total).sum()
-    }
-
-    pub fn results_recorded(&self) -> u64 {
-        self.datasets.iter().map(|dataset| dataset.results_recorded).sum()
-    }
-
-    pub fn results_new(&self) -> u64 {
-        self.results_total().saturating_sub(self.results_recorded())
-    }
 }
 
 /// Which files of an output folder to export.
@@ -107,13 +145,26 @@ impl TryFrom<wire::FileChunk> for FilePiece {
 }
 
 impl From<Lease> for wire::Lease {
-    fn from(Lease { job, attempt }: Lease) -> Self {
-        Self { job, attempt }
+    fn from(lease: Lease) -> Self {
+        Held::from(lease).into()
+    }
+}
+
+impl From<Held> for wire::Lease {
+    fn from(Held { lease: Lease { job, attempt }, busy }: Held) -> Self {
+        Self { job, attempt, busy_ms: busy.as_millis() as u64 }
+    }
+}
+
+impl From<wire::Lease> for Held {
+    fn from(lease: wire::Lease) -> Self {
+        // The bound keeps sums of them from overflowing.
+        Self { lease: lease.into(), busy: Duration::from_millis(lease.busy_ms.min(1 << 40)) }
     }
 }
 
 impl From<wire::Lease> for Lease {
-    fn from(wire::Lease { job, attempt }: wire::Lease) -> Self {
+    fn from(wire::Lease { job, attempt, .. }: wire::Lease) -> Self {
         Self { job, attempt }
     }
 }
@@ -172,17 +223,5 @@ impl TryFrom<wire::RunResults> for RunResults {
             Ok((at_count.trees, at_count.scores.into_iter().map(score).collect::<Result<_, _>>()?))
         };
         Ok(Self { params: run.params, by_trees: run.by_trees.into_iter().map(tree_scores).collect::<Result<_, _>>()? })
-    }
-}
-
-impl From<Submitted> for wire::SubmitReply {
-    fn from(submitted: Submitted) -> Self {
-        Self { change: submitted.change.into(), datasets: submitted.datasets, kept: None }
-    }
-}
-
-impl From<wire::SubmitReply> for Submitted {
-    fn from(reply: wire::SubmitReply) -> Self {
-        Self { change: reply.change(), datasets: reply.datasets }
     }
 }

@@ -1,8 +1,9 @@
 //! The status document: what `GET /status` answers and `coppice status --json` prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use coppice_study::text::counted;
 pub use coppice_study::text::human_count;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +12,8 @@ pub struct Status {
     /// The oldest first.
     pub studies: Vec<StudyStatus>,
     pub workers: Vec<WorkerStatus>,
+    /// Why the database cannot be written, in its own words.
+    pub database_error: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +43,52 @@ pub struct StudyStatus {
     pub failures: Vec<JobFailure>,
     /// Since this coordinator started, the oldest first.
     pub throughput: Vec<Throughput>,
+    /// It is part of the paths of the study's files on the coordinator.
+    pub id: i64,
+    /// A member, or the login name of whoever submitted it with the admin token.
+    pub owner: Option<String>,
+    pub priority: i64,
+    /// In UTC, as RFC 3339 writes it. Release 0.1.0 recorded neither time.
+    pub submitted_at: Option<String>,
+    pub finished_at: Option<String>,
+    /// Who paused or cancelled it, while it is so: a member, or `the admin`.
+    pub stopped_by: Option<String>,
+    /// The hours for which its jobs have kept trainers busy, each of which has one core.
+    pub cpu_hours: f64,
+    /// Every slot is busy with other studies. That is no stall: its turn will come.
+    pub waiting: bool,
+    /// Its failed jobs and those that are being retried, by cause; at most 10 causes.
+    pub failure_groups: Vec<FailureGroup>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FailureGroup {
+    pub cause: String,
+    /// Backticks mark a command.
+    pub cure: String,
+    /// One job's reason, in full.
+    pub example: String,
+    /// Counts of jobs.
+    pub failed: u64,
+    pub retrying: u64,
+    pub datasets: BTreeSet<String>,
+    pub workers: BTreeSet<String>,
+}
+
+/// How a study is doing, in a word or two for people. Programs read [`StudyStatus::state`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Condition {
+    Running,
+    Waiting,
+    Stalled,
+    Analysing,
+    Paused,
+    Cancelled,
+    Finished,
+    /// It has finished, but some jobs or the analysis failed.
+    PartlyFailed,
+    /// It has finished, and every job failed.
+    Failed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -133,16 +182,26 @@ pub struct RunningJob {
 impl Status {
     /// The busy slots and all the slots, of the workers that take jobs.
     pub fn slots(&self) -> (u64, u64) {
-        slots_of(&self.workers)
+        let workers = self.workers.iter().filter(|worker| worker.state.takes_jobs());
+        workers.fold((0, 0), |(busy, all), worker| (busy + worker.running.len() as u64, all + u64::from(worker.slots)))
     }
 }
 
-pub(crate) fn slots_of(workers: &[WorkerStatus]) -> (u64, u64) {
-    let workers = workers.iter().filter(|worker| worker.state.takes_jobs());
-    workers.fold((0, 0), |(busy, all), worker| (busy + worker.running.len() as u64, all + u64::from(worker.slots)))
-}
-
 impl StudyStatus {
+    pub fn condition(&self) -> Condition {
+        match self.state {
+            StudyState::Running if self.stalled.is_some() => Condition::Stalled,
+            StudyState::Running if self.analysing => Condition::Analysing,
+            StudyState::Running if self.waiting => Condition::Waiting,
+            StudyState::Running => Condition::Running,
+            StudyState::Paused => Condition::Paused,
+            StudyState::Cancelled => Condition::Cancelled,
+            StudyState::Finished if self.jobs.failed > 0 && self.jobs.done == 0 => Condition::Failed,
+            StudyState::Finished if self.jobs.failed > 0 || self.analysis_error.is_some() => Condition::PartlyFailed,
+            StudyState::Finished => Condition::Finished,
+        }
+    }
+
     /// The state, or `analysing`.
     pub fn stage(&self) -> &'static str {
         if self.analysing { "analysing" } else { self.state.name() }
@@ -151,6 +210,22 @@ impl StudyStatus {
     /// [`Self::work_done`], rounded down so that only the end shows 100.
     pub fn percent(&self) -> u32 {
         (self.work_done * 100.0) as u32
+    }
+}
+
+impl Condition {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Waiting => "waiting its turn",
+            Self::Stalled => "stalled",
+            Self::Analysing => "analysing",
+            Self::Paused => "paused",
+            Self::Cancelled => "cancelled",
+            Self::Finished => "finished",
+            Self::PartlyFailed => "partly failed",
+            Self::Failed => "failed",
+        }
     }
 }
 
@@ -168,7 +243,7 @@ impl fmt::Display for JobCounts {
 impl WorkerStatus {
     /// Such as `8 slots, 16.0 GB`.
     pub fn size(&self) -> String {
-        format!("{} slot{}, {}", self.slots, if self.slots == 1 { "" } else { "s" }, human_bytes(self.memory))
+        format!("{}, {}", counted(self.slots.into(), "slot"), human_bytes(self.memory))
     }
 
     /// Why it is benched, and what it runs: each dataset with its number of jobs and the age of the oldest.
@@ -221,6 +296,12 @@ impl WorkerState {
     pub fn takes_jobs(self) -> bool {
         matches!(self, Self::Busy | Self::Idle)
     }
+}
+
+/// A time of the database as RFC 3339 writes it; `None` for 0, which stands for a time that is not known.
+pub fn timestamp(milliseconds: i64) -> Option<String> {
+    let time = chrono::DateTime::from_timestamp_millis(milliseconds).filter(|_| milliseconds > 0)?;
+    Some(time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))
 }
 
 /// A duration for people: `45 s`, `12 min`, `3 h 05 min`, `2 d 4 h`.

@@ -1,9 +1,8 @@
-//! Who submits a study and how urgently, and what became of the study that had its name.
+//! Who submits a study and how urgently, and what came of it.
 
-use crate::{KeptStudy, Submitted, wire};
+use crate::{Change, DatasetPlan, KeptStudy, wire};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SubmitOptions {
     /// The owner of a new study. A member's token overrides it with the member's name.
     pub owner: Option<String>,
@@ -18,28 +17,40 @@ impl SubmitOptions {
     }
 }
 
+/// What a submission did, or would do.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Receipt {
-    pub submitted: Submitted,
+pub struct Submitted {
+    /// 0 for a dry run.
+    pub study_id: i64,
+    pub change: Change,
+    /// In the study's order.
+    pub datasets: Vec<DatasetPlan>,
     /// The study that had the name, if the new one does not hold all of it.
     pub kept: Option<KeptStudy>,
 }
 
-impl Receipt {
-    pub fn new(submitted: Submitted, kept: Option<KeptStudy>) -> Self {
-        Self { submitted, kept }
+impl Submitted {
+    pub fn results_total(&self) -> u64 {
+        self.datasets.iter().map(|dataset| dataset.results_total).sum()
+    }
+
+    pub fn results_recorded(&self) -> u64 {
+        self.datasets.iter().map(|dataset| dataset.results_recorded).sum()
+    }
+
+    pub fn results_new(&self) -> u64 {
+        self.results_total().saturating_sub(self.results_recorded())
     }
 }
 
-impl From<Receipt> for wire::SubmitReply {
-    fn from(Receipt { submitted, kept }: Receipt) -> Self {
-        Self { kept, ..submitted.into() }
+impl From<Submitted> for wire::SubmitReply {
+    fn from(Submitted { study_id, change, datasets, kept }: Submitted) -> Self {
+        Self { study_id, change: change.into(), datasets, kept }
     }
 }
 
-impl From<wire::SubmitReply> for Receipt {
-    fn from(mut reply: wire::SubmitReply) -> Self {
-        Self { kept: reply.kept.take(), submitted: reply.into() }
+impl From<wire::SubmitReply> for Submitted {
+    fn from(reply: wire::SubmitReply) -> Self {
+        Self { study_id: reply.study_id, change: reply.change(), datasets: reply.datasets, kept: reply.kept }
     }
 }

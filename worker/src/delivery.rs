@@ -96,13 +96,14 @@ impl Delivery {
         let (lease, mut acknowledged) = (self.lease, 0);
         let release = self.report(context, &mut acknowledged).await.unwrap_or_else(|error| {
             self.lost.cancel();
-            tracing::warn!("the coordinator refused the results of job {}: {error}", lease.job);
-            Some((Ending::Crashed, format!("its results were refused: {error}")))
+            tracing::warn!("the coordinator refused the job's results: {error}");
+            Some((Ending::Failed, format!("its results were refused: {error}")))
         });
         if let Some((ending, reason)) = release
-            && let Err(error) = context.link.persist(|| context.session.release(lease, ending, &reason)).await
+            && let Err(error) =
+                context.link.persist(|| context.session.release(context.leases.timed(lease), ending, &reason)).await
         {
-            tracing::warn!("cannot give up job {}, so its lease will run out: {error}", lease.job);
+            tracing::warn!("cannot give the job up, so its lease will run out: {error}");
         }
         context.leases.forget(lease);
         acknowledged
@@ -139,10 +140,11 @@ impl Delivery {
                     Parcel::Checkpoint(number) => unsaved = Some(number),
                 }
             }
-            // A coordinator that takes no partial reports is sent only whole runs, and ignores the difference.
-            if !runs.is_empty() && !context.link.persist(|| context.session.report_partly(self.lease, &runs)).await? {
+            if !runs.is_empty()
+                && !context.link.persist(|| context.session.report(context.leases.timed(self.lease), &runs)).await?
+            {
                 self.lost.cancel();
-                tracing::info!("job {} is no longer this worker's, so its late results were dropped", self.lease.job);
+                tracing::info!("the job is no longer this worker's, so its late results were dropped");
                 return Ok(None);
             }
             *acknowledged += finished;
@@ -163,7 +165,7 @@ impl Delivery {
             Ok(_) => true,
             Err(error) if error.is_retryable() => false,
             Err(error) => {
-                tracing::warn!("job {} goes on without a checkpoint: {error}", self.lease.job);
+                tracing::warn!("the job goes on without a checkpoint: {error}");
                 true
             }
         }

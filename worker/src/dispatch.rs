@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use coppice_proto::status::human_seconds;
-use coppice_proto::{Assignment, Claimed, ClientError};
+use coppice_proto::{Assignment, Claimed, ClientError, Offer};
 use coppice_study::SplitHash;
 use tokio::sync::watch;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use crate::context::{Context, PATIENCE};
 use crate::delivery::Delivery;
@@ -165,7 +166,12 @@ impl Dispatcher {
             }
         }
         let context = Arc::clone(&self.context);
-        self.claims.spawn(async move { context.link.persist(|| context.session.claim(memory, &held, wait)).await });
+        let claim = async move {
+            // Slots can end while an outage holds the claim up, so each try names them anew.
+            let offer = || Offer { free_memory: memory, splits: held.clone(), vacated: context.leases.vacated() };
+            context.link.persist(|| async { context.session.claim(&offer(), wait).await }).await
+        };
+        self.claims.spawn(claim);
     }
 
     fn start(&mut self, job: Assignment) {
@@ -181,12 +187,16 @@ impl Dispatcher {
 
         let (outbox, delivery) = Delivery::open(&self.context, job.lease);
         let (context, halt) = (Arc::clone(&self.context), self.halt.clone());
-        self.busy.spawn(async move {
+        let span = attempt_span(&job);
+        let work = async move {
+            let lease = job.lease;
             let verdict = slot.work(&context, job, outbox, &halt).await;
+            context.leases.vacate(lease);
             (slot, verdict)
-        });
+        };
+        self.busy.spawn(work.instrument(span.clone()));
         let context = Arc::clone(&self.context);
-        self.deliveries.spawn(async move { delivery.run(&context).await });
+        self.deliveries.spawn(async move { delivery.run(&context).await }.instrument(span));
     }
 
     fn start_checkup(&mut self) {
@@ -239,6 +249,13 @@ impl Dispatcher {
             None => tracing::info!("the checkup passed; taking jobs again"),
         }
     }
+}
+
+/// At the level of warnings, so that a log of those alone still says which job each is about.
+fn attempt_span(job: &Assignment) -> tracing::Span {
+    let study = tracing::warn_span!("study", name = ?job.study);
+    let job_span = tracing::warn_span!(parent: &study, "job", id = job.lease.job, dataset = ?job.dataset);
+    tracing::warn_span!(parent: &job_span, "attempt", number = job.lease.attempt)
 }
 
 /// Nothing aborts these tasks while their set is alive, so one that failed has panicked.

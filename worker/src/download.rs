@@ -5,10 +5,10 @@ use std::time::Duration;
 use coppice_proto::{Client, ClientError};
 use coppice_study::SplitHash;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
+use tokio::sync::Mutex;
 
 use crate::cache::{CacheError, Partial};
 use crate::context::Context;
-use crate::link::Backoff;
 
 const STALLED_AFTER: Duration = Duration::from_secs(120);
 
@@ -19,14 +19,12 @@ pub enum DownloadError {
 
 /// Waits out any outage of the coordinator.
 pub async fn download(context: &Context, hash: &SplitHash) -> Result<Partial, DownloadError> {
-    let (mut partial, mut backoff) = (context.cache.create().await.map_err(DownloadError::Cache)?, Backoff::default());
-    loop {
-        match context.link.observe(fetch_rest(context.session.client(), hash, &mut partial).await) {
-            Ok(()) => return Ok(partial),
-            Err(error) if error.is_retryable() => tokio::time::sleep(backoff.next_pause()).await,
-            Err(ClientError::Io(error)) => return Err(DownloadError::Cache(context.cache.error(error))),
-            Err(error) => return Err(DownloadError::Coordinator(error)),
-        }
+    let partial = Mutex::new(context.cache.create().await.map_err(DownloadError::Cache)?);
+    let fetch = || async { fetch_rest(context.session.client(), hash, &mut *partial.lock().await).await };
+    match context.link.persist(fetch).await {
+        Ok(()) => Ok(partial.into_inner()),
+        Err(ClientError::Io(error)) => Err(DownloadError::Cache(context.cache.error(error))),
+        Err(error) => Err(DownloadError::Coordinator(error)),
     }
 }
 
@@ -49,7 +47,7 @@ async fn fetch_rest(
         }
     };
     tokio::select! {
-        fetched = client.fetch_split_from(hash, offset, file) => fetched,
+        fetched = client.fetch_split(hash, offset, file) => fetched,
         error = stalled => Err(error),
     }
 }

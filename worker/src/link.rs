@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use backon::{ExponentialBuilder, Retryable};
 use coppice_proto::ClientError;
 use coppice_proto::status::human_seconds;
 
@@ -28,13 +29,11 @@ impl Link {
     where
         F: Future<Output = Result<T, ClientError>>,
     {
-        let mut backoff = Backoff::default();
-        loop {
-            match self.observe(call().await) {
-                Err(error) if error.is_retryable() => tokio::time::sleep(backoff.next_pause()).await,
-                outcome => return outcome,
-            }
-        }
+        let observed = || {
+            let call = call();
+            async { self.observe(call.await) }
+        };
+        observed.retry(backoff()).when(ClientError::is_retryable).await
     }
 
     /// Takes note of how a call ended.
@@ -69,15 +68,12 @@ impl Link {
     }
 }
 
-#[derive(Default)]
-pub struct Backoff {
-    last: Duration,
-}
-
-impl Backoff {
-    pub fn next_pause(&mut self) -> Duration {
-        self.last = (2 * self.last).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        // Random, so that a whole lab does not call a restarted coordinator at the same moment.
-        self.last.mul_f64(0.5 + f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX) / 2.0)
-    }
+/// The pauses between the tries of a call. They never run out.
+pub fn backoff() -> ExponentialBuilder {
+    // Jitter, so that a whole lab does not call a restarted coordinator at the same moment. It adds up to as much again.
+    ExponentialBuilder::new()
+        .with_min_delay(FIRST_PAUSE / 2)
+        .with_max_delay(LONGEST_PAUSE / 2)
+        .with_jitter()
+        .without_max_times()
 }

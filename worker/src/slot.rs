@@ -1,5 +1,6 @@
 //! One slot's work on one job: fetch the split, train, and decide who is to blame for a failure.
 
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,6 +30,22 @@ pub enum Fault {
     Fetch(ClientError),
     #[error(transparent)]
     Trainer(#[from] TrainerFailure),
+}
+
+impl Fault {
+    /// For a fault that the job is to blame for.
+    fn ending(&self) -> Ending {
+        match self {
+            Self::Trainer(TrainerFailure::Died { status, .. }) => {
+                let is_killed = status.is_some_and(|status| status.signal() == Some(libc::SIGKILL));
+                if is_killed { Ending::OutOfMemory } else { Ending::Crashed }
+            }
+            Self::Trainer(TrainerFailure::Hung(_)) => Ending::Hung,
+            // Any other error of LightGBM's is a bad parameter.
+            Self::Trainer(TrainerFailure::Training(_)) => Ending::OutOfMemory,
+            _ => Ending::Failed,
+        }
+    }
 }
 
 impl From<DownloadError> for Fault {
@@ -74,18 +91,17 @@ impl Slot {
         outbox: Outbox,
         halt: &CancellationToken,
     ) -> Verdict {
-        let name = format!("job {} ({}, {})", job.lease.job, job.study, job.dataset);
-        tracing::debug!("{name}: attempt {} starts, with {} runs", job.lease.attempt, job.runs.len());
+        tracing::debug!("the attempt starts, with {} runs", job.runs.len());
         let training = halt.run_until_cancelled(self.train(context, &job, &outbox));
         let fault = match outbox.lost.run_until_cancelled(training).await {
             Some(Some(Ok(()))) => return Verdict::JobSucceeded,
             Some(Some(Err(fault))) => fault,
             Some(None) => {
-                self.trainer.stop(LAST_ROUND, |reply| pass_on(reply, &job, &outbox)).await;
+                self.trainer.stop(LAST_ROUND, |reply| pass_on(reply, &outbox)).await;
                 return Verdict::Nothing;
             }
             None => {
-                tracing::info!("{name} is no longer this worker's, so its training was stopped");
+                tracing::info!("the job is no longer this worker's, so its training was stopped");
                 self.trainer.retire().await;
                 return Verdict::Nothing;
             }
@@ -100,14 +116,14 @@ impl Slot {
                 match halt.run_until_cancelled(self.checkup(&context.config, &context.cache)).await {
                     None => return Verdict::Nothing,
                     Some(Ok(())) => (
-                        Ending::Crashed,
+                        fault.ending(),
                         Verdict::JobFailed { job: job.lease.job, split: job.split, cause: cause.clone() },
                     ),
                     Some(Err(unfit)) => (Ending::Returned, Verdict::WorkerFailed(unfit.to_string())),
                 }
             }
         };
-        tracing::warn!("{name} failed: {cause}");
+        tracing::warn!("the job failed: {cause}");
         outbox.release(ending, cause);
         verdict
     }
@@ -139,15 +155,13 @@ impl Slot {
         job: &Assignment,
         outbox: &Outbox,
     ) -> Result<(), Fault> {
-        let runs = job.runs.clone();
-        let errand = match context.session.checkpoint_interval() {
-            Some(checkpoint_every) => {
-                Errand::TrainInSteps { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every }
-            }
-            None => Errand::Train(runs),
-        };
-        let on_reply = |reply| pass_on(reply, job, outbox);
-        Ok(self.trainer.ask(&context.config, (&job.split, path), (errand, job.cost), on_reply).await?)
+        let (runs, checkpoint_every) = (job.runs.clone(), context.session.checkpoint_interval());
+        let errand = Errand::TrainInSteps { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every };
+        let on_reply = |reply| pass_on(reply, outbox);
+        context.leases.set_busy(job.lease, true);
+        let trained = self.trainer.ask(&context.config, (&job.split, path), (errand, job.cost), on_reply).await;
+        context.leases.set_busy(job.lease, false);
+        Ok(trained?)
     }
 
     /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
@@ -202,17 +216,17 @@ async fn fetch_checkpoint(context: &Context, job: &Assignment) -> Option<Vec<u8>
         return None;
     }
     let fetched = context.link.persist(|| context.session.fetch_checkpoint(job.lease)).await;
-    fetched.inspect_err(|error| tracing::warn!("job {} starts without its checkpoint: {error}", job.lease.job)).ok()?
+    fetched.inspect_err(|error| tracing::warn!("the job starts without its checkpoint: {error}")).ok()?
 }
 
-fn pass_on(reply: Reply, job: &Assignment, outbox: &Outbox) {
+fn pass_on(reply: Reply, outbox: &Outbox) {
     match reply {
         Reply::Passed(results) => outbox.passed(results),
         Reply::Finished(results) => outbox.finished(results),
         Reply::Checkpoint(state) => outbox.checkpoint(state),
-        Reply::Resumed(true) => tracing::info!("job {} goes on from its checkpoint", job.lease.job),
+        Reply::Resumed(true) => tracing::info!("the job goes on from its checkpoint"),
         Reply::Resumed(false) => {
-            tracing::warn!("job {} starts afresh: its checkpoint is damaged, or from another release", job.lease.job);
+            tracing::warn!("the job starts afresh: its checkpoint is damaged, or from another release");
         }
         _ => {}
     }

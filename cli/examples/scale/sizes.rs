@@ -52,12 +52,12 @@ pub async fn conclude_and_export(rig: Rig, results: u64) -> Result<String> {
     let splits = results.div_ceil(THESIS_GRID);
     let repeats = splits.div_ceil(MOST_DATASETS);
     let study = study(&rig, "large", "", splits.div_ceil(repeats), repeats)?;
-    rig.client.submit(&study, rig.folder.path()).await?;
+    rig.client.submit(&study, rig.folder.path(), &Default::default()).await?;
     record_everything(&rig).await?;
     let mut analysis_peak = 0;
     loop {
         analysis_peak = analysis_peak.max(rig.analysis_peak_bytes()?);
-        let status = rig.client.status(Some("large")).await?.studies.remove(0);
+        let status = rig.client.status_of("large").await?.studies.remove(0);
         match status.analysis_error {
             Some(cause) => bail!("the analysis failed: {cause}"),
             None if status.state == StudyState::Finished => break,
@@ -86,7 +86,7 @@ pub async fn conclude_and_export(rig: Rig, results: u64) -> Result<String> {
 pub async fn submit(rig: Rig) -> Result<String> {
     let values = Vec::from_iter((1..700).map(|step| f64::from(step) / 1024.0));
     let study = study(&rig, "wide", &format!("[space]\nlearning_rate = {values:?}\nlambda_l2 = {values:?}"), 1, 4)?;
-    let submitted = rig.client.submit(&study, rig.folder.path()).await?;
+    let submitted = rig.client.submit(&study, rig.folder.path(), &Default::default()).await?;
     Ok(format!(
         "Submitting {} results in {} jobs: the coordinator peaked at {}, and used {:.0} s of CPU",
         human_count(submitted.results_total()),
@@ -101,7 +101,9 @@ pub async fn delete(rig: Rig, datasets: u64) -> Result<String> {
         format!("[space]\nmax_depth = {depths}\nlearning_rate = [0.05, 0.2]\nnum_estimators = [10, 20, 30, 40]")
     };
     for (name, depths) in [("doomed", "[2, 3, 4, 5, 6, 7, 8, 9, 10]"), ("spared", "[2, 3]")] {
-        rig.client.submit(&study(&rig, name, &space(depths), datasets, 2)?, rig.folder.path()).await?;
+        rig.client
+            .submit(&study(&rig, name, &space(depths), datasets, 2)?, rig.folder.path(), &Default::default())
+            .await?;
         rig.client.control(name, Action::Pause).await?;
         if name == "doomed" {
             record_everything(&rig).await?;

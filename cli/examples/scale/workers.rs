@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use coppice_proto::status::{WorkerState, human_bytes};
-use coppice_proto::{Claimed, Lease, Session};
+use coppice_proto::{Claimed, Held, Offer, Session};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
@@ -19,7 +19,7 @@ const MEASURED: Duration = Duration::from_secs(50);
 const IDLE_CLAIM: Duration = Duration::from_secs(25);
 const DOWNLOADS: usize = 100;
 
-async fn keep_beating(worker: Session, leases: Vec<Lease>) -> Result<()> {
+async fn keep_beating(worker: Session, leases: Vec<Held>) -> Result<()> {
     loop {
         ensure!(worker.heartbeat(&leases, None).await?.is_empty(), "a lease was lost");
         sleep(worker.heartbeat_interval()).await;
@@ -27,7 +27,7 @@ async fn keep_beating(worker: Session, leases: Vec<Lease>) -> Result<()> {
 }
 
 async fn keep_waiting(worker: Session) -> Result<()> {
-    while worker.claim(u64::MAX, &[], IDLE_CLAIM).await? == Claimed::Wait {}
+    while worker.claim(&Offer::of_memory(u64::MAX), IDLE_CLAIM).await? == Claimed::Wait {}
     bail!("an idle worker was not told to wait")
 }
 
@@ -38,9 +38,11 @@ pub async fn idle(rig: Rig) -> Result<String> {
     let (busy, mut leases, mut tasks) = (rig.worker("busy").await?, Vec::new(), JoinSet::new());
     for number in 0..STUDIES {
         let study = fixture::study(&format!("study {number}"), &[("a", number)], 0, &[10], rig.folder.path());
-        rig.client.submit(&study, rig.folder.path()).await?;
-        let Claimed::Job(job) = busy.claim(u64::MAX, &[], Duration::ZERO).await? else { bail!("there is no job") };
-        leases.push(job.lease);
+        rig.client.submit(&study, rig.folder.path(), &Default::default()).await?;
+        let Claimed::Job(job) = busy.claim(&Offer::of_memory(u64::MAX), Duration::ZERO).await? else {
+            bail!("there is no job")
+        };
+        leases.push(job.lease.into());
     }
     tasks.spawn(keep_beating(busy, leases));
     for number in 0..IDLE_WORKERS {
@@ -55,7 +57,7 @@ pub async fn idle(rig: Rig) -> Result<String> {
         ended??;
     }
     let (after, seconds) = (rig.cpu_seconds().await?, start.elapsed().as_secs_f64());
-    let idle = rig.client.status(None).await?.workers.iter().filter(|worker| worker.state == WorkerState::Idle).count();
+    let idle = rig.client.status().await?.workers.iter().filter(|worker| worker.state == WorkerState::Idle).count();
     Ok(format!(
         "{idle} idle workers and {STUDIES} studies: {:.1}% of a core in the coordinator and {:.1}% in Postgres; \
          {:.0} transactions a second; the coordinator peaked at {}",
@@ -69,17 +71,20 @@ pub async fn idle(rig: Rig) -> Result<String> {
 pub async fn downloads(rig: Rig) -> Result<String> {
     let mut study = fixture::study("s", &[("large", 1)], 4999, &[10], rig.folder.path());
     study.datasets[0].splits = vec![fixture::split(1, 2_000_000, rig.folder.path())];
-    rig.client.submit(&study, rig.folder.path()).await?;
+    rig.client.submit(&study, rig.folder.path(), &Default::default()).await?;
     let hash = &study.datasets[0].splits[0].hash;
     let (claimer, mut fetches, mut waits) = (rig.worker("claimer").await?, JoinSet::new(), Vec::new());
     let before = rig.cpu_seconds().await?;
     for number in 0..DOWNLOADS {
         let (worker, hash) = (rig.worker(&format!("fetcher-{number}")).await?, hash.clone());
-        fetches.spawn(async move { worker.client().fetch_split(&hash, &mut tokio::io::sink()).await });
+        fetches.spawn(async move { worker.client().fetch_split(&hash, 0, &mut tokio::io::sink()).await });
     }
     while !fetches.is_empty() {
         let start = Instant::now();
-        ensure!(matches!(claimer.claim(u64::MAX, &[], Duration::ZERO).await?, Claimed::Job(_)), "there is no job");
+        ensure!(
+            matches!(claimer.claim(&Offer::of_memory(u64::MAX), Duration::ZERO).await?, Claimed::Job(_)),
+            "there is no job"
+        );
         waits.push(start.elapsed());
         while let Some(fetched) = fetches.try_join_next() {
             fetched??;

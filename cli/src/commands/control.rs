@@ -43,7 +43,7 @@ pub async fn run(command: Command) -> Outcome {
         Command::Delete(args) => (Action::Delete, args),
     };
     let client = args.connect.client()?;
-    let before = client.status(Some(&args.study)).await.map_err(connect::failure)?;
+    let before = client.status_of(args.study.as_str()).await.map_err(connect::failure)?;
     let reply = client.control(&args.study, action).await.map_err(connect::failure)?;
     let ControlReply { jobs, splits, results } = reply;
     let outcome = match action {

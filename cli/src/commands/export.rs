@@ -32,6 +32,6 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Outcome {
     let wanted = if args.results_only { Wanted::Tables } else { Wanted::Everything };
-    let download = Download { study: &args.study, out: &args.out, wanted, with_prepared: args.prepared };
+    let download = Download { study: args.study.as_str().into(), out: &args.out, wanted, with_prepared: args.prepared };
     download.run(&args.connect.client()?).await?.map_or(Ok(()), |failure| Err(progress::not_analysed(failure)))
 }

@@ -1,7 +1,6 @@
 //! `coppice list`: one line for each study.
 
-use coppice_proto::lab::LabStudy;
-use coppice_proto::status::human_count;
+use coppice_proto::status::{StudyStatus, human_count};
 
 use crate::connect;
 use crate::failure::Outcome;
@@ -26,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let mut studies = args.connect.client()?.lab_status(None).await.map_err(connect::failure)?.studies;
+    let mut studies = args.connect.client()?.status().await.map_err(connect::failure)?.studies;
     studies.retain(|study| args.owner.is_none() || study.owner == args.owner);
     match (args.json, studies.is_empty(), args.owner) {
         (true, ..) => print(serde_json::to_string_pretty(&studies)?),
@@ -38,7 +37,7 @@ pub async fn run(args: Args) -> Outcome {
     }
 }
 
-fn row(study: &LabStudy) -> [String; HEADINGS.len()] {
+fn row(study: &StudyStatus) -> [String; HEADINGS.len()] {
     let or_dash = |text: &Option<String>| text.clone().unwrap_or_else(|| "-".to_owned());
     [
         study.name.clone(),

@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use coppice_coordinator::{Coordinator, Database, Options, random_token};
+use coppice_coordinator::{Coordinator, Database, random_token};
+use coppice_outputs::FolderPublisher;
 use coppice_prepare::Memo;
 use coppice_proto::status::{StudyStatus, human_count};
 use coppice_proto::{Action, Client, Connection, Submitted, Wanted};
@@ -89,7 +91,8 @@ impl Storage {
         if !self.database.is_named() && !in_folder.exists() {
             return Ok(None);
         }
-        let (coordinator, client) = start_coordinator(database, Options::default()).await?;
+        let (coordinator, client) =
+            start_coordinator(database, AnalysisArgs::default().publisher(std::env::temp_dir())?).await?;
         let submitted = client.dry_run(study).await;
         coordinator.shutdown().await;
         Ok(Some(submitted?))
@@ -97,10 +100,10 @@ impl Storage {
 }
 
 /// Lab desktops are shared, so the port is guarded although it is on loopback.
-pub async fn start_coordinator(database: Database, options: Options) -> Outcome<(Coordinator, Client)> {
+pub async fn start_coordinator(database: Database, publisher: Arc<FolderPublisher>) -> Outcome<(Coordinator, Client)> {
     let token = Some(random_token().map_err(serve::failure)?);
-    let config = coppice_coordinator::Config::without_analyzer(database);
-    let coordinator = Coordinator::start_with(coppice_coordinator::Config { token: token.clone(), ..config }, options)
+    let config = coppice_coordinator::Config::new(database, publisher);
+    let coordinator = Coordinator::start(coppice_coordinator::Config { token: token.clone(), ..config })
         .await
         .map_err(serve::failure)?;
     let client = Client::new(&Connection::new(coordinator.url(), token))?;
@@ -133,12 +136,14 @@ impl Local {
         // A study that is refused should leave no database behind.
         let fresh = if memo.recall().is_none() { Some(input.prepare(&folder.scratch)?) } else { None };
         fresh.iter().for_each(|prepared| memo.keep(&prepared.study));
-        let (coordinator, client) = start_coordinator(database, self.analysis.options(folder.scratch.clone())?).await?;
+        let (coordinator, client) =
+            start_coordinator(database, self.analysis.publisher(folder.scratch.clone())?).await?;
         let prepared = match fresh {
             Some(prepared) => prepared,
             None => input.prepare_for(&client, &memo, &folder.scratch).await?,
         };
-        let name = progress::submit(&client, prepared, None).await?;
+        let name = prepared.study.name.clone();
+        let id = progress::submit(&client, prepared, None).await?;
         client.control(&name, Action::Retry).await?;
         if let Some(token) = coordinator.token() {
             let file = folder.scratch.join("token");
@@ -148,11 +153,11 @@ impl Local {
         let outcome = async {
             let patience = if self.storage.database.is_named() { SERVER_PATIENCE } else { FILE_PATIENCE };
             let study = tokio::select! {
-                study = self.train(&client, &name, &folder) => study?,
+                study = self.train(&client, id, &name, &folder) => study?,
                 failure = lasting_trouble(&coordinator, patience) => return Err(failure),
             };
             let download =
-                Download { study: &name, out: &out, wanted: Wanted::Everything, with_prepared: self.prepared };
+                Download { study: id.into(), out: &out, wanted: Wanted::Everything, with_prepared: self.prepared };
             let analysis_failure = download.run(&client).await?;
             progress::verdict(&study)?;
             analysis_failure.map_or(Ok(()), |failure| Err(progress::not_analysed(failure)))
@@ -163,7 +168,7 @@ impl Local {
     }
 
     /// Trains until the study has finished, or until what is left is beyond this machine.
-    async fn train(&self, client: &Client, name: &str, folder: &Folder) -> Outcome<StudyStatus> {
+    async fn train(&self, client: &Client, id: i64, name: &str, folder: &Folder) -> Outcome<StudyStatus> {
         let defaults = coppice_worker::Config::new(folder.scratch.join("splits"))?;
         let config = coppice_worker::Config {
             id: self.worker_id(&folder.scratch),
@@ -184,7 +189,7 @@ impl Local {
             Ok(())
         };
         let ended = tokio::select! {
-            both = async { tokio::try_join!(work, progress::follow(client, name, &idle)) } => Some(both?.1),
+            both = async { tokio::try_join!(work, progress::follow(client, id, &idle)) } => Some(both?.1),
             () = signal => None,
         };
         if summary.is_none() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use coppice_coordinator::{Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Options, Policy, SetupError, Tls};
+use coppice_coordinator::{Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Policy, SetupError, Tls};
 use coppice_outputs::{AnalystCommand, FolderPublisher};
 use coppice_proto::Token;
 use tokio::signal::unix::{SignalKind, signal};
@@ -66,7 +66,7 @@ pub struct Args {
     analysis: AnalysisArgs,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct AnalysisArgs {
     /// The most memory that one analysis may take, such as 4G; past it, only that analysis fails [default: no limit]
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
@@ -74,12 +74,10 @@ pub struct AnalysisArgs {
 }
 
 impl AnalysisArgs {
-    /// For a coordinator that makes its output files in `scratch`, and analyses them in a child process.
-    pub fn options(&self, scratch: PathBuf) -> Outcome<Options> {
+    /// It makes output files in `scratch`, and analyses them in a child process.
+    pub fn publisher(&self, scratch: PathBuf) -> Outcome<Arc<FolderPublisher>> {
         let analyst = AnalystCommand { memory: self.analysis_memory, ..AnalystCommand::current()? };
-        let mut options = Options::default();
-        options.publisher = Some(Arc::new(FolderPublisher { scratch, analyst }));
-        Ok(options)
+        Ok(Arc::new(FolderPublisher { scratch, analyst }))
     }
 }
 
@@ -138,6 +136,7 @@ pub async fn run(args: Args) -> Outcome {
         attempts: args.attempts,
         losses: args.losses,
         backoff: args.backoff.unwrap_or(Policy::default().backoff),
+        checkpoint_every: args.checkpoint_every.unwrap_or(Policy::default().checkpoint_every),
     };
     let config = Config {
         listen: args.listen,
@@ -145,15 +144,13 @@ pub async fn run(args: Args) -> Outcome {
         tls: args.tls_cert.clone().zip(args.tls_key).map(|(certificate, key)| Tls { certificate, key }),
         policy,
         max_split_bytes: args.max_split_mib.saturating_mul(1 << 20),
-        ..Config::without_analyzer(database.clone())
+        ..Config::new(database.clone(), args.analysis.publisher(std::env::temp_dir())?)
     };
-    let mut options = args.analysis.options(std::env::temp_dir())?;
-    options.checkpoint_every = args.checkpoint_every.unwrap_or(options.checkpoint_every);
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let stopped = async { tokio::select!(_ = interrupt.recv() => (), _ = terminate.recv() => ()) };
     let mut stopped = std::pin::pin!(stopped);
     let coordinator = tokio::select! {
-        started = Coordinator::start_with(config, options) => started.map_err(failure)?,
+        started = Coordinator::start(config) => started.map_err(failure)?,
         () = &mut stopped => return Ok(()),
     };
     let mut token_file = args.token.token_file;

@@ -3,8 +3,8 @@
 use std::io::{IsTerminal, Write};
 use std::time::Duration;
 
-use coppice_proto::lab::{LabStatus, LabStudy};
-use coppice_proto::status::{StudyState, human_bytes, human_count, human_seconds};
+use coppice_proto::StudyKey;
+use coppice_proto::status::{Status, StudyState, StudyStatus, human_bytes, human_count, human_seconds};
 
 use crate::failure::Outcome;
 use crate::table::indented;
@@ -30,11 +30,17 @@ pub struct Args {
 pub async fn run(args: Args) -> Outcome {
     let client = args.connect.client()?;
     let redraw = args.watch && !args.json && std::io::stdout().is_terminal();
-    let mut answered = false;
+    let (mut answered, mut only) = (false, args.study.clone().map(StudyKey::Name));
     loop {
-        match client.lab_status(args.study.as_deref()).await {
+        let status = match only.clone() {
+            Some(study) => client.status_of(study).await,
+            None => client.status().await,
+        };
+        match status {
             Ok(status) => {
                 answered = true;
+                // Its name may pass to another study while it is watched.
+                only = only.and(status.studies.first()).map(|study| study.id.into());
                 let text = match (args.json, args.watch) {
                     (true, true) => serde_json::to_string(&status)?,
                     (true, false) => serde_json::to_string_pretty(&status)?,
@@ -50,7 +56,7 @@ pub async fn run(args: Args) -> Outcome {
                 let finished =
                     args.study.is_some() && status.studies.iter().all(|study| study.state == StudyState::Finished);
                 if args.watch && finished {
-                    return status.studies.iter().try_for_each(|study| progress::verdict(study));
+                    return status.studies.iter().try_for_each(progress::verdict);
                 }
                 if !args.watch || reader_has_gone {
                     return Ok(());
@@ -63,7 +69,7 @@ pub async fn run(args: Args) -> Outcome {
     }
 }
 
-fn describe(status: &LabStatus, by_dataset: bool, url: &str) -> String {
+fn describe(status: &Status, by_dataset: bool, url: &str) -> String {
     let mut lines = Vec::new();
     if status.studies.is_empty() {
         lines.extend(["No study yet. Send one with `coppice submit study.toml`.".to_owned(), String::new()]);
@@ -95,7 +101,7 @@ fn describe(status: &LabStatus, by_dataset: bool, url: &str) -> String {
     lines.join("\n")
 }
 
-fn describe_study(study: &LabStudy, url: &str) -> Vec<String> {
+fn describe_study(study: &StudyStatus, url: &str) -> Vec<String> {
     let (done, total) = (human_count(study.results_done), human_count(study.results_total));
     let mut headline = format!("{}: {}, {done} of {total} results", study.name, study.stage());
     if let Some(left) = study.eta_seconds.filter(|_| study.jobs.queued + study.jobs.running > 0) {

@@ -30,19 +30,19 @@ pub struct Args {
 pub async fn run(args: Args) -> Outcome {
     let (input, client) = (args.input.read()?, args.connect.client()?);
     // Preparing can take an hour, which would be lost on a coordinator that is not there.
-    client.status(None).await.map_err(connect::failure)?;
+    client.status().await.map_err(connect::failure)?;
     let prepared = match input.cached_memo() {
         Some(memo) => input.prepare_for(&client, &memo, &std::env::temp_dir()).await?,
         None => input.prepare(&std::env::temp_dir())?,
     };
-    let name = progress::submit(&client, prepared, args.priority).await?;
+    let id = progress::submit(&client, prepared, args.priority).await?;
     if !args.wait {
         note(format_args!("follow it with `coppice status --watch`, or at {}", client.url()));
         return Ok(());
     }
-    let study = progress::follow(&client, &name, &CancellationToken::new()).await?;
+    let study = progress::follow(&client, id, &CancellationToken::new()).await?;
     if let Some(report) = &study.report {
-        print(download::answer(&client, &name).await?.trim_end())?;
+        print(download::answer(&client, id).await?.trim_end())?;
         note(format_args!("\nthe report is at {}{report}; `coppice export` writes it with the tables", client.url()));
     }
     progress::verdict(&study)

@@ -13,7 +13,7 @@ use coppice_worker::train::Engine;
 use tokio::io::AsyncWriteExt;
 
 use crate::commands::run::start_coordinator;
-use crate::commands::serve::{DEFAULT_DATABASE, DatabaseArgs};
+use crate::commands::serve::{AnalysisArgs, DEFAULT_DATABASE, DatabaseArgs};
 use crate::connect;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
@@ -57,8 +57,11 @@ pub async fn run(args: Args) -> Outcome {
 
     let own_database = args.folder.join(DEFAULT_DATABASE);
     let wrong = if args.database.is_named() || own_database.exists() {
-        let (coordinator, client) =
-            start_coordinator(args.database.or_sqlite(&own_database)?, Default::default()).await?;
+        let (coordinator, client) = start_coordinator(
+            args.database.or_sqlite(&own_database)?,
+            AnalysisArgs::default().publisher(std::env::temp_dir())?,
+        )
+        .await?;
         let wrong = count_wrong(&claims, &client).await;
         coordinator.shutdown().await;
         wrong?
@@ -121,7 +124,7 @@ async fn count_wrong(claims: &[Claim], client: &Client) -> Outcome<usize> {
         note(format_args!("{dataset}, repeat {repeat}: training {}", counted(on_one_split.len() as u64, "model")));
         let path = tempfile::NamedTempFile::new()?.into_temp_path();
         let mut file = tokio::fs::File::create(&path).await?;
-        client.fetch_split(split, &mut file).await.map_err(connect::failure)?;
+        client.fetch_split(split, 0, &mut file).await.map_err(connect::failure)?;
         file.flush().await?;
         for claim in on_one_split {
             let differences =

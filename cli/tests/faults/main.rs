@@ -4,7 +4,9 @@
 mod cache;
 mod checkpoints;
 mod cluster;
+mod databases;
 mod lab;
+mod sharing;
 mod worker;
 
 use std::sync::{Arc, LazyLock};

@@ -1,21 +1,27 @@
-//! Who may do what. One check stands before every route, gRPC and HTTP alike.
+//! Who may do what: the tokens that a coordinator accepts, its members, and the one check before every route.
 
 mod gate;
 mod keys;
+mod members;
+mod sign_in;
 
-use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use axum::extract::{Request, State};
-use axum::http::uri::Authority;
-use axum::http::{HeaderMap, Method, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, header};
+use coppice_proto::Token;
 
-pub use self::gate::Gate;
-pub use self::keys::{Pass, Person, Role, hash, random_token};
-use crate::app::App;
+pub use self::gate::check;
+use self::keys::{Keyring, Pass, Role};
+pub use self::keys::{Person, random_token};
+pub use self::sign_in::router;
 use crate::command_line::Address;
+use crate::error::Result;
+use crate::store::Store;
+
+/// A token that another coordinator on the same database adds or revokes takes effect here within this time.
+const REREAD_MEMBERS_AFTER: Duration = Duration::from_secs(1);
+const COOKIE_SECONDS: u32 = 30 * 86_400;
 
 /// Who sent a request, and to which address. [`check`] adds it to every request that it lets through.
 #[derive(Clone)]
@@ -24,102 +30,92 @@ pub struct Caller {
     pub address: Address,
 }
 
-fn required(path: &str) -> Role {
-    match path.split('/').nth(1).unwrap_or_default() {
-        "healthz" | "login" | "logout" | "assets" | "grpc.health.v1.Health" => Role::Stranger,
-        "coppice.v1.Work" => Role::Worker,
-        "coppice.v1.Studies" => Role::Member,
-        "" | "status" | "metrics" | "studies" | "coppice.v1.Watch" => Role::Watcher,
-        service if service.starts_with("grpc.reflection.") => Role::Watcher,
-        service if service.starts_with("coppice.") => Role::Admin,
-        // It leads nowhere, but a stranger need not learn that.
-        _ => Role::Watcher,
+pub struct Access {
+    store: Arc<Store>,
+    admin_token: Option<Token>,
+    admin: Keyring,
+    /// With the time at which they were read.
+    members: tokio::sync::Mutex<Option<(Keyring, Instant)>>,
+    tls: bool,
+    /// It holds the port, so that two coordinators on one host do not overwrite each other's cookie.
+    cookie_name: String,
+}
+
+impl Access {
+    pub fn new(store: Arc<Store>, admin_token: Option<Token>, tls: bool, port: u16) -> Self {
+        let mut admin = Keyring::default();
+        admin_token.iter().for_each(|token| admin.add_admin(token));
+        Self { store, admin_token, admin, members: Default::default(), tls, cookie_name: format!("coppice_{port}") }
     }
-}
 
-fn text(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or("?"))
-}
-
-/// Whether a browser is asking for a page to show.
-pub fn wants_page(headers: &HeaderMap) -> bool {
-    text(headers, header::ACCEPT).is_some_and(|kinds| kinds.contains("text/html"))
-}
-
-fn host(request: &Request) -> &str {
-    request.uri().authority().map(Authority::as_str).or(text(request.headers(), header::HOST)).unwrap_or("localhost")
-}
-
-/// Why a request looks as if another site's page made it, if it does.
-fn foreign(request: &Request, is_open: bool) -> Option<&'static str> {
-    let host = host(request);
-    // Browsers name the origin on every POST, and only POSTs change anything.
-    let is_foreign = |origin: &str| origin.split_once("://").is_none_or(|(_, authority)| authority != host);
-    if text(request.headers(), header::ORIGIN).is_some_and(is_foreign) {
-        return Some("requests from another site's page are refused");
+    /// Whether it asks for no token.
+    pub fn is_open(&self) -> bool {
+        self.admin_token.is_none()
     }
-    // A site can point a name of its own at loopback, and its page is then of the same origin.
-    let is_loopback = |authority: Authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-    };
-    (is_open && !host.parse().is_ok_and(is_loopback))
-        .then_some("a coordinator without a token answers only to localhost or a loopback address")
-}
 
-fn is_grpc(request: &Request) -> bool {
-    text(request.headers(), header::CONTENT_TYPE).is_some_and(|kind| kind.starts_with("application/grpc"))
-}
+    pub fn scheme(&self) -> &'static str {
+        if self.tls { "https" } else { "http" }
+    }
 
-fn refuse(request: &Request, status: StatusCode, message: &'static str) -> Response {
-    let (path, challenge) = (request.uri().path(), [(header::WWW_AUTHENTICATE, "Bearer")]);
-    let is_page =
-        request.method() == Method::GET && (path == "/" || path.ends_with(".html") || wants_page(request.headers()));
-    match (is_grpc(request), status) {
-        (true, StatusCode::UNAUTHORIZED) => tonic::Status::unauthenticated(message).into_http(),
-        (true, _) => tonic::Status::permission_denied(message).into_http(),
-        (false, StatusCode::UNAUTHORIZED) if is_page => {
-            let asked_for = request.uri().path_and_query().map_or("/", |address| address.as_str());
-            (status, challenge, crate::web::login_page(asked_for, false)).into_response()
+    /// The `Set-Cookie` value that signs a browser in with this cookie, or out without one.
+    ///
+    /// It is `Lax`, or a browser would withhold it after a link from another site, and from a report, whose sandbox
+    /// makes it one.
+    fn set_cookie(&self, cookie: Option<&str>) -> String {
+        let (value, seconds) = cookie.map_or(("", 0), |value| (value, COOKIE_SECONDS));
+        let secure = if self.tls { "; Secure" } else { "" };
+        format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name)
+    }
+
+    /// Makes the next request read the members again.
+    async fn forget_members(&self) {
+        *self.members.lock().await = None;
+    }
+
+    /// It fails if only the database could tell, and the database is away.
+    async fn pass_of(&self, secret: &str) -> Result<Pass> {
+        let Some(admin_token) = &self.admin_token else { return Ok(Pass::open()) };
+        if let Some(pass) = self.admin.find(secret) {
+            return Ok(pass);
         }
-        (false, _) => (status, challenge, format!("{message}\n")).into_response(),
+        let mut members = self.members.lock().await;
+        if members.as_ref().is_none_or(|(_, read)| read.elapsed() > REREAD_MEMBERS_AFTER) {
+            match (self.store.members().await, members.as_mut()) {
+                (Ok(rows), _) => {
+                    let mut keyring = Keyring::default();
+                    rows.into_iter().for_each(|member| keyring.add_member(member.name, member.token_hash, admin_token));
+                    *members = Some((keyring, Instant::now()));
+                }
+                // Nothing can be revoked or changed during an outage, and members must still be told of it.
+                (Err(_), Some((_, read))) => *read = Instant::now(),
+                (Err(error), None) => return Err(error),
+            }
+        }
+        Ok(members.as_ref().and_then(|(keyring, _)| keyring.find(secret)).unwrap_or_else(Pass::stranger))
+    }
+
+    /// That of the bearer token if it is a good one, and else that of the cookie.
+    async fn pass(&self, headers: &HeaderMap) -> Result<Pass> {
+        let mut pass = if self.is_open() { Pass::open() } else { Pass::stranger() };
+        if let Some(token) = bearer(headers) {
+            pass = self.pass_of(token).await?;
+        }
+        if let (Role::Stranger, Some(cookie)) = (pass.role, self.cookie(headers)) {
+            let found = self.pass_of(cookie).await?;
+            pass = Pass { role: found.role.min(Role::Watcher), person: found.person, ..pass };
+        }
+        Ok(pass)
+    }
+
+    fn cookie<'a>(&self, headers: &'a HeaderMap) -> Option<&'a str> {
+        let lines = headers.get_all(header::COOKIE).into_iter().filter_map(|value| value.to_str().ok());
+        let mut cookies = lines.flat_map(|line| line.split(';')).filter_map(|pair| pair.split_once('='));
+        cookies.find(|(name, _)| name.trim() == self.cookie_name).map(|(_, value)| value)
     }
 }
 
-pub async fn check(State(app): State<Arc<App>>, mut request: Request, next: Next) -> Response {
-    if let Some(message) = foreign(&request, app.gate.is_open()) {
-        return refuse(&request, StatusCode::FORBIDDEN, message);
-    }
-    let needed = required(request.uri().path());
-    if needed == Role::Stranger {
-        return next.run(request).await;
-    }
-    let pass = match app.gate.pass(request.headers(), &app.store).await {
-        Ok(pass) => pass,
-        // The caller may be a stranger, who need not learn what is wrong with the database.
-        Err(_) if is_grpc(&request) => return tonic::Status::unavailable("its database is not available").into_http(),
-        Err(_) => return (StatusCode::SERVICE_UNAVAILABLE, "the database is not available\n").into_response(),
-    };
-    let (status, message) = match pass.role {
-        role if role >= needed => {
-            // Behind a proxy that ends TLS, only the proxy knows the scheme. A false one misleads its sender alone.
-            let is_proxied_tls = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-            let scheme = if is_proxied_tls { "https" } else { app.gate.scheme() };
-            let address = Address(format!("{scheme}://{}", host(&request)));
-            request.extensions_mut().insert(Caller { pass, address });
-            return next.run(request).await;
-        }
-        Role::Member | Role::Admin => (StatusCode::FORBIDDEN, "a member's token cannot do this; use the admin token"),
-        Role::Watcher | Role::Worker => {
-            (StatusCode::FORBIDDEN, "this token can only work and watch; use a member's or the admin token")
-        }
-        Role::Stranger if request.headers().contains_key(header::AUTHORIZATION) => (
-            StatusCode::UNAUTHORIZED,
-            "the coordinator does not accept this token; check COPPICE_TOKEN or --token-file",
-        ),
-        Role::Stranger => {
-            (StatusCode::UNAUTHORIZED, "the coordinator needs its token; set COPPICE_TOKEN or give --token-file")
-        }
-    };
-    refuse(&request, status, message)
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let values = headers.get_all(header::AUTHORIZATION).into_iter().filter_map(|value| value.to_str().ok());
+    let mut credentials = values.filter_map(|value| value.split_once(' '));
+    credentials.find(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token)
 }

@@ -31,7 +31,10 @@ fn cure_for_certificate(fault: &CertificateError) -> Option<String> {
                 .to_owned()
         }
         CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
-            format!("connect by a name that is in the certificate's subjectAltName, or {PROPER_CERTIFICATE}")
+            format!(
+                "Coppice checks the host's name whenever it verifies a certificate, under sslmode=verify-ca too; \
+                connect by a name that is in the certificate's subjectAltName, or {PROPER_CERTIFICATE}"
+            )
         }
         // rustls passes these two on from its verifier without a variant of its own.
         CertificateError::Other(other) if other.to_string().contains("UnsupportedCertVersion") => format!(

@@ -1,18 +1,25 @@
 //! Which database to use, named in a way that is safe to print.
 
 mod advice;
-mod url;
+mod claim;
+mod libpq;
+mod postgres;
 
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::time::Duration;
 
 use sqlx::any::AnyConnectOptions;
 
 pub use self::advice::SESSION_POOLING;
+pub use self::claim::Claim;
+use self::postgres::Postgres;
 use crate::SetupError;
 use crate::error::Error;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Parses from `postgres://...`, `sqlite:PATH` or a plain path. `Display` and `Debug` leave the password out.
 #[derive(Clone)]
@@ -24,7 +31,7 @@ pub struct Database {
 #[derive(Clone)]
 enum Kind {
     Sqlite(PathBuf),
-    Postgres(Box<AnyConnectOptions>),
+    Postgres(Box<Postgres>),
 }
 
 impl Database {
@@ -57,9 +64,17 @@ impl Database {
     }
 
     pub fn has_password(&self) -> bool {
-        let Kind::Postgres(options) = &self.kind else { return false };
-        let url = &options.database_url;
-        url.password().is_some() || url.query_pairs().any(|(key, _)| key == "password")
+        matches!(&self.kind, Kind::Postgres(postgres) if postgres.has_password_in_url)
+    }
+
+    pub(crate) fn connect_timeout(&self) -> Duration {
+        let Kind::Postgres(postgres) = &self.kind else { return CONNECT_TIMEOUT };
+        postgres.connect_timeout.unwrap_or(CONNECT_TIMEOUT)
+    }
+
+    /// Keeps other machines from a SQLite file while the claim lasts. Postgres needs none.
+    pub(crate) fn claim(&self) -> Result<Option<Claim>, SetupError> {
+        self.file().map(Claim::of).transpose()
     }
 
     pub(crate) fn file(&self) -> Option<&Path> {
@@ -69,7 +84,7 @@ impl Database {
     /// A SQLite file must exist by now.
     pub(crate) fn options(&self) -> Result<AnyConnectOptions, SetupError> {
         match &self.kind {
-            Kind::Postgres(options) => Ok((**options).clone()),
+            Kind::Postgres(postgres) => Ok(postgres.options.clone()),
             Kind::Sqlite(path) => {
                 let path = path.canonicalize().map_err(SetupError::file(path))?;
                 let escape = |&byte: &u8| match byte {
@@ -104,16 +119,10 @@ impl FromStr for Database {
             let forms = "postgres://USER@HOST:PORT/NAME, with special characters percent-encoded, or sqlite:FILE";
             SetupError::BadSettings(format!("the database's URL must look like {forms}"))
         };
-        if text.starts_with("postgres://") || text.starts_with("postgresql://") {
-            let mut options: AnyConnectOptions = text.parse().map_err(|_| bad())?;
-            // A `/` or `#` in a password ends the host early, and the rest would be printed as the database's name.
-            if options.database_url.path().contains('@') || options.database_url.fragment().is_some() {
-                return Err(bad());
-            }
-            for key in url::settle(&mut options, url::Defaults::of_this_process())? {
-                tracing::warn!("the database's URL has the key `{key}`, which Coppice does not act on");
-            }
-            return Ok(Self::of(Kind::Postgres(Box::new(options))));
+        if let Some(url) = text.strip_prefix("postgres://").or_else(|| text.strip_prefix("postgresql://")) {
+            let refuse = |problem| SetupError::BadSettings(format!("the database cannot be used: {problem}"));
+            let postgres = Postgres::resolve(url, &|name| std::env::var(name).ok()).map_err(refuse)?;
+            return Ok(Self::of(Kind::Postgres(Box::new(postgres))));
         }
         match text.strip_prefix("sqlite://").or_else(|| text.strip_prefix("sqlite:")) {
             Some("" | ":memory:") => Err(bad()),
@@ -128,12 +137,7 @@ impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
             Kind::Sqlite(path) => write!(f, "sqlite:{}", path.display()),
-            Kind::Postgres(options) => {
-                let mut url = options.database_url.clone();
-                let _ = url.set_password(None);
-                url.set_query(None);
-                url.fmt(f)
-            }
+            Kind::Postgres(postgres) => postgres.fmt(f),
         }
     }
 }

@@ -1,22 +1,23 @@
 //! The calls that need a member's or the admin token.
 
 use coppice_proto::wire::studies_server::Studies;
-use coppice_proto::{Wanted, wire};
+use coppice_proto::{StudyKey, Wanted, wire};
 use coppice_study::SplitHash;
 use futures_util::stream::{BoxStream, StreamExt};
 use tonic::{Request, Response, Streaming};
 
-use super::{Reply, Service, caller, split_hashes};
+use super::{Reply, caller, split_hashes};
 use crate::error::Error;
+use crate::services::Services;
 
 #[tonic::async_trait]
-impl Studies for Service {
+impl Studies for Services {
     async fn missing_splits(&self, request: Request<wire::Splits>) -> Reply<wire::Splits> {
-        let missing = self.0.store.missing_splits(&split_hashes(request.into_inner().hashes)?).await?;
+        let missing = self.store.missing_splits(&split_hashes(request.into_inner().hashes)?).await?;
         let received =
-            missing.iter().filter_map(|hash| Some((hash.to_string(), self.0.transfers.received(hash)?))).collect();
+            missing.iter().filter_map(|hash| Some((hash.to_string(), self.transfers.received(hash)?))).collect();
         let hashes = missing.into_iter().map(String::from).collect();
-        Ok(Response::new(wire::Splits { hashes, max_split_bytes: self.0.max_split_bytes, received }))
+        Ok(Response::new(wire::Splits { hashes, max_split_bytes: self.transfers.max_bytes, received }))
     }
 
     /// The upload goes to a temporary file first, so that a slow client holds no transaction open.
@@ -24,13 +25,13 @@ impl Studies for Service {
         let mut chunks = request.into_inner();
         let first = chunks.message().await?.ok_or_else(|| Error::invalid("the upload is empty"))?;
         let (hash, size) = (SplitHash::try_from(first.hash).map_err(Error::invalid)?, first.size);
-        let upload = self.0.transfers.upload(&hash, size, first.offset)?;
+        let upload = self.transfers.upload(&hash, size, first.offset)?;
         let (mut bytes, mut next) = (first.offset, Some(first.data));
         while let Some(data) = next {
             let end = bytes + data.len() as u64;
-            if end.max(size) > self.0.max_split_bytes {
-                self.0.transfers.forget_upload(&hash);
-                let limit = self.0.max_split_bytes >> 20;
+            if end.max(size) > self.transfers.max_bytes {
+                self.transfers.forget_upload(&hash);
+                let limit = self.transfers.max_bytes >> 20;
                 let cure = "sample the dataset, or raise `coppice serve --max-split-mib`";
                 return Err(Error::Invalid(format!("a split is larger than the limit of {limit} MiB; {cure}")).into());
             }
@@ -41,13 +42,13 @@ impl Studies for Service {
         if bytes < size {
             return Err(Error::CutOff.into());
         }
-        self.to_the_end(|app| async move {
+        self.to_the_end(|services| async move {
             let _reading = upload.reading.lock().await;
             let (whole, expected) = (upload.clone(), hash.clone());
             let verified = tokio::task::spawn_blocking(move || whole.verify(&expected)).await?;
-            let file = verified.inspect_err(|_| app.transfers.forget_upload(&hash))?;
-            app.store.put_split(&hash, bytes, tokio::fs::File::from_std(file)).await?;
-            app.transfers.forget_upload(&hash);
+            let file = verified.inspect_err(|_| services.transfers.forget_upload(&hash))?;
+            services.store.put_split(&hash, bytes, tokio::fs::File::from_std(file)).await?;
+            services.transfers.forget_upload(&hash);
             Ok(wire::Empty {})
         })
         .await
@@ -57,20 +58,33 @@ impl Studies for Service {
         let caller = caller(&request)?;
         let wire::SubmitRequest { study_json, dry_run, owner, priority } = request.into_inner();
         let submitter = caller.submitter(owner, priority);
-        self.to_the_end(|app| async move { app.submit(study_json, &submitter, dry_run).await.map(Into::into) }).await
+        self.to_the_end(|services| async move {
+            services.scheduler.submit(study_json, &submitter, dry_run).await.map(Into::into)
+        })
+        .await
     }
 
     async fn control(&self, request: Request<wire::ControlRequest>) -> Reply<wire::ControlReply> {
         let (caller, request) = (caller(&request)?, request.into_inner());
-        self.to_the_end(|app| async move { app.control_as(&caller, &request.study, request.action()).await }).await
+        self.to_the_end(|services| async move {
+            let study = services.store.study(&request.study.as_str().into()).await?;
+            let by = services.access.check_may_steer(&caller, &study).await?;
+            let reply = services.scheduler.control(&study.id.into(), request.action(), &by).await?;
+            if reply.splits > 0 {
+                services.transfers.forget_copies();
+            }
+            Ok(reply)
+        })
+        .await
     }
 
     type ExportStream = BoxStream<'static, tonic::Result<wire::FileChunk>>;
 
     async fn export(&self, request: Request<wire::ExportRequest>) -> Reply<Self::ExportStream> {
-        let wire::ExportRequest { study, results_only, path } = request.into_inner();
+        let wire::ExportRequest { study, study_id, results_only, path } = request.into_inner();
         let wanted = path.map_or(if results_only { Wanted::Tables } else { Wanted::Everything }, Wanted::File);
-        let pieces = self.0.clone().export(self.0.store.study(&study).await?, wanted);
+        let study = study_id.map_or(StudyKey::Name(study), StudyKey::Id);
+        let pieces = self.outputs.clone().export(self.store.study(&study).await?, wanted);
         Ok(Response::new(pieces.map(|piece| Ok(piece?.into())).boxed()))
     }
 

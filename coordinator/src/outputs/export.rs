@@ -10,17 +10,17 @@ use tokio::io::AsyncReadExt;
 use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::app::App;
+use super::Outputs;
 use crate::error::{Error, Result};
 use crate::store::{StoredFile, StudyRow};
 
 pub type Pieces = BoxStream<'static, Result<FilePiece>>;
 
-impl App {
+impl Outputs {
     /// The tables come first, so that no fault of the analysis can keep them back. Dropping the stream ends its work.
     pub fn export(self: Arc<Self>, study: StudyRow, wanted: Wanted) -> Pieces {
         let (pieces, mut receiver) = mpsc::channel(1);
-        let export = Export { app: self, study, wanted, pieces };
+        let export = Export { outputs: self, study, wanted, pieces };
         let task = AbortOnDropHandle::new(tokio::spawn(async move { export.run().await }));
         let failure =
             stream::once(task).filter_map(async |joined| joined.map_err(Error::from).flatten().err().map(Err));
@@ -28,7 +28,7 @@ impl App {
     }
 
     /// One file, for a link on a page; `None` if there is no such file. No link starts an analysis.
-    pub async fn output_file(self: Arc<Self>, study: i64, path: &str) -> Result<Option<Pieces>> {
+    pub(super) async fn output_file(self: Arc<Self>, study: i64, path: &str) -> Result<Option<Pieces>> {
         let Some(study) = self.store.study_by_id(study).await? else { return Ok(None) };
         if study.state != StudyState::Finished && !self.publisher.table_names().contains(&path) {
             return Ok(None);
@@ -40,7 +40,7 @@ impl App {
 }
 
 struct Export {
-    app: Arc<App>,
+    outputs: Arc<Outputs>,
     study: StudyRow,
     wanted: Wanted,
     pieces: mpsc::Sender<FilePiece>,
@@ -48,7 +48,7 @@ struct Export {
 
 impl Export {
     async fn run(&self) -> Result<()> {
-        let table_names = self.app.publisher.table_names();
+        let table_names = self.outputs.publisher.table_names();
         let (wants_tables, wants_analysis) = match &self.wanted {
             Wanted::Everything => (true, true),
             Wanted::Tables => (true, false),
@@ -57,11 +57,11 @@ impl Export {
         if self.study.state != StudyState::Finished {
             return self.send_fresh(wants_analysis).await;
         }
-        let mut stored = self.app.store.stored_files(&self.study).await?;
+        let mut stored = self.outputs.store.stored_files(&self.study).await?;
         let place = |file: &StoredFile| table_names.iter().position(|name| *name == file.path);
         let mut tables: Vec<_> = stored.extract_if(.., |file| place(file).is_some()).collect();
         tables.sort_by_key(place);
-        if wants_tables && tables.is_empty() && !table_names.is_empty() {
+        if wants_tables && tables.is_empty() {
             self.send_fresh(false).await?;
         }
         self.send_stored(&tables).await?;
@@ -73,12 +73,12 @@ impl Export {
     }
 
     async fn send_fresh(&self, with_analysis: bool) -> Result<()> {
-        let tables = self.app.write_tables(&self.study).await?;
+        let tables = self.outputs.write_tables(&self.study).await?;
         self.send_files(&tables.files).await?;
         if !with_analysis {
             return Ok(());
         }
-        let (_tables, analysed) = self.app.analyse(tables).await?;
+        let (_tables, analysed) = self.outputs.analyse(tables).await?;
         match analysed {
             Ok(files) => self.send_files(&files).await,
             Err(failure) => self.send_failure(failure).await,
@@ -107,7 +107,7 @@ impl Export {
     async fn send_stored(&self, files: &[StoredFile]) -> Result<()> {
         for file in files.iter().filter(|file| self.wants(&file.path)) {
             for chunk in 0..file.chunks {
-                let data = self.app.store.file_chunk(file, chunk).await?;
+                let data = self.outputs.store.file_chunk(file, chunk).await?;
                 self.send(FilePiece {
                     path: file.path.clone(),
                     data,
@@ -121,13 +121,11 @@ impl Export {
     }
 
     async fn send_failure(&self, failure: AnalysisFailure) -> Result<()> {
-        match self.app.publisher.explain(&failure) {
-            None => Err(Error::Analysis(failure.cause)),
-            Some((path, _)) if !self.wants(&path) => Ok(()),
-            Some((path, text)) => {
-                self.send(FilePiece { path, data: text.into(), ends_file: true, analysis_failure: Some(failure) }).await
-            }
+        let (path, text) = self.outputs.publisher.explain(&failure).ok_or(Error::Analysis(failure.cause.clone()))?;
+        if !self.wants(&path) {
+            return Ok(());
         }
+        self.send(FilePiece { path, data: text.into(), ends_file: true, analysis_failure: Some(failure) }).await
     }
 
     fn wants(&self, path: &str) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use coppice_study::results::{AnalysisFailure, Draft, OutputFile};
 use tokio_util::sync::CancellationToken;
 
-use crate::app::App;
+use super::Outputs;
 use crate::error::Result;
 use crate::store::StudyRow;
 
@@ -18,7 +18,7 @@ pub struct Tables {
 
 pub type Analysed = Result<Vec<OutputFile>, AnalysisFailure>;
 
-impl App {
+impl Outputs {
     /// From the results recorded so far.
     pub(super) async fn write_tables(&self, study: &StudyRow) -> Result<Tables> {
         let definition = Arc::new(self.store.definition(study).await?);

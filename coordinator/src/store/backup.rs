@@ -1,16 +1,21 @@
 //! Backup and restore. A backup of either database is a SQLite database of the same schema, and restores into either.
 
 use std::path::Path;
+use std::time::Duration;
 
-use futures_util::TryStreamExt;
+use futures_util::{TryFutureExt, TryStreamExt};
 use sqlx::any::{AnyRow, AnyTypeInfoKind};
 use sqlx::{AnyConnection, AssertSqlSafe, Column, Connection, Executor, Row, ValueRef};
 
 use super::Store;
+use super::lane::Transaction;
 use super::open::connect;
-use super::sql::{Transaction, Value, sql};
-use crate::error::Result;
+use super::sql::{Value, sql};
+use crate::error::{Result, in_time};
 use crate::{Database, SetupError};
+
+/// For the next few rows of the source.
+const READ_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// Each table after those that it refers to, with its rows to an INSERT. Workers register again and checkpoints only
 /// save time, so neither is copied.
@@ -43,6 +48,7 @@ pub async fn backup(database: &Database, file: &Path) -> Result<Copied, SetupErr
     if file.exists() {
         return Err(SetupError::BadSettings(format!("{} exists already; choose another name", file.display())));
     }
+    let _claim = database.file().filter(|file| file.is_file()).map(|_| database.claim()).transpose()?;
     let source = open_source(database).await?;
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let scratch = tempfile::Builder::new().prefix(".coppice-backup-").tempdir_in(folder);
@@ -60,7 +66,9 @@ pub async fn backup(database: &Database, file: &Path) -> Result<Copied, SetupErr
 /// Fills an empty `database` from a backup, wholly or not at all.
 pub async fn restore(file: &Path, database: &Database) -> Result<Copied, SetupError> {
     let from = Database::sqlite(file);
-    copy(open_source(&from).await?, &from, database).await
+    let source = open_source(&from).await?;
+    let _claim = database.claim()?;
+    copy(source, &from, database).await
 }
 
 /// An older schema will do: a migration only adds tables, and columns that have defaults.
@@ -79,7 +87,8 @@ async fn copy(mut source: AnyConnection, from: &Database, to: &Database) -> Resu
             return Ok(None);
         }
         let postgres = from.file().is_none();
-        source.execute(if postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" }).await?;
+        let begin = if postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" } else { "BEGIN" };
+        in_time(READ_TIMEOUT, source.execute(begin)).await?;
         target.run(sql("DELETE FROM meta")).await?;
         target.run(sql("DELETE FROM members")).await?;
         let mut copied = Copied::default();
@@ -119,26 +128,28 @@ async fn has_table(source: &mut AnyConnection, table: &str, is_postgres: bool) -
         true => "SELECT count(to_regclass($1))",
         false => "SELECT count(*) FROM sqlite_schema WHERE name = $1",
     };
-    Ok(sqlx::query_scalar::<_, i64>(count).bind(table).fetch_one(source).await? > 0)
+    Ok(in_time(READ_TIMEOUT, sqlx::query_scalar::<_, i64>(count).bind(table).fetch_one(source)).await? > 0)
 }
 
 async fn copy_table(source: &mut AnyConnection, target: &mut Transaction, table: &str, batch: usize) -> Result<u64> {
     let mut batches = sqlx::query(AssertSqlSafe(format!("SELECT * FROM {table}"))).fetch(source).try_chunks(batch);
     let mut count = 0;
-    while let Some(rows) = batches.try_next().await.map_err(|error| error.1)? {
+    while let Some(rows) = in_time(READ_TIMEOUT, batches.try_next().map_err(|error| error.1)).await? {
         // The names come from the backup, so they are quoted.
         let names = rows[0].columns().iter().map(|column| format!("\"{}\"", column.name().replace('"', "\"\"")));
         let names: Vec<_> = names.collect();
         let marks: Vec<_> = (1..=rows.len() * names.len()).map(|number| format!("${number}")).collect();
         let tuples: Vec<_> = marks.chunks(names.len()).map(|marks| marks.join(",")).collect();
         let text = format!("INSERT INTO {table} ({}) VALUES ({})", names.join(","), tuples.join("),("));
-        let mut insert = sqlx::query(AssertSqlSafe(text));
+        let (mut insert, mut bytes) = (sqlx::query(AssertSqlSafe(text)), 0);
         for row in &rows {
             for column in 0..names.len() {
-                insert = value(row, column)?.bind_to(insert);
+                let value = value(row, column)?;
+                bytes += value.bytes();
+                insert = value.bind_to(insert);
             }
         }
-        count += insert.execute(&mut *target.inner).await?.rows_affected();
+        count += target.execute(bytes, insert).await?;
     }
     Ok(count)
 }

@@ -1,9 +1,11 @@
 //! Pausing, resuming, cancelling and retrying a study.
 
+use coppice_proto::StudyKey;
 use coppice_proto::status::StudyState;
 
-use super::sql::{Transaction, sql};
-use super::{Store, named};
+use super::lane::Transaction;
+use super::sql::sql;
+use super::{Store, find};
 use crate::error::{Error, Result};
 
 pub(super) async fn set_state(transaction: &mut Transaction, study: i64, state: StudyState) -> Result<()> {
@@ -24,22 +26,25 @@ pub(super) async fn reopen(transaction: &mut Transaction, study: i64, state: Stu
 
 impl Store {
     /// Returns the study's id.
-    pub async fn steer(&self, name: &str, to: StudyState) -> Result<i64> {
+    pub async fn steer(&self, key: &StudyKey, to: StudyState, by: &str) -> Result<i64> {
         let (mut transaction, studies) = self.lock_studies().await?;
-        let study = named(studies, name)?;
+        let study = find(studies, key)?;
         if study.state == StudyState::Finished {
             return Err(Error::Unfit(format!(
-                "the study {name:?} has finished, so there is nothing to stop or resume"
+                "the study {:?} has finished, so there is nothing to stop or resume",
+                study.name
             )));
         }
         set_state(&mut transaction, study.id, to).await?;
+        let sign = sql("UPDATE submissions SET steered_by = :by WHERE study_id = :study");
+        transaction.run(sign.bind("by", by).bind("study", study.id)).await?;
         transaction.commit().await.map(|()| study.id)
     }
 
     /// Returns the number of jobs queued again. A paused or cancelled study stays so.
-    pub async fn retry(&self, name: &str) -> Result<u64> {
+    pub async fn retry(&self, key: &StudyKey) -> Result<u64> {
         let (mut transaction, studies) = self.lock_studies().await?;
-        let study = named(studies, name)?;
+        let study = find(studies, key)?;
         let queue = sql("UPDATE jobs SET state = 'queued', crashes = 0, losses = 0, not_before = 0, reason = NULL
                          WHERE study_id = :study AND state = 'failed' AND reason IS NOT NULL");
         let jobs = transaction.run(queue.bind("study", study.id)).await?;

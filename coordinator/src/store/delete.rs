@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use coppice_proto::ControlReply;
+use coppice_proto::{ControlReply, StudyKey};
 use coppice_study::plan::RunParts;
 use coppice_study::{SplitHash, Study};
 
+use super::lane::Transaction;
 use super::results::run_key;
-use super::sql::{Dialect, Sql, Transaction, row, sql};
-use super::{Store, checkpoints, named};
+use super::sql::{Dialect, Sql, row, sql};
+use super::{Store, checkpoints, find};
 use crate::error::{Error, Result};
 
 const RESULTS_IN_PAGE: usize = 5000;
@@ -69,9 +70,9 @@ fn as_number(run_key: &str) -> u128 {
 }
 
 impl Store {
-    pub async fn delete(&self, name: &str) -> Result<ControlReply> {
+    pub async fn delete(&self, key: &StudyKey) -> Result<ControlReply> {
         let (mut transaction, studies) = self.lock_studies().await?;
-        let id = named(studies, name)?.id;
+        let id = find(studies, key)?.id;
         let its_splits = sql("SELECT hash FROM study_splits WHERE study_id = :id").bind("id", id);
         let mut shared: BTreeSet<SplitHash> = transaction.rows(its_splits).await?.into_iter().collect();
         // Jobs first: that waits for reports under way, and stops any more from adding results.
@@ -97,7 +98,7 @@ impl Store {
         freed.results += delete_unused_results(&mut transaction, shared).await?;
         transaction.commit().await?;
         if self.bulk_write.dialect == Dialect::Sqlite {
-            sqlx::raw_sql("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint").execute(&self.bulk_write.pool).await?;
+            self.bulk_write.run_script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint").await?;
         }
         Ok(freed)
     }

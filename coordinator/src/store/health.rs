@@ -5,7 +5,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use crate::error::{Error, Result, database_words};
+use crate::error::{Error, Result, database_words, is_silence};
 use crate::sync::lock;
 
 /// Workers repeat a failed call within two seconds, so a refusal that has not come again by now is over.
@@ -23,6 +23,16 @@ struct State {
     outage: Option<String>,
     /// Connections from before this are closed.
     reconnect_from: Option<Instant>,
+    abandoned: Vec<(Backend, Instant)>,
+}
+
+/// The process of Postgres that serves a connection.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Backend(pub String);
+
+impl Backend {
+    /// Selects it from `pg_stat_activity`. After a restart or a failover, the process id alone could be another's.
+    pub const COLUMN: &str = "pid || ' ' || extract(epoch FROM backend_start)";
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -47,18 +57,17 @@ impl Refusal {
 
 impl Health {
     /// Takes note of how a statement ended.
-    pub fn observe<T>(&self, outcome: Result<T>) -> Result<T> {
-        if let Err(Error::Database(error)) = &outcome
-            && let Some(refusal) = error.as_database_error().and_then(|error| Refusal::of(&error.code()?))
-        {
-            let mut state = lock(&self.0);
-            state.last_refusal = Some((Instant::now(), database_words(error)));
-            let is_due = state.reconnect_from.is_none_or(|then| then.elapsed() > RECONNECT_AT_MOST_EVERY);
-            if refusal == Refusal::NoWrite && is_due {
-                state.reconnect_from = Some(Instant::now());
+    pub fn observe<T>(&self, outcome: sqlx::Result<T>) -> Result<T> {
+        if let Err(error) = &outcome {
+            let refusal = error.as_database_error().and_then(|error| Refusal::of(&error.code()?));
+            if refusal.is_some() || is_silence(error) {
+                lock(&self.0).last_refusal = Some((Instant::now(), database_words(error)));
+            }
+            if refusal == Some(Refusal::NoWrite) {
+                self.distrust_connections();
             }
         }
-        outcome
+        Ok(outcome?)
     }
 
     pub fn sweep_ended(&self, outcome: &Result<()>) {
@@ -73,14 +82,35 @@ impl Health {
         lock(&self.0).last_refusal.clone().filter(|(when, _)| when.elapsed() < REFUSAL_LASTS).map(|(_, words)| words)
     }
 
-    /// [`Self::refusal`], or why the database cannot be reached.
+    /// A sentence with the database's own words, while it cannot be written or reached.
     pub fn trouble(&self) -> Option<String> {
-        self.refusal().or_else(|| lock(&self.0).outage.clone())
+        let words = self.refusal().or_else(|| lock(&self.0).outage.clone())?;
+        Some(format!("the database cannot be written: {words}"))
     }
 
     /// After a failover, an older connection may lead to a server that stays read-only, and a new one to its successor.
-    pub fn distrusts(&self, connection_age: Duration) -> bool {
-        lock(&self.0).reconnect_from.is_some_and(|then| connection_age > then.elapsed())
+    pub fn distrust_connections(&self) {
+        let mut state = lock(&self.0);
+        if state.reconnect_from.is_none_or(|then| then.elapsed() > RECONNECT_AT_MOST_EVERY) {
+            state.reconnect_from = Some(Instant::now());
+        }
+    }
+
+    pub fn distrusts(&self, opened: Instant) -> bool {
+        lock(&self.0).reconnect_from.is_some_and(|then| opened < then)
+    }
+
+    /// Notes a connection that was dropped, perhaps without the server hearing of it.
+    pub fn abandon(&self, backend: Option<Backend>) {
+        lock(&self.0).abandoned.extend(backend.map(|backend| (backend, Instant::now())));
+    }
+
+    pub fn abandoned(&self) -> Vec<(Backend, Instant)> {
+        lock(&self.0).abandoned.clone()
+    }
+
+    pub fn forget_abandoned(&self, ended: &[(Backend, Instant)]) {
+        lock(&self.0).abandoned.retain(|abandoned| !ended.contains(abandoned));
     }
 }
 

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use coppice_proto::Lease;
+use coppice_proto::{Held, Lease};
 use coppice_study::{LIGHTGBM_VERSION, Run, RunResults, SplitHash};
 
 use super::Store;
@@ -44,12 +44,21 @@ row! {
         crashes: u32,
         losses: u32,
         reports: i64,
+        busy_ms: u64,
         runs: Vec<PendingRun>,
     }
 }
 
-pub(super) const JOB_COLUMNS: &str =
-    "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, reports, runs";
+row! {
+    struct LeaseRow {
+        study_id: i64,
+        id: i64,
+        attempt: u32,
+    }
+}
+
+pub(super) const JOB_COLUMNS: &str = "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, reports, \
+    busy_ms, runs";
 
 /// Jobs as this coordinator last left them, which saves a report from reading its job first. The guard of
 /// [`Store::settle`] catches one that is out of date.
@@ -74,9 +83,10 @@ impl RecentJobs {
 }
 
 /// Which running jobs to take back.
+#[derive(Clone, Copy)]
 pub enum Leased<'a> {
     /// Its deadline is not checked if the flag is set.
-    Under(&'a Holder, Lease, bool),
+    Under(&'a Holder, Held, bool),
     To(&'a Holder),
     ToEarlierIncarnations(&'a Holder),
     ForStudy(i64),
@@ -86,16 +96,8 @@ pub enum Leased<'a> {
 
 pub struct Report {
     pub holder: Holder,
-    pub lease: Lease,
+    pub held: Held,
     pub runs: Vec<RunResults>,
-    pub extent: Extent,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
-    /// Each run must have exactly the tree counts that the job asks for.
-    WholeRuns,
-    Partial,
 }
 
 /// What one commit takes off a job.
@@ -119,11 +121,14 @@ pub(super) const RUNNING: &str = "state NOT IN ('queued', 'done', 'failed')";
 
 pub(super) const IN_TIME: &str = "(deadline >= :now OR :lenient = 1)";
 
-const LOG_ATTEMPT: &str =
-    "INSERT INTO attempts SELECT :study, :job, :attempt, :holder, :started, :now, :outcome, :reason FROM guard";
+const LOG_ATTEMPT: &str = "INSERT INTO attempts
+    SELECT :study, :job, :attempt, :holder, :started, :now, :outcome, :reason, :ending, :now - :started - :busy FROM guard";
 
 impl Job {
-    fn bind(&self, sql: Sql, outcome: &str, reason: Option<&str>) -> Sql {
+    /// For [`LOG_ATTEMPT`]. Without a setback, the job is done.
+    fn bind(&self, sql: Sql, setback: Option<Setback>, reason: Option<&str>) -> Sql {
+        let outcome = setback.map_or("done", |setback| setback.counts_as().name());
+        let sql = sql.bind("ending", setback.map(Setback::name)).bind("busy", self.busy_ms);
         let sql = sql.bind("study", self.study_id).bind("job", self.id).bind("attempt", self.attempt);
         sql.bind("holder", &self.worker).bind("started", self.started).bind("outcome", outcome).bind("reason", reason)
     }
@@ -131,17 +136,29 @@ impl Job {
 
 impl Store {
     /// Returns the leases that were renewed.
-    pub async fn renew(&self, holder: &Holder, leases: &[Lease], policy: &Policy, lenient: bool) -> Result<Vec<Lease>> {
+    pub async fn renew(&self, holder: &Holder, leases: &[Held], policy: &Policy, lenient: bool) -> Result<Vec<Lease>> {
         let renew = sql(format!(
-            "UPDATE jobs SET deadline = :now + :lease
+            "UPDATE jobs SET deadline = :now + :lease,
+                 busy_ms = (SELECT max(CAST(value ->> 2 AS BIGINT)) FROM :leases WHERE CAST(value ->> 0 AS BIGINT) = jobs.id)
              WHERE state = 'running' AND worker = :worker AND incarnation = :incarnation AND {IN_TIME}
                  AND (id, attempt) IN (SELECT CAST(value ->> 0 AS BIGINT), CAST(value ->> 1 AS BIGINT) FROM :leases)
              RETURNING id, attempt"
         ));
         let renew = holder.bind(renew).bind("lease", policy.lease).bind("lenient", u32::from(lenient));
-        let renewed =
-            self.pulse.rows(renew.table("leases", leases.iter().map(|lease| (lease.job, lease.attempt)))).await?;
+        let rows = leases.iter().map(|Held { lease, busy }| (lease.job, lease.attempt, busy.as_millis() as u64));
+        let renewed = self.pulse.rows(renew.table("leases", rows)).await?;
         Ok(renewed.into_iter().map(|(job, attempt)| Lease { job, attempt }).collect())
+    }
+
+    /// Those of the running jobs, by study id.
+    pub async fn leases(&self) -> Result<HashMap<i64, Vec<Lease>>> {
+        let mut leases: HashMap<_, Vec<_>> = HashMap::new();
+        for row in
+            self.read.rows::<LeaseRow>(sql("SELECT study_id, id, attempt FROM jobs WHERE state = 'running'")).await?
+        {
+            leases.entry(row.study_id).or_default().push(Lease { job: row.id, attempt: row.attempt });
+        }
+        Ok(leases)
     }
 
     /// Gives every lease its full time again.
@@ -153,7 +170,7 @@ impl Store {
     }
 
     pub async fn report(&self, report: &Report, policy: &Policy, lenient: bool) -> Result<Reported> {
-        let (holder, lease) = (&report.holder, report.lease);
+        let (holder, lease) = (&report.holder, report.held.lease);
         let find = sql(format!(
             "SELECT {JOB_COLUMNS} FROM jobs
              WHERE id = :job AND attempt = :attempt AND worker = :worker AND incarnation = :incarnation
@@ -170,13 +187,11 @@ impl Store {
                 recent => recent,
             };
             let Some(mut job) = found else { return Ok(Reported::Stale) };
+            job.busy_ms = report.held.busy.as_millis() as u64;
             let (mut settled, mut resent) = (Settled::default(), Vec::new());
             for run in &report.runs {
                 let mut counts = tree_counts(run);
                 if let Some(pending) = job.runs.iter_mut().find(|pending| pending.params == run.params) {
-                    if report.extent == Extent::WholeRuns && counts != pending.trees {
-                        return Err(unasked(&run.params, "does not have the tree counts that the job asks for"));
-                    }
                     let asked: Vec<u32> =
                         counts.extract_if(.., |count| pending.trees.binary_search(count).is_ok()).collect();
                     settled.progress += pending.take(|trees| asked.binary_search(&trees).is_ok());
@@ -207,7 +222,9 @@ impl Store {
         }
         let recorded = self.counts_of_runs(&job.split, runs.iter().map(|run| &*run.params).collect()).await?;
         let stray = runs.iter().find(|run| !recorded.has(&run.params, &run.trees));
-        stray.map_or(Ok(()), |run| Err(unasked(&run.params, "is not part of the job")))
+        stray.map_or(Ok(()), |run| {
+            Err(Error::Invalid(format!("the reported run {:?} is not part of the job", run.params)))
+        })
     }
 
     /// Stores the job, which lists only what is left by now, with the results and the new counters in the same commit.
@@ -223,7 +240,7 @@ impl Store {
         let done = job.runs.is_empty();
         let guard = sql(format!(
             "UPDATE jobs SET state = :state, runs = :runs, runs_left = :left, losses = 0, deadline = :now + :lease,
-                 reports = reports + 1, reason = CASE WHEN :left > 0 THEN reason END
+                 reports = reports + 1, busy_ms = :busy, reason = CASE WHEN :left > 0 THEN reason END
              WHERE id = :job AND attempt = :attempt AND reports = :before AND {RUNNING} AND {IN_TIME}"
         ));
         let results = settled.results.iter().flat_map(|run| {
@@ -231,7 +248,7 @@ impl Store {
             run.by_trees.iter().map(move |(trees, scores)| (key.clone(), trees, &run.params, scores_to_json(scores)))
         });
         let guard = job
-            .bind(guard, "done", None)
+            .bind(guard, None, None)
             .bind("state", if done { "done" } else { "running" })
             .bind("runs", &to_json(&job.runs))
             .bind("left", job.runs.len())
@@ -262,7 +279,7 @@ impl Store {
     /// Ends leases whose jobs have runs left, and queues or fails each job. Returns how many it ended.
     pub async fn take_back(&self, which: Leased<'_>, setback: Setback, reason: &str, policy: &Policy) -> Result<u64> {
         let (condition, bind): (String, Box<dyn Fn(Sql) -> Sql + Send + Sync>) = match which {
-            Leased::Under(holder, lease, lenient) => (
+            Leased::Under(holder, Held { lease, .. }, lenient) => (
                 format!(
                     "worker = :worker AND incarnation = :incarnation AND id = :id AND attempt = :nth AND {IN_TIME}"
                 ),
@@ -285,7 +302,10 @@ impl Store {
         };
         let find = sql(format!("SELECT {JOB_COLUMNS} FROM jobs WHERE state = 'running' AND {condition}"));
         let mut ended = 0;
-        for job in self.pulse.rows::<Job>(bind(find)).await? {
+        for mut job in self.pulse.rows::<Job>(bind(find)).await? {
+            if let Leased::Under(_, held, _) = which {
+                job.busy_ms = held.busy.as_millis() as u64;
+            }
             let verdict = policy.judge(setback, Strikes { crashes: job.crashes, losses: job.losses });
             let blame = match setback {
                 Setback::Returned => "",
@@ -296,7 +316,7 @@ impl Store {
                  WHERE id = :job AND attempt = :attempt AND {RUNNING} AND {condition}"
             ));
             let guard = job
-                .bind(bind(guard), setback.name(), Some(reason))
+                .bind(bind(guard), Some(setback), Some(reason))
                 .bind("state", if verdict.retry_after.is_some() { "queued" } else { "failed" })
                 .bind("crashes", verdict.strikes.crashes)
                 .bind("losses", verdict.strikes.losses)
@@ -305,7 +325,8 @@ impl Store {
                 ended += 1;
                 if setback != Setback::Returned {
                     let fate = if verdict.retry_after.is_some() { "will run again" } else { "has failed" };
-                    tracing::warn!(worker = ?job.worker, ?reason, "job {} {fate}", job.id);
+                    let _job = tracing::warn_span!("job", id = job.id, attempt = job.attempt).entered();
+                    tracing::warn!(worker = ?job.worker, ?reason, "it {fate}");
                 }
             }
         }
@@ -317,8 +338,4 @@ fn tree_counts(run: &RunResults) -> Vec<u32> {
     let mut counts: Vec<u32> = run.by_trees.iter().map(|(trees, _)| *trees).collect();
     counts.sort_unstable();
     counts
-}
-
-fn unasked(params: &str, problem: &str) -> Error {
-    Error::Invalid(format!("the reported run {params:?} {problem}"))
 }

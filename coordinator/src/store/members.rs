@@ -1,7 +1,8 @@
 //! The members of the lab.
 
 use super::Store;
-use super::sql::{Transaction, row, sql};
+use super::lane::Transaction;
+use super::sql::{row, sql};
 use crate::error::{Error, Result};
 
 row! {

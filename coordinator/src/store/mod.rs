@@ -5,6 +5,7 @@ mod checkpoints;
 mod control;
 mod delete;
 mod health;
+mod lane;
 mod leases;
 mod members;
 mod open;
@@ -14,6 +15,7 @@ mod overview;
 mod ownership;
 mod pending;
 mod planning;
+mod pool;
 mod pooling;
 mod queue;
 mod results;
@@ -22,18 +24,20 @@ mod sql;
 mod submit;
 mod troubles;
 mod view;
+mod watchdog;
 mod workers;
 
-use coppice_proto::Token;
 use coppice_proto::status::StudyState;
+use coppice_proto::{StudyKey, Token};
 use coppice_study::results::{AnalysisFailure, FailureKind};
 
-pub use self::leases::{Extent, Holder, Leased, Report, Reported};
+use self::lane::{Lane, Transaction};
+pub use self::leases::{Holder, Leased, Report, Reported};
 pub use self::outlook::Outlook;
 pub use self::outputs::StoredFile;
-pub use self::overview::{DatasetRow, StudyOverview};
+pub use self::overview::{DatasetRow, RunningRow, StudyOverview};
 pub use self::ownership::Submission;
-use self::sql::{Cell, Lane, Transaction, row, sql};
+use self::sql::{Cell, row, sql};
 pub use self::troubles::TroubleRow;
 pub use self::workers::{Profile, Registration, Sighting, Standing};
 use crate::error::{Error, Result};
@@ -65,6 +69,13 @@ row! {
 }
 
 impl StudyRow {
+    pub fn is(&self, key: &StudyKey) -> bool {
+        match key {
+            StudyKey::Name(name) => self.name == *name,
+            StudyKey::Id(id) => self.id == *id,
+        }
+    }
+
     /// How its analysis failed, if it has.
     pub fn failure(&self) -> Option<AnalysisFailure> {
         let kind = FailureKind::from_name(self.analysis_failure.as_deref().unwrap_or_default());
@@ -82,8 +93,9 @@ impl Cell for StudyState {
 }
 
 /// Finds a study among all of them, so that the error can suggest another.
-fn named(studies: Vec<StudyRow>, name: &str) -> Result<StudyRow> {
-    studies.iter().find(|study| study.name == name).cloned().ok_or_else(|| {
+fn find(studies: Vec<StudyRow>, key: &StudyKey) -> Result<StudyRow> {
+    studies.iter().find(|study| study.is(key)).cloned().ok_or_else(|| {
+        let StudyKey::Name(name) = key else { return Error::Deleted };
         let names: Vec<_> = studies.iter().rev().take(8).map(|study| format!("{:?}", study.name)).collect();
         let hint = match names.is_empty() {
             true => "; none has been submitted".to_owned(),
@@ -110,6 +122,11 @@ impl Store {
         &self.write.health
     }
 
+    /// Frees what the server still holds for connections that were given up.
+    pub async fn end_abandoned(&self) -> Result<()> {
+        Ok(self.read.watchdog.end_abandoned().await?)
+    }
+
     pub async fn ping(&self) -> Result<()> {
         self.read.run(sql("SELECT next_id FROM meta")).await
     }
@@ -125,8 +142,8 @@ impl Store {
         self.read.rows(sql(format!("{STUDY_ROWS} ORDER BY id"))).await
     }
 
-    pub async fn study(&self, name: &str) -> Result<StudyRow> {
-        named(self.studies().await?, name)
+    pub async fn study(&self, key: &StudyKey) -> Result<StudyRow> {
+        find(self.studies().await?, key)
     }
 
     pub async fn study_by_id(&self, id: i64) -> Result<Option<StudyRow>> {

@@ -4,28 +4,30 @@ use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
-use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{Migration, MigrationType, Migrator};
 use sqlx::{AnyConnection, Connection, Executor, SqlSafeStr};
 
 use super::Store;
 use super::health::Health;
+use super::lane::Lane;
+use super::pool::{Opener, Pool};
 use super::pooling::{LaneSizes, require_own_sessions};
-use super::sql::{Dialect, Lane};
+use super::sql::Dialect;
+use super::watchdog::{Patience, Watchdog};
+use crate::error::in_time;
 use crate::{Database, SetupError};
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
-
 /// Each with the one dialect that it is for, if it is not for both.
-const MIGRATIONS: [(&str, Option<Dialect>, &str); 6] = [
+const MIGRATIONS: &[(&str, Option<Dialect>, &str)] = &[
     ("schema", None, include_str!("../../../migrations/0001_schema.sql")),
     ("vacuum", Some(Dialect::Postgres), include_str!("../../../migrations/0002_vacuum.postgres.sql")),
     ("service", None, include_str!("../../../migrations/0003_service.sql")),
     ("members", None, include_str!("../../../migrations/0004_members.sql")),
     ("results view", Some(Dialect::Postgres), include_str!("../../../migrations/0005_results_view.postgres.sql")),
     ("results view", Some(Dialect::Sqlite), include_str!("../../../migrations/0006_results_view.sqlite.sql")),
+    ("endings", None, include_str!("../../../migrations/0007_endings.sql")),
+    ("slot time", None, include_str!("../../../migrations/0008_slot_time.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
@@ -34,17 +36,19 @@ const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FU
     PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16000";
 
 /// A prepared statement keeps the plan that it got while the tables were empty, so rule out plans that only suit
-/// empty tables. The keepalives free the locks of a coordinator whose machine has vanished.
+/// empty tables. The keepalives and the time limit free the locks of a coordinator that has vanished.
 const POSTGRES_SETUP: &str = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; \
     SET enable_bitmapscan = off; SET jit = off; SET default_transaction_isolation = 'read committed'; \
-    SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4";
+    SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4; \
+    SET idle_in_transaction_session_timeout = '10min'";
 
 impl Store {
+    /// The caller has [claimed](Database::claim) the database.
+    ///
     /// Creates the schema or migrates it. A database from a newer release is refused before anything is written.
     pub async fn open(database: &Database) -> Result<Self, SetupError> {
         if let Some(path) = database.file() {
             create_private_file(path)?;
-            warn_of_network_filesystem(path);
         } else {
             sqlx::any::install_default_drivers();
             require_own_sessions(database).await?;
@@ -57,23 +61,38 @@ impl Store {
             connection.execute("PRAGMA journal_mode = WAL").await.map_err(|error| database.unusable(error))?;
         }
         connection.close().await.map_err(|error| database.unusable(error))?;
-        let (options, dialect) = (database.options()?, dialect(database));
-        let health = Arc::new(Health::default());
-        let (lane, recent) = (|size, work| lane(&options, dialect, size, work, &health), Default::default());
+        let (options, dialect, health) = (database.options()?, dialect(database), Arc::new(Health::default()));
+        let pool = |size, setup: &str| {
+            let (is_postgres, timeout) = (dialect == Dialect::Postgres, database.connect_timeout());
+            Pool::new(
+                Opener { options: options.clone(), is_postgres, timeout, setup: setup.to_owned() },
+                size,
+                health.clone(),
+            )
+        };
         let sizes = LaneSizes::of(database.connections());
+        let reading =
+            if dialect == Dialect::Postgres { pool(sizes.read, POSTGRES_SETUP) } else { pool(2, SQLITE_SETUP) };
+        let watchdog = Arc::new(Watchdog::new(reading.clone(), health.clone()));
+        let lane =
+            |pool, patience| Lane { pool, dialect, patience, watchdog: watchdog.clone(), health: health.clone() };
+        let recent = Default::default();
         Ok(match dialect {
             Dialect::Postgres => Self {
-                write: lane(sizes.write, Work::Quick),
-                pulse: lane(sizes.pulse, Work::Fleeting),
-                read: lane(sizes.read, Work::Quick),
-                bulk_write: lane(sizes.bulk_write, Work::Any),
-                bulk_read: lane(sizes.bulk_read, Work::Any),
+                write: lane(pool(sizes.write, POSTGRES_SETUP), Patience::QUICK),
+                pulse: lane(
+                    pool(sizes.pulse, &format!("{POSTGRES_SETUP}; SET synchronous_commit = off")),
+                    Patience::QUICK,
+                ),
+                read: lane(reading, Patience::QUICK),
+                bulk_write: lane(pool(sizes.bulk_write, POSTGRES_SETUP), Patience::BULK),
+                bulk_read: lane(pool(sizes.bulk_read, POSTGRES_SETUP), Patience::BULK),
                 recent,
             },
             // SQLite has one writer at a time. Queueing for one connection is faster and fairer than its busy loop.
             Dialect::Sqlite => {
-                let write = lane(1, Work::Any);
-                let (read, bulk_read) = (lane(2, Work::Any), lane(2, Work::Any));
+                let write = lane(pool(1, SQLITE_SETUP), Patience::BULK);
+                let (read, bulk_read) = (lane(reading, Patience::BULK), lane(pool(2, SQLITE_SETUP), Patience::BULK));
                 Self { pulse: write.clone(), bulk_write: write.clone(), write, read, bulk_read, recent }
             }
         })
@@ -82,44 +101,6 @@ impl Store {
 
 fn dialect(database: &Database) -> Dialect {
     if database.file().is_some() { Dialect::Sqlite } else { Dialect::Postgres }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Work {
-    Any,
-    Quick,
-    /// Quick, and not worth waiting for the disk.
-    Fleeting,
-}
-
-fn lane(options: &AnyConnectOptions, dialect: Dialect, size: u32, work: Work, health: &Arc<Health>) -> Lane {
-    let judge = health.clone();
-    let quick = work != Work::Any;
-    let setup = if dialect == Dialect::Sqlite { SQLITE_SETUP } else { POSTGRES_SETUP };
-    let pool = AnyPoolOptions::new()
-        .max_connections(size)
-        .acquire_timeout(Duration::from_secs(if quick { 5 } else { 45 }))
-        // A ping before every statement would double the round trips. One that sat idle may predate a restart.
-        .test_before_acquire(false)
-        .before_acquire(move |connection, about| {
-            let is_trusted = !judge.distrusts(about.age);
-            Box::pin(async move {
-                if is_trusted && about.idle_for > Duration::from_secs(1) {
-                    connection.ping().await?;
-                }
-                Ok(is_trusted)
-            })
-        })
-        .after_connect(move |connection, _| {
-            Box::pin(async move {
-                if work == Work::Fleeting {
-                    connection.execute("SET synchronous_commit = off").await?;
-                }
-                connection.execute(setup).await.map(drop)
-            })
-        });
-    let turns = quick.then(|| tokio::sync::Semaphore::new(size as usize).into());
-    Lane { pool: pool.connect_lazy_with(options.clone()), dialect, turns, health: health.clone() }
 }
 
 /// A connection that has written nothing, and the version of the schema: 0 if there is none.
@@ -139,8 +120,7 @@ pub async fn connect(database: &Database) -> Result<(AnyConnection, i64), SetupE
         }
         Ok((connection, version))
     };
-    let late = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()));
-    match tokio::time::timeout(CONNECT_TIMEOUT, look).await.unwrap_or_else(late) {
+    match in_time(database.connect_timeout(), look).await {
         Ok((_, version)) if version > SCHEMA_VERSION => Err(SetupError::NewerDatabase(database.to_string())),
         looked => looked.map_err(|error| database.unusable(error)),
     }
@@ -158,14 +138,15 @@ async fn migrate(database: &Database, connection: &mut AnyConnection, from: i64)
         // This lets a delete shrink the file. It only has an effect before the first table is made.
         connection.execute("PRAGMA auto_vacuum = INCREMENTAL").await.map_err(unusable)?;
     }
-    let migrations = MIGRATIONS.into_iter().zip(1..).map(|((name, only, text), version)| {
+    let migrations = MIGRATIONS.iter().zip(1..).map(|(&(name, only, text), version)| {
         let text = if only.is_none_or(|only| only == dialect(database)) { text } else { "SELECT 1" };
         Migration::new(version, name.into(), MigrationType::Simple, text.into_sql_str(), false)
     });
     let mut migrator = Migrator::with_migrations(migrations.collect());
     migrator.dangerous_set_table_name("coppice_migrations");
     // `run` is not `Send`, which a caller that spawns the start needs.
-    migrator.run_direct(None, connection, false).await.map_err(|error| unusable(error.into()))
+    let run = async { Ok(migrator.run_direct(None, connection, false).await?) };
+    in_time(Patience::BULK.at_most, run).await.map_err(unusable)
 }
 
 /// An empty file beside the database. An earlier copy is never overwritten.
@@ -186,35 +167,4 @@ fn create_private_file(path: &Path) -> Result<(), SetupError> {
     let folder = path.parent().unwrap_or(path);
     std::fs::create_dir_all(folder).map_err(SetupError::file(folder))?;
     OpenOptions::new().append(true).create(true).mode(0o600).open(path).map(drop).map_err(SetupError::file(path))
-}
-
-fn warn_of_network_filesystem(path: &Path) {
-    if let Some(kind) = rustix::fs::statfs(path).ok().as_ref().and_then(network_filesystem) {
-        tracing::warn!(
-            "{} is on {kind}, where SQLite's locks are not reliable and the file can be corrupted; \
-             use a local disk, or Postgres",
-            path.display()
-        );
-    }
-}
-
-#[cfg(target_os = "linux")]
-fn network_filesystem(about: &rustix::fs::StatFs) -> Option<&'static str> {
-    match about.f_type as u32 {
-        0x6969 => Some("NFS"),
-        0x517b | 0xff53_4d42 | 0xfe53_4d42 => Some("SMB"),
-        0x0bd0_0bd0 => Some("Lustre"),
-        0x4750_4653 => Some("GPFS"),
-        0x00c3_6400 => Some("CephFS"),
-        _ => None,
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn network_filesystem(about: &rustix::fs::StatFs) -> Option<&'static str> {
-    match about.f_fstypename.map(|byte| byte as u8) {
-        name if name.starts_with(b"nfs") => Some("NFS"),
-        name if name.starts_with(b"smbfs") => Some("SMB"),
-        _ => None,
-    }
 }

@@ -94,6 +94,8 @@ row! {
         repeat: u32,
         runs_left: u32,
         running_ms: i64,
+        busy_ms: i64,
+        leased_cost: f64,
     }
 }
 
@@ -146,7 +148,8 @@ impl Store {
 
     pub async fn running_jobs(&self) -> Result<Vec<RunningRow>> {
         let running =
-            sql("SELECT id, attempt, worker, study_id, dataset, repeat, runs_left, :now - started AS running_ms
+            sql("SELECT id, attempt, worker, study_id, dataset, repeat, runs_left, :now - started AS running_ms,
+                               busy_ms, leased_cost
                            FROM jobs WHERE state = 'running' ORDER BY worker, started");
         self.read.rows(running).await
     }

@@ -7,8 +7,9 @@ use coppice_proto::KeptStudy;
 use coppice_proto::status::StudyState;
 use coppice_study::{LIGHTGBM_VERSION, Study};
 
+use super::lane::Transaction;
 use super::results::to_json;
-use super::sql::{Transaction, row, sql};
+use super::sql::{row, sql};
 use super::{Store, StudyRow, control, members};
 use crate::error::{Error, Result};
 use crate::succession::{Submitter, free_name, holds_all_of};
@@ -22,11 +23,12 @@ row! {
         /// 0 where it is not known.
         submitted_at: i64,
         finished_at: i64,
+        steered_by: Option<String>,
     }
 }
 
 row! {
-    /// Milliseconds for which a study's jobs have held slots.
+    /// Milliseconds for which a study's jobs have kept trainers busy.
     pub struct SlotTime {
         total_ms: i64,
         /// Those of its present jobs alone.
@@ -69,7 +71,7 @@ impl Namesake {
 impl Store {
     /// By study id.
     pub async fn submissions(&self) -> Result<HashMap<i64, Submission>> {
-        let all = sql("SELECT study_id, owner, priority, submitted_at, finished_at FROM submissions");
+        let all = sql("SELECT study_id, owner, priority, submitted_at, finished_at, steered_by FROM submissions");
         let rows: Vec<Submission> = self.read.rows(all).await?;
         Ok(rows.into_iter().map(|submission| (submission.study_id, submission)).collect())
     }
@@ -79,8 +81,8 @@ impl Store {
         let sum = sql("SELECT CAST(COALESCE(sum(ms), 0) AS BIGINT) AS total_ms,
                  CAST(COALESCE(sum(ms) FILTER (WHERE started >= planned_at), 0) AS BIGINT) AS since_planned_ms
              FROM submissions, (
-                 SELECT started, ended - started AS ms FROM attempts WHERE study_id = :study
-                 UNION ALL SELECT started, :now - started FROM jobs WHERE state = 'running' AND study_id = :study
+                 SELECT started, ended - started - idle_ms AS ms FROM attempts WHERE study_id = :study
+                 UNION ALL SELECT started, busy_ms FROM jobs WHERE state = 'running' AND study_id = :study
              ) AS leases
              WHERE submissions.study_id = :study");
         self.read.row(sum.bind("study", study)).await?.ok_or(Error::Changed)

@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use super::Store;
+use super::lane::Transaction;
 use super::pending::PendingRun;
 use super::results::{Found, RecordedCounts, to_json};
-use super::sql::{Sql, Transaction, sql};
+use super::sql::{Sql, sql};
 use crate::blocking::{Asker, compute_asking};
 use crate::error::{Error, Result, clipped};
 

@@ -3,6 +3,7 @@
 use sqlx::{AnyConnection, Connection, Row};
 
 use crate::database::SESSION_POOLING;
+use crate::error::in_time;
 use crate::{Database, SetupError};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -43,8 +44,7 @@ pub async fn require_own_sessions(database: &Database) -> Result<(), SetupError>
         }
         Ok(processes.iter().any(|turn| turn[0] == turn[1] || *turn != processes[0]))
     };
-    let late = |_| Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()));
-    match tokio::time::timeout(super::open::CONNECT_TIMEOUT, shares_sessions).await.unwrap_or_else(late) {
+    match in_time(2 * database.connect_timeout(), shares_sessions).await {
         Ok(false) => Ok(()),
         Ok(true) => Err(SetupError::Database { database: database.to_string(), cause: SESSION_POOLING.to_owned() }),
         Err(error) => Err(database.unusable(error)),

@@ -1,7 +1,7 @@
 //! Claiming a job.
 
-use coppice_proto::{Assignment, Lease};
-use coppice_study::{LIGHTGBM_VERSION, Run, SplitHash};
+use coppice_proto::{Assignment, Lease, Offer};
+use coppice_study::{LIGHTGBM_VERSION, Run};
 
 use super::Store;
 use super::leases::{Holder, JOB_COLUMNS, Job, Settled};
@@ -45,13 +45,12 @@ impl Store {
         &self,
         study: i64,
         holder: &Holder,
-        free_memory: u64,
-        held: &[SplitHash],
+        offer: &Offer,
         policy: &Policy,
     ) -> Result<Option<Assignment>> {
         let claim = sql(format!(
             "UPDATE jobs SET state = 'running', attempt = attempt + 1, worker = :worker, incarnation = :incarnation,
-                 started = :now, deadline = :now + :lease
+                 started = :now, deadline = :now + :lease, busy_ms = 0, leased_cost = run_cost * runs_left
              WHERE id = CASE WHEN EXISTS (
                  SELECT 1 FROM studies, workers
                  WHERE studies.id = :study AND studies.state = 'running' AND studies.lightgbm = :lightgbm
@@ -75,9 +74,9 @@ impl Store {
                   ) = 1) AS touched"
         ));
         let claim =
-            holder.bind(claim).bind("study", study).bind("free", free_memory).bind("lightgbm", LIGHTGBM_VERSION);
+            holder.bind(claim).bind("study", study).bind("free", offer.free_memory).bind("lightgbm", LIGHTGBM_VERSION);
         let claim = claim.bind("lease", policy.lease).bind("patience", policy.patience());
-        let claim = claim.table("cached", held.iter().map(|split| [split]));
+        let claim = claim.table("cached", offer.splits.iter().map(|split| [split]));
         while let Some(ClaimedJob(mut job, extra)) = self.write.row(claim.clone()).await? {
             // Another dataset or study with the same split may have recorded some of its runs since it was planned.
             if extra.touched > 0 && !self.skip_recorded(&mut job, policy).await? {

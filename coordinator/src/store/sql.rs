@@ -6,25 +6,12 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::sync::Arc;
 use std::time::Duration;
 
-use coppice_proto::CHUNK_BYTES;
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
-use sqlx::pool::PoolConnection;
 use sqlx::query::Query;
-use sqlx::{Any, AnyConnection, AnyPool, AssertSqlSafe, Connection, Row};
-use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::sync::Semaphore;
-
-use super::health::Health;
-use crate::error::{Error, Result};
-
-/// Ends the wait on a connection to Postgres that has gone silent, which TCP alone takes a quarter of an hour to do.
-const QUICK_TIMEOUT: Duration = Duration::from_secs(30);
-/// For a server to say why it takes no connection.
-const EXCUSE_TIMEOUT: Duration = Duration::from_secs(2);
+use sqlx::{Any, AssertSqlSafe, Row};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -65,6 +52,14 @@ values! {
 }
 
 impl Value {
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Int(_) | Self::Float(_) | Self::Text(None) => 8,
+            Self::Text(Some(text)) | Self::Table(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+
     pub fn bind_to(self, query: Query<'_, Any, AnyArguments>) -> Query<'_, Any, AnyArguments> {
         match self {
             Self::Int(number) => query.bind(number),
@@ -99,7 +94,17 @@ impl Sql {
         self.bind(name, Value::Table(json))
     }
 
-    fn query(self, dialect: Dialect) -> Query<'static, Any, AnyArguments> {
+    /// Other text, with the same values.
+    pub fn reworded(&self, reword: impl FnOnce(&str) -> String) -> Self {
+        Self { text: reword(&self.text), values: self.values.clone() }
+    }
+
+    /// The size of its values.
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|(_, value)| value.bytes()).sum()
+    }
+
+    pub fn query(self, dialect: Dialect) -> Query<'static, Any, AnyArguments> {
         let postgres = dialect == Dialect::Postgres;
         let mut pieces = self.text.split(':');
         let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -177,131 +182,3 @@ macro_rules! row {
     };
 }
 pub(super) use row;
-
-async fn fetch<T: FromRow>(connection: &mut AnyConnection, dialect: Dialect, sql: Sql) -> Result<Vec<T>> {
-    // Always to the end: SQLite commits a statement only once its last row has been stepped past.
-    let rows = sql.query(dialect).fetch_all(connection).await?;
-    rows.iter().map(T::from_row).collect::<sqlx::Result<_>>().map_err(Error::damaged)
-}
-
-/// A pool of connections for one kind of work, so that one kind cannot starve another.
-#[derive(Clone)]
-pub struct Lane {
-    pub pool: AnyPool,
-    pub dialect: Dialect,
-    /// For a lane whose statements are all short. They queue here and not in the pool, whose short timeout then means
-    /// that the database is away, and never that it is busy.
-    pub turns: Option<Arc<Semaphore>>,
-    pub health: Arc<Health>,
-}
-
-impl Lane {
-    pub async fn rows<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
-        self.health.observe(self.fetch_in_turn(sql).await)
-    }
-
-    async fn fetch_in_turn<T: FromRow>(&self, sql: Sql) -> Result<Vec<T>> {
-        let Some(turns) = &self.turns else { return fetch(&mut *self.acquire().await?, self.dialect, sql).await };
-        let _turn =
-            tokio::time::timeout(QUICK_TIMEOUT, turns.acquire()).await.map_err(|_| sqlx::Error::PoolTimedOut)?;
-        let mut connection = self.acquire().await?;
-        let fetched = tokio::time::timeout(QUICK_TIMEOUT, fetch(&mut connection, self.dialect, sql)).await;
-        fetched.unwrap_or_else(|_| {
-            drop(connection.detach());
-            Err(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()).into())
-        })
-    }
-
-    async fn acquire(&self) -> Result<PoolConnection<Any>> {
-        match self.pool.acquire().await {
-            Err(error) => Err(self.explain(error).await),
-            Ok(connection) => Ok(connection),
-        }
-    }
-
-    /// The pool keeps trying a server that is full or starting, and then reports only that its time is up.
-    async fn explain(&self, error: sqlx::Error) -> Error {
-        if !matches!(error, sqlx::Error::PoolTimedOut) || self.dialect == Dialect::Sqlite {
-            return error.into();
-        }
-        let options = self.pool.connect_options();
-        let excuse = tokio::time::timeout(EXCUSE_TIMEOUT, AnyConnection::connect_with(&options)).await;
-        excuse.ok().and_then(Result::err).unwrap_or(error).into()
-    }
-
-    pub async fn row<T: FromRow>(&self, sql: Sql) -> Result<Option<T>> {
-        Ok(self.rows(sql).await?.pop())
-    }
-
-    pub async fn run(&self, sql: Sql) -> Result<()> {
-        self.rows::<i64>(sql).await.map(drop)
-    }
-
-    /// Runs `guard`, an UPDATE, and only if it changes a row, `followers` too, all in one commit. They share the
-    /// guard's values, and each must select from `guard`. On Postgres this is one statement and one round trip.
-    pub async fn guarded(&self, guard: Sql, followers: &[&str]) -> Result<bool> {
-        let Sql { text, values } = guard;
-        if self.dialect == Dialect::Postgres {
-            let steps: String = followers.iter().zip(0..).map(|(step, n)| format!(", step{n} AS ({step})")).collect();
-            let text = format!("WITH guard AS ({text} RETURNING 1){steps} SELECT 1 FROM guard");
-            return Ok(self.row::<i64>(Sql { text, values }).await?.is_some());
-        }
-        let mut transaction = self.begin().await?;
-        if transaction.run(Sql { text, values: values.clone() }).await? == 0 {
-            return Ok(false);
-        }
-        for step in followers {
-            transaction.run(Sql { text: format!("WITH guard AS (SELECT 1) {step}"), values: values.clone() }).await?;
-        }
-        transaction.commit().await.map(|()| true)
-    }
-
-    /// Call this only from a task that runs to its end: a cancelled `begin` can leave its transaction open.
-    pub async fn begin(&self) -> Result<Transaction> {
-        // SQLite fails at once, without waiting, when a transaction that began by reading finds another writer.
-        let begin = if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
-        match self.pool.begin_with(begin).await {
-            Ok(inner) => Ok(Transaction { inner, dialect: self.dialect, health: self.health.clone() }),
-            Err(error) => self.health.observe(Err(self.explain(error).await)),
-        }
-    }
-}
-
-/// Rolls back unless it is committed.
-pub struct Transaction {
-    pub inner: sqlx::Transaction<'static, Any>,
-    dialect: Dialect,
-    health: Arc<Health>,
-}
-
-impl Transaction {
-    pub async fn rows<T: FromRow>(&mut self, sql: Sql) -> Result<Vec<T>> {
-        self.health.observe(fetch(&mut self.inner, self.dialect, sql).await)
-    }
-
-    pub async fn row<T: FromRow>(&mut self, sql: Sql) -> Result<Option<T>> {
-        Ok(self.rows(sql).await?.pop())
-    }
-
-    /// Returns the number of rows changed.
-    pub async fn run(&mut self, sql: Sql) -> Result<u64> {
-        let outcome = sql.query(self.dialect).execute(&mut *self.inner).await;
-        Ok(self.health.observe(outcome.map_err(Error::from))?.rows_affected())
-    }
-
-    /// Runs `insert` with `:chunk` and `:data` for each piece of `contents`. Empty contents have one piece.
-    pub async fn insert_chunks(&mut self, insert: Sql, mut contents: impl AsyncRead + Unpin) -> Result<()> {
-        for chunk in 0u64.. {
-            let mut data = Vec::with_capacity(CHUNK_BYTES);
-            if (&mut contents).take(CHUNK_BYTES as u64).read_to_end(&mut data).await? == 0 && chunk > 0 {
-                break;
-            }
-            self.run(insert.clone().bind("chunk", chunk).bind("data", data)).await?;
-        }
-        Ok(())
-    }
-
-    pub async fn commit(self) -> Result<()> {
-        self.health.observe(self.inner.commit().await.map_err(Error::from))
-    }
-}

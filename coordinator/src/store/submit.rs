@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{Change, Receipt, Submitted};
+use coppice_proto::{Change, Submitted};
 use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
 
+use super::lane::Transaction;
 use super::ownership::{self, Fate, Namesake};
 use super::planning::Planned;
 use super::results::to_json;
-use super::sql::{Dialect, Transaction, sql};
+use super::sql::{Dialect, sql};
 use super::{Store, StudyRow, control, splits, view};
 use crate::error::{Error, Result};
 use crate::succession::Submitter;
@@ -21,7 +22,7 @@ pub(super) fn splits_of(study: &Study) -> BTreeSet<&SplitHash> {
 
 impl Store {
     /// The caller has checked the study. A dry run checks no rights, and renames nothing.
-    pub async fn submit(&self, study: Arc<Study>, submitter: &Submitter, dry_run: bool) -> Result<Receipt> {
+    pub async fn submit(&self, study: Arc<Study>, submitter: &Submitter, dry_run: bool) -> Result<Submitted> {
         loop {
             // Planning can take a minute, so it holds no lock. What is recorded meanwhile is found at claim time.
             let deletions: Option<i64> = self.read.row(sql("SELECT deletions FROM meta")).await?;
@@ -33,7 +34,7 @@ impl Store {
                 Some(Fate::Grows | Fate::IsKept(_)) => Change::Replaced,
             };
             if dry_run {
-                return Ok(Receipt::new(Submitted { change, datasets: planned.datasets }, None));
+                return Ok(Submitted { study_id: 0, change, datasets: planned.datasets, kept: None });
             }
             let (mut transaction, studies) = self.lock_studies().await?;
             let earlier = studies.iter().find(|row| row.name == study.name);
@@ -67,7 +68,7 @@ impl Store {
                 transaction.run(sql("ANALYZE (SKIP_LOCKED) jobs")).await?;
             }
             transaction.commit().await?;
-            return Ok(Receipt::new(Submitted { change, datasets: planned.datasets }, kept));
+            return Ok(Submitted { study_id: id, change, datasets: planned.datasets, kept });
         }
     }
 }

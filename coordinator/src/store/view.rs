@@ -8,8 +8,9 @@ use coppice_study::{Study, tree};
 use tokio::sync::mpsc;
 
 use super::Store;
+use super::lane::Transaction;
 use super::results::{run_key, to_json};
-use super::sql::{Transaction, sql};
+use super::sql::sql;
 use crate::error::{Error, Result};
 
 /// Bounds the memory that listing a study takes. A run whose configurations span two batches gets two rows.

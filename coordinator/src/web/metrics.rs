@@ -1,7 +1,6 @@
 //! The status document in Prometheus's text format.
 
-use coppice_proto::lab::{LabStatus, LabStudy};
-use coppice_proto::status::{StudyState, StudyStatus, WorkerState};
+use coppice_proto::status::{Status, StudyState, StudyStatus, WorkerState};
 
 /// A series's labels and its value.
 type Series = (String, f64);
@@ -10,7 +9,7 @@ fn label(name: &str, value: &str) -> String {
     format!("{name}=\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
-pub fn render(status: &LabStatus) -> String {
+pub fn render(status: &Status) -> String {
     let mut text = String::new();
     let mut gauge = |name: &str, help: &str, series: Vec<Series>| {
         text += &format!("# HELP coppice_{name} {help}\n# TYPE coppice_{name} gauge\n");
@@ -20,7 +19,7 @@ pub fn render(status: &LabStatus) -> String {
         status.studies.iter().filter_map(|study| Some((label("study", &study.name), value(study)?))).collect()
     };
     let by_state = |values: fn(&StudyStatus) -> [(&str, u64); 4]| {
-        let series = |study: &LabStudy| {
+        let series = |study: &StudyStatus| {
             let name = label("study", &study.name);
             values(study).map(|(state, value)| (format!("{name},{}", label("state", state)), value as f64))
         };

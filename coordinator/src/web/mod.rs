@@ -2,30 +2,25 @@
 
 mod metrics;
 mod page;
-mod session;
 mod studies;
 
-use std::sync::Arc;
-
-use axum::extract::{DefaultBodyLimit, Query, State};
-use axum::http::{HeaderName, HeaderValue, StatusCode, header};
+use axum::extract::{Query, Request, State};
+use axum::http::{Method, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use axum::{Extension, Json, Router};
-use coppice_proto::lab::LabStatus;
+use coppice_proto::{Status, StudyKey};
 use serde::Deserialize;
 
-pub use self::session::login_page;
-use crate::access::Caller;
-use crate::app::App;
+use crate::access::{self, Caller};
 use crate::error::{Error, Result};
+use crate::html::{protect, wants_page};
+use crate::services::Services;
 
-const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
-    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+type Shared = State<Services>;
 
-type Shared = State<Arc<App>>;
-
-pub fn router(app: &Arc<App>) -> Router {
+pub fn router(services: &Services) -> Router {
     let asset = |kind, text: &'static str| get(move || async move { ([(header::CONTENT_TYPE, kind)], text) });
     Router::new()
         .route("/", get(live_page))
@@ -34,25 +29,14 @@ pub fn router(app: &Arc<App>) -> Router {
         .route("/healthz", get(health))
         .route("/studies/{id}/", get(studies::files))
         .route("/studies/{id}/{*path}", get(studies::file).post(studies::steer))
-        .route("/login", get(async || login_page("/", false)).post(session::login).layer(DefaultBodyLimit::max(16_384)))
-        .route("/logout", post(session::logout))
         .route("/assets/session.js", asset("text/javascript; charset=utf-8", include_str!("session.js")))
         .route("/assets/page.css", asset("text/css; charset=utf-8", include_str!("page.css")))
+        .route("/assets/steady.js", asset("text/javascript; charset=utf-8", include_str!("steady.js")))
+        .route("/assets/waiting.js", asset("text/javascript; charset=utf-8", include_str!("waiting.js")))
         .route("/assets/page.js", asset("text/javascript; charset=utf-8", include_str!("page.js")))
+        .with_state(services.clone())
+        .merge(access::router(services.access.clone()))
         .layer(axum::middleware::map_response(async |response| protect(response)))
-        .with_state(app.clone())
-}
-
-fn protect(mut response: Response) -> Response {
-    for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, PAGE_POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (header::CACHE_CONTROL, "no-store"),
-        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
-    ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
-    }
-    response
 }
 
 impl IntoResponse for Error {
@@ -70,13 +54,25 @@ impl IntoResponse for Error {
     }
 }
 
+/// Shows a browser that asks during an outage a page that comes back by itself, in place of the bare error.
+pub async fn wait_out_outage(request: Request, next: Next) -> Response {
+    let is_reader = request.method() == Method::GET && wants_page(request.headers()) && request.uri() != "/healthz";
+    let response = next.run(request).await;
+    if !is_reader || response.status() != StatusCode::SERVICE_UNAVAILABLE {
+        return response;
+    }
+    let cause = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    let page = page::waiting(String::from_utf8_lossy(&cause).trim());
+    protect((StatusCode::SERVICE_UNAVAILABLE, Html(page.into_string())).into_response())
+}
+
 /// A gRPC client takes this for "unimplemented".
 pub async fn not_found() -> Response {
     (StatusCode::NOT_FOUND, "there is no such page\n").into_response()
 }
 
-fn reader<'a>(app: &App, caller: &'a Caller) -> page::Reader<'a> {
-    page::Reader { caller, is_signed_in: !app.gate.is_open() }
+fn reader<'a>(services: &Services, caller: &'a Caller) -> page::Reader<'a> {
+    page::Reader { caller, is_signed_in: !services.access.is_open() }
 }
 
 #[derive(Deserialize)]
@@ -85,32 +81,32 @@ struct Filter {
 }
 
 async fn live_page(
-    State(app): Shared,
+    State(services): Shared,
     Extension(caller): Extension<Caller>,
     Query(filter): Query<Filter>,
 ) -> Result<Html<String>> {
-    let status = app.status(filter.study.as_deref(), &caller.address).await?;
-    Ok(Html(page::live(&status, &reader(&app, &caller)).into_string()))
+    let status = services.monitor.status(filter.study.map(StudyKey::Name).as_ref(), &caller.address).await?;
+    Ok(Html(page::live(&status, &reader(&services, &caller)).into_string()))
 }
 
 async fn status(
-    State(app): Shared,
+    State(services): Shared,
     Extension(caller): Extension<Caller>,
     Query(filter): Query<Filter>,
-) -> Result<Json<LabStatus>> {
-    app.status(filter.study.as_deref(), &caller.address).await.map(Json)
+) -> Result<Json<Status>> {
+    services.monitor.status(filter.study.map(StudyKey::Name).as_ref(), &caller.address).await.map(Json)
 }
 
-async fn prometheus(State(app): Shared, Extension(caller): Extension<Caller>) -> Result<impl IntoResponse> {
+async fn prometheus(State(services): Shared, Extension(caller): Extension<Caller>) -> Result<impl IntoResponse> {
     Ok((
         [(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
-        metrics::render(&app.status(None, &caller.address).await?),
+        metrics::render(&services.monitor.status(None, &caller.address).await?),
     ))
 }
 
-async fn health(State(app): Shared) -> (StatusCode, String) {
-    let answer = app.store.ping().await;
-    match app.database_trouble().or_else(|| answer.err().map(|error| error.to_string())) {
+async fn health(State(services): Shared) -> (StatusCode, String) {
+    let answer = services.store.ping().await;
+    match services.store.health().trouble().or_else(|| answer.err().map(|error| error.to_string())) {
         None => (StatusCode::OK, "ok\n".to_owned()),
         Some(trouble) => (StatusCode::SERVICE_UNAVAILABLE, format!("{trouble}\n")),
     }

@@ -1,8 +1,19 @@
-// Fetches this page again every two seconds and swaps it in, keeping what the reader opened, focused or selected.
+// Fetches this page again every two seconds, and sends what its buttons ask for.
 "use strict";
 
-const [offline, refused, held] = ["offline", "refused", "held"].map((id) => document.getElementById(id));
-const opened = new Map();
+const [offline, refused, answer, held, confirmation] = ["offline", "refused", "answer", "held", "confirm"].map((id) =>
+  document.getElementById(id),
+);
+const WORDS = {
+  pause: ["Pausing", "is paused"],
+  resume: ["Resuming", "goes on"],
+  retry: ["Retrying", "is tried again"],
+  cancel: ["Cancelling", "is cancelled"],
+};
+const SHOW_REPLY_MS = 8000;
+let replyTimer;
+// The Cancel button that the open question is about.
+let cancelling = null;
 // When what is on the screen was fetched.
 let shownAt = new Date();
 let latestRequest = 0;
@@ -28,18 +39,16 @@ function showLocalTimes(main) {
   }
 }
 
+// The reply to the latest click replaces any earlier one. Unless more is to come, it goes after a while.
+function reply(banner, text, isFinal = true) {
+  clearTimeout(replyTimer);
+  for (const other of [refused, answer]) say(other, other === banner ? text : "");
+  if (isFinal) replyTimer = setTimeout(() => say(banner, ""), SHOW_REPLY_MS);
+}
+
 function show(page) {
-  const [stale, fresh] = [document.querySelector("main"), page.querySelector("main")];
-  for (const details of fresh.querySelectorAll("details")) {
-    details.open = opened.get(details.dataset.key) ?? details.open;
-  }
-  showLocalTimes(fresh);
-  // Focus follows what a control does, not its place: another study's button may stand there by now.
-  const identity = (control) => control.dataset.action ?? control.href ?? control.parentElement.dataset.key;
-  const focused = stale.contains(document.activeElement) && identity(document.activeElement);
-  stale.replaceWith(fresh);
-  const controls = [...fresh.querySelectorAll("a, summary, button")];
-  controls.find((control) => identity(control) === focused)?.focus({ preventScroll: true });
+  showLocalTimes(page.querySelector("main"));
+  updateSteadily(page.querySelector("main"));
   document.title = page.title;
   shownAt = new Date();
 }
@@ -53,30 +62,51 @@ async function refresh() {
     const text = await response.text();
     if (request !== latestRequest) return;
     if (response.ok) {
-      // A swap between press and release would swallow the click.
+      // A move between press and release would swallow the click.
       const inUse = isSelecting() || document.querySelector("main:active");
       if (!inUse) show(new DOMParser().parseFromString(text, "text/html"));
       return say(offline, "");
     }
     problem = `${text.trim()}.`;
   } catch {
-    // The first wording stands.
+    if (request !== latestRequest) return;
   }
   say(offline, `${problem} ${asOf()}`);
 }
 
+function actionOf(button) {
+  return button.dataset.action.split("/").pop();
+}
+
 async function steer(button) {
+  const [row, name, [doing, done]] = [button.parentElement, button.closest(".study").dataset.name, WORDS[actionOf(button)]];
   const key = localStorage.getItem(STEERING_KEY);
   const headers = key ? { Authorization: `Bearer ${key}` } : {};
   getSelection().removeAllRanges();
-  say(refused, "");
+  row.setAttribute("aria-busy", "true");
+  reply(answer, `${doing} “${name}”…`, false);
   try {
-    const response = await fetch(button.dataset.action, { method: "POST", headers });
-    if (!response.ok) say(refused, `${button.textContent} was refused: ${(await response.text()).trim()}.`);
+    const response = await fetch(button.dataset.action, { method: "POST", headers, signal: AbortSignal.timeout(60000) });
+    if (response.ok) reply(answer, `“${name}” ${done}.`);
+    else reply(refused, `${doing} “${name}” failed: ${(await response.text()).trim()}.`);
   } catch {
-    say(refused, `${button.textContent} may not have reached the coordinator.`);
+    reply(refused, `${doing} “${name}” may not have reached the coordinator.`);
   }
+  row.removeAttribute("aria-busy");
   await refresh();
+}
+
+function press(button, event) {
+  if (button.ariaDisabled === "true" || button.parentElement.ariaBusy === "true") return;
+  // A key presses the button that has the focus, wherever that is on the screen.
+  if (event.detail > 0 && hasJustMoved(button)) {
+    return reply(refused, "The page moved as you clicked, so nothing was done. Click again.");
+  }
+  if (actionOf(button) !== "cancel") return steer(button);
+  const { name, owner } = button.closest(".study").dataset;
+  document.getElementById("question").textContent = `Cancel ${owner ? `${owner}’s` : "the"} study “${name}”?`;
+  cancelling = button;
+  confirmation.showModal();
 }
 
 async function keepRefreshing() {
@@ -85,9 +115,10 @@ async function keepRefreshing() {
 }
 
 document.addEventListener("click", (event) => {
-  const details = event.target.closest("summary")?.parentElement;
-  if (details) opened.set(details.dataset.key, !details.open);
-  if (event.target.matches("button[data-action]")) steer(event.target);
+  // The second click of a double click was aimed at what was there before the first.
+  if (event.target.matches("button") && event.detail > 1) return event.preventDefault();
+  if (event.target.matches("button[data-action]")) press(event.target, event);
+  if (event.target.matches("#confirm [value=cancel]")) steer(cancelling);
   if (event.target === refused) say(refused, "");
 });
 

@@ -9,23 +9,32 @@ use coppice_proto::Action;
 use futures_util::stream::{self, StreamExt};
 
 use super::{Shared, not_found, page, reader};
-use crate::access::{Caller, wants_page};
+use crate::access::Caller;
 use crate::error::Result;
+use crate::html::wants_page;
 
 /// A report may run its own scripts, but as a stranger to the coordinator, and with no network.
 const OUTPUT_POLICY: &str = "sandbox allow-scripts allow-downloads allow-modals allow-popups; default-src 'none'; \
     script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src 'self' data: blob:; font-src data:; \
     frame-ancestors 'none'";
 
-pub async fn files(State(app): Shared, Extension(caller): Extension<Caller>, Path(id): Path<i64>) -> Result<Response> {
-    let Some(study) = app.store.study_by_id(id).await? else { return Ok(not_found().await) };
-    let listing = app.clone().listing(study).await?;
-    Ok(Html(page::files(id, &listing, &reader(&app, &caller)).into_string()).into_response())
+pub async fn files(
+    State(services): Shared,
+    Extension(caller): Extension<Caller>,
+    Path(id): Path<i64>,
+) -> Result<Response> {
+    let Some(study) = services.store.study_by_id(id).await? else { return Ok(not_found().await) };
+    let listing = services.outputs.clone().listing(study).await?;
+    Ok(Html(page::files(id, &listing, &reader(&services, &caller)).into_string()).into_response())
 }
 
-pub async fn file(State(app): Shared, headers: HeaderMap, Path((id, path)): Path<(i64, String)>) -> Result<Response> {
-    let Some(study) = app.store.study_by_id(id).await? else { return Ok(not_found().await) };
-    let Some(contents) = app.linked_file(study, &path).await? else { return Ok(not_found().await) };
+pub async fn file(
+    State(services): Shared,
+    headers: HeaderMap,
+    Path((id, path)): Path<(i64, String)>,
+) -> Result<Response> {
+    let Some(study) = services.store.study_by_id(id).await? else { return Ok(not_found().await) };
+    let Some(contents) = services.outputs.linked_file(study, &path).await? else { return Ok(not_found().await) };
     let extension = path.rsplit('.').next();
     let kind = match extension {
         Some("html") => "text/html; charset=utf-8",
@@ -41,9 +50,9 @@ pub async fn file(State(app): Shared, headers: HeaderMap, Path((id, path)): Path
     Ok((headers, Body::from_stream(contents.chain(stream::iter(way_back)))).into_response())
 }
 
-/// A cookie is never enough for this: see [`crate::access::Pass::steers`].
+/// A cookie is never enough for this: it is only good for watching.
 pub async fn steer(
-    State(app): Shared,
+    State(services): Shared,
     Extension(caller): Extension<Caller>,
     Path((id, action)): Path<(i64, String)>,
 ) -> Result<Response> {
@@ -54,8 +63,9 @@ pub async fn steer(
         "retry" => Action::Retry,
         _ => return Ok(not_found().await),
     };
-    let Some(study) = app.store.study_by_id(id).await? else { return Ok(not_found().await) };
+    let Some(study) = services.store.study_by_id(id).await? else { return Ok(not_found().await) };
+    let by = services.access.check_may_steer(&caller, &study).await?;
     // In a task of its own, so that a reader who leaves cannot cut the change short.
-    let reply = tokio::spawn(async move { app.control_as(&caller, &study.name, action).await }).await??;
+    let reply = tokio::spawn(async move { services.scheduler.control(&id.into(), action, &by).await }).await??;
     Ok(Json(serde_json::json!({ "jobs": reply.jobs })).into_response())
 }

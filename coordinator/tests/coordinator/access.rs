@@ -1,7 +1,7 @@
 //! Tokens, other sites' pages, and TLS.
 
 use coppice_coordinator::{Coordinator, Tls};
-use coppice_proto::{Action, Client, ClientError, Connection, Token};
+use coppice_proto::{Action, Client, ClientError, Connection, Token, Wanted};
 
 use crate::certificates::{LOOPBACK, certificate};
 use crate::fixture;
@@ -31,9 +31,9 @@ async fn a_token_guards_everything_but_health() {
     assert_eq!(lab.get("/healthz", &[]).await, (200, "ok\n".to_owned()));
     let hash = fixture::split(1, 8, lab.folder.path()).hash;
     for stranger in [client(&lab, None), client(&lab, "wrong".parse().ok())] {
-        assert!(unauthorized(stranger.status(None).await));
+        assert!(unauthorized(stranger.status().await));
         assert!(unauthorized(stranger.register(&fixture::worker("x")).await));
-        assert!(unauthorized(stranger.fetch_split(&hash, &mut Vec::new()).await));
+        assert!(unauthorized(stranger.fetch_split(&hash, 0, &mut Vec::new()).await));
         assert!(unauthorized(stranger.control("s", Action::Delete).await));
     }
 }
@@ -45,12 +45,12 @@ async fn the_worker_token_can_only_work_and_watch() {
     lab.queue(1).await;
     let limited = client(&lab, lab.client.worker_token().await.unwrap());
     assert_eq!(drain(&limited.register(&fixture::worker("w")).await.unwrap()).await.len(), 1);
-    assert_eq!(limited.status(None).await.unwrap().studies[0].results_done, 3);
+    assert_eq!(limited.status().await.unwrap().studies[0].results_done, 3);
     let study = lab.study("t", &[("a", 2)], 1);
-    assert!(unauthorized(limited.submit(&study, lab.folder.path()).await));
+    assert!(unauthorized(limited.submit(&study, lab.folder.path(), &Default::default()).await));
     assert!(unauthorized(limited.dry_run(&study).await));
     assert!(unauthorized(limited.control("s", Action::Delete).await));
-    assert!(unauthorized(limited.export("s").await));
+    assert!(unauthorized(limited.export("s", Wanted::Everything).await));
     assert!(unauthorized(limited.worker_token().await));
 }
 
@@ -92,7 +92,7 @@ async fn tls_serves_only_clients_that_trust_its_certificate() {
     lab.restart(|config| config.tls = Some(trusted.clone())).await;
     let status = async |tls: Option<&Tls>| {
         let connection = Connection::new(lab.config.listen.to_string(), None);
-        Client::new(&Connection { tls_ca: tls.map(|tls| tls.certificate.clone()), ..connection })?.status(None).await
+        Client::new(&Connection { tls_ca: tls.map(|tls| tls.certificate.clone()), ..connection })?.status().await
     };
     assert!(status(Some(&trusted)).await.unwrap().studies.is_empty());
     assert!(status(Some(&other)).await.unwrap_err().to_string().contains("certificate"));

@@ -26,7 +26,7 @@ async fn the_counts_of_a_run_are_recorded_once_each_and_outlast_its_worker(lab: 
     lab.queue(1).await;
     let worker = lab.worker("w").await;
     let first = claim(&worker).await;
-    let send = async |trees: &[u32]| worker.report_partly(first.lease, &part(&first.runs[0], trees)).await;
+    let send = async |trees: &[u32]| worker.report(first.lease, &part(&first.runs[0], trees)).await;
     let at_once = futures_util::future::try_join_all([&[10][..], &[20], &[10], &[10, 20]].map(send));
     assert_eq!(at_once.await.unwrap(), [true; 4]);
     assert!(matches!(send(&[30]).await, Err(ClientError::Refused(_))));

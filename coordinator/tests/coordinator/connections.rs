@@ -5,12 +5,12 @@ use coppice_testkit::pgbouncer::PgBouncer;
 use coppice_testkit::postgres::Postgres;
 
 use crate::certificates::{AUTHORITY, LOOPBACK, certificate};
-use crate::lab::{Lab, drain};
+use crate::lab::{ANALYSIS, Lab, drain, publisher};
 
 const IGNORE_DIGITS: &str = "ignore_startup_parameters = extra_float_digits";
 
 async fn refusal(url: &str) -> String {
-    let started = Coordinator::start(Config::without_analyzer(url.parse().unwrap())).await;
+    let started = Coordinator::start(Config::new(url.parse().unwrap(), publisher(ANALYSIS))).await;
     started.err().unwrap_or_else(|| panic!("{url} was let in")).to_string()
 }
 
@@ -20,7 +20,7 @@ async fn run_study(lab: &Lab) -> String {
     let work = async |number: usize| drain(&lab.worker(&format!("w{number}")).await).await;
     futures_util::future::join_all((0..8).map(work)).await;
     assert_eq!(lab.finished("s").await.results_done, 120);
-    lab.file("s", "results.txt").await
+    lab.file("s", "results.csv").await
 }
 
 #[tokio::test]
@@ -71,8 +71,10 @@ async fn tls_is_verified_as_libpq_would_and_each_refusal_has_its_cure() {
     }
 
     serve("elsewhere", Some("lab"), &["subjectAltName=DNS:elsewhere.example"]);
-    assert!(refusal(&url("verify-full", "lab")).await.contains("connect by a name"));
-    Lab::on(url("require", "lab"), tempfile::tempdir().unwrap()).await.stop().await;
+    for mode in ["require", "verify-ca", "verify-full"] {
+        assert!(refusal(&url(mode, "lab")).await.contains("connect by a name"));
+    }
+    Lab::on(format!("{database}?sslmode=require"), tempfile::tempdir().unwrap()).await.stop().await;
 
     serve("own-authority", None, &[AUTHORITY[0], LOOPBACK[0]]);
     assert!(refusal(&url("verify-full", "own-authority")).await.contains("marked as an authority's"));

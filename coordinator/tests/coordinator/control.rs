@@ -36,10 +36,10 @@ async fn a_cancel_stops_running_jobs_and_keeps_the_results(lab: Lab) {
     assert!(complete(&worker, &claim(&worker).await).await);
     let job = claim(&worker).await;
     assert_eq!(lab.client.control("s", Action::Cancel).await.unwrap().jobs, 1);
-    assert_eq!(worker.heartbeat(&[job.lease], None).await.unwrap(), [job.lease]);
+    assert_eq!(worker.heartbeat(&[job.lease.into()], None).await.unwrap(), [job.lease]);
     assert_eq!(try_claim(&worker).await, Claimed::NoWorkLeft);
     assert_eq!(lab.status("s").await.state, StudyState::Cancelled);
-    assert!(lab.file("s", "study.json").await.contains(r#""results_done":3,"#));
+    assert!(lab.file("s", "study.json").await.contains(r#""results_done": 3,"#));
     lab.client.control("s", Action::Resume).await.unwrap();
     assert_eq!(drain(&worker).await.len(), 2);
     assert_eq!(lab.finished("s").await.results_done, 9);
@@ -73,7 +73,7 @@ async fn a_delete_frees_only_what_no_study_uses(lab: Lab) {
 async fn a_delete_spares_an_upload_that_awaits_its_study(lab: Lab) {
     let mut refused = lab.study("t", &[("a", 2)], 1);
     refused.name.clear();
-    lab.client.submit(&refused, lab.folder.path()).await.unwrap_err();
+    lab.client.submit(&refused, lab.folder.path(), &Default::default()).await.unwrap_err();
     for left in [1, 0] {
         lab.queue(1).await;
         lab.client.control("s", Action::Delete).await.unwrap();

@@ -1,6 +1,6 @@
 //! A Postgres that is up and takes no writes.
 
-use coppice_proto::{Assignment, Session};
+use coppice_proto::{Assignment, ClientError, Session};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::fixture;
@@ -44,7 +44,7 @@ async fn a_read_only_database_is_named_and_its_successor_is_found() {
     administer(&lab, "ALTER DATABASE NAME SET default_transaction_read_only = on").await;
     administer(&lab, DISCONNECT).await;
     assert_healthz_says(&lab, "read-only transaction").await;
-    let stalled = eventually(async || lab.client.status(Some("s")).await.ok()?.studies.remove(0).stalled).await;
+    let stalled = eventually(async || lab.client.status_of("s").await.ok()?.studies.remove(0).stalled).await;
     assert!(stalled.starts_with("the database cannot be written: cannot execute"), "{stalled}");
     assert!(lab.get("/", &[]).await.1.contains("read-only transaction"));
     // As after a failover, the connections that are open stay read-only, and only new ones can write.
@@ -61,7 +61,8 @@ async fn a_database_that_fails_only_its_inserts_is_named() {
     lab.sql("CREATE TRIGGER no_room BEFORE INSERT ON results EXECUTE FUNCTION no_room()").await;
     // A worker keeps trying.
     eventually(async || {
-        assert!(worker.report(job.lease, &[fixture::results(&job.runs[0])]).await.unwrap_err().is_from_database());
+        let report = worker.report(job.lease, &[fixture::results(&job.runs[0])]).await;
+        assert!(matches!(report, Err(ClientError::Database { .. })), "{report:?}");
         let is_named = lab.status("s").await.stalled?.contains("No space left on device");
         (is_named && lab.get("/healthz", &[]).await.0 == 503).then_some(())
     })
@@ -81,11 +82,11 @@ async fn a_database_that_is_out_of_connections_is_named() {
     let (worker, job) = begin(&lab).await;
     administer(&lab, "ALTER ROLE NAME CONNECTION LIMIT 0").await;
     administer(&lab, DISCONNECT).await;
-    let is_named = |error: &coppice_proto::ClientError| {
-        error.is_from_database() && error.to_string().contains("too many connections")
+    let is_named = |error: &ClientError| {
+        matches!(error, ClientError::Database { .. }) && error.to_string().contains("too many connections")
     };
     tokio::join!(
-        eventually(async || lab.client.status(None).await.err().filter(is_named)),
+        eventually(async || lab.client.status().await.err().filter(is_named)),
         assert_healthz_says(&lab, "too many connections")
     );
     administer(&lab, "ALTER ROLE NAME CONNECTION LIMIT -1").await;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use coppice_proto::{Action, Claimed, Session};
+use coppice_proto::{Action, Claimed, Offer, Session};
 use futures_util::future::{join_all, select_all};
 
 use crate::lab::{Lab, claim, eventually};
@@ -10,7 +10,7 @@ use crate::lab::{Lab, claim, eventually};
 const WAIT: Duration = Duration::from_secs(30);
 
 async fn await_job(worker: &Session) {
-    while !matches!(worker.claim(u64::MAX, &[], WAIT).await.unwrap(), Claimed::Job(_)) {
+    while !matches!(worker.claim(&Offer::of_memory(u64::MAX), WAIT).await.unwrap(), Claimed::Job(_)) {
         worker.heartbeat(&[], None).await.unwrap();
     }
 }
@@ -30,7 +30,10 @@ async fn waiting_workers_try_no_claim_until_there_is_a_job() {
     lab.sql("CREATE TRIGGER note BEFORE UPDATE OF attempt ON jobs EXECUTE FUNCTION note()").await;
     let workers = join_all((0..20).map(async |number| lab.worker(&format!("w{number}")).await)).await;
 
-    let waits = join_all(workers.iter().map(|worker| worker.claim(u64::MAX, &[], Duration::from_millis(2500)))).await;
+    let waits = join_all(
+        workers.iter().map(async |worker| worker.claim(&Offer::of_memory(u64::MAX), Duration::from_millis(2500)).await),
+    )
+    .await;
     assert!(waits.into_iter().all(|claimed| claimed.unwrap() == Claimed::Wait));
     assert_eq!(lab.count("claims WHERE is_called").await, 0);
 

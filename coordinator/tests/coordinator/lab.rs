@@ -1,13 +1,14 @@
 //! A coordinator on a database of its own, and shorthand for what the tests do to it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use coppice_coordinator::{Config, Coordinator, Policy};
-use coppice_proto::lab::LabStudy;
+use coppice_outputs::{AnalystCommand, FolderPublisher};
 use coppice_proto::status::{StudyState, StudyStatus};
-use coppice_proto::{Assignment, Claimed, Client, Connection, Session, Submitted};
-use coppice_study::{Export, Study};
+use coppice_proto::{Assignment, Claimed, Client, Connection, Offer, Session, Submitted, Wanted};
+use coppice_study::Study;
 use coppice_testkit::postgres::Postgres;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
 use tempfile::TempDir;
@@ -24,16 +25,16 @@ pub struct Lab {
     pub client: Client,
 }
 
-/// `Debug` prints a float so that it reads back to the same bits.
-pub fn analyzer(export: &Export) -> Result<Vec<(String, Vec<u8>)>, String> {
-    // Like a real report, it names an icon, so that a browser does not ask for one.
-    let report = "<!doctype html><link rel=icon href=data:,><title>The report</title><h1>Findings</h1>";
-    Ok(vec![
-        ("empty".to_owned(), Vec::new()),
-        ("report.html".to_owned(), report.into()),
-        ("results.txt".to_owned(), format!("{:?}", export.results).into_bytes()),
-        ("study.json".to_owned(), serde_json::to_vec(&export.record).unwrap()),
-    ])
+/// Stands in for the analysis, whose output folder is `$1`. Like a real report, this one names an icon, so that a browser
+/// does not ask for one.
+pub const ANALYSIS: &str = r#"mkdir "$1"; : >"$1/empty"
+    echo '<!doctype html><link rel=icon href=data:,><title>The report</title><h1>Findings</h1>' >"$1/report.html""#;
+
+/// The binary's publisher, with a shell script for its child process.
+pub fn publisher(script: &str) -> Arc<FolderPublisher> {
+    let analyst =
+        AnalystCommand { program: "/bin/sh".into(), arguments: vec!["-c".into(), script.into()], memory: None };
+    Arc::new(FolderPublisher { scratch: std::env::temp_dir(), analyst })
 }
 
 impl Lab {
@@ -49,7 +50,7 @@ impl Lab {
     /// No lease runs out by itself, however busy the machine: a test backdates the ones that should.
     pub async fn on(database_url: String, folder: TempDir) -> Self {
         let policy = Policy { lease: Duration::from_secs(3600), backoff: Duration::ZERO, ..Policy::default() };
-        let mut config = Config { policy, ..Config::new(database_url.parse().unwrap(), Arc::new(analyzer)) };
+        let mut config = Config { policy, ..Config::new(database_url.parse().unwrap(), publisher(ANALYSIS)) };
         let coordinator = Coordinator::start(config.clone()).await.unwrap();
         config.listen = coordinator.address();
         let client = Client::new(&Connection::new(coordinator.url(), None)).unwrap();
@@ -86,7 +87,7 @@ impl Lab {
     }
 
     pub async fn submit(&self, study: &Study) -> Submitted {
-        self.client.submit(study, self.folder.path()).await.unwrap()
+        self.client.submit(study, self.folder.path(), &Default::default()).await.unwrap()
     }
 
     /// Submits the study `s`, of one dataset with this many jobs.
@@ -106,11 +107,7 @@ impl Lab {
     }
 
     pub async fn status(&self, name: &str) -> StudyStatus {
-        self.client.status(Some(name)).await.unwrap().studies.remove(0)
-    }
-
-    pub async fn lab_study(&self, name: &str) -> LabStudy {
-        self.client.lab_status(Some(name)).await.unwrap().studies.remove(0)
+        self.client.status_of(name).await.unwrap().studies.remove(0)
     }
 
     pub async fn wait_for(&self, name: &str, condition: impl Fn(&StudyStatus) -> bool) -> StudyStatus {
@@ -121,9 +118,26 @@ impl Lab {
         self.wait_for(name, |study| study.state == StudyState::Finished).await
     }
 
+    /// The study's output folder, by path.
+    pub async fn files(&self, study: &str) -> BTreeMap<String, Vec<u8>> {
+        let mut export = self.client.export(study, Wanted::Everything).await.unwrap();
+        let mut files = BTreeMap::<_, Vec<u8>>::new();
+        while let Some(piece) = export.next_piece().await.unwrap() {
+            files.entry(piece.path).or_default().extend(piece.data);
+        }
+        files
+    }
+
     pub async fn file(&self, study: &str, path: &str) -> String {
-        let files = self.client.export(study).await.unwrap();
-        String::from_utf8(files.into_iter().find(|(name, _)| name == path).unwrap().1).unwrap()
+        String::from_utf8(self.files(study).await.remove(path).unwrap()).unwrap()
+    }
+
+    /// The rows of the study's `results.csv`, by column. No cell may hold a comma.
+    pub async fn results(&self, study: &str) -> Vec<BTreeMap<String, String>> {
+        let table = self.file(study, "results.csv").await;
+        let mut lines = table.lines().map(|line| line.split(',').map(str::to_owned));
+        let names = lines.next().unwrap();
+        lines.map(|cells| names.clone().zip(cells).collect()).collect()
     }
 
     /// Runs a statement behind the coordinator's back, and returns the number that it selects, if any.
@@ -199,7 +213,7 @@ pub async fn eventually<T>(mut look: impl AsyncFnMut() -> Option<T>) -> T {
 }
 
 pub async fn try_claim(worker: &Session) -> Claimed {
-    worker.claim(u64::MAX, &[], Duration::ZERO).await.unwrap()
+    worker.claim(&Offer::of_memory(u64::MAX), Duration::ZERO).await.unwrap()
 }
 
 pub async fn claim(worker: &Session) -> Assignment {

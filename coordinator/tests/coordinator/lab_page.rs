@@ -11,11 +11,11 @@ use crate::certificates::{LOOPBACK, certificate};
 use crate::lab::{Lab, claim, complete, drain};
 use crate::members::{ADMIN_TOKEN, add_members, client, submit_as};
 
-fn card(study: &str, inside: &str) -> String {
+pub fn card(study: &str, inside: &str) -> String {
     format!(".study[data-name={}] {inside}", json!(study))
 }
 
-fn wait_for_text(browser: &mut Browser, selector: &str, text: &str) {
+pub fn wait_for_text(browser: &mut Browser, selector: &str, text: &str) {
     browser.wait_for(&format!("document.querySelector({})?.innerText.includes({})", json!(selector), json!(text)));
 }
 
@@ -31,7 +31,7 @@ fn sign_in(browser: &mut Browser, token: &str) {
 }
 
 /// Checks that nothing sticks out of a wide or a narrow window.
-fn look(browser: &mut Browser, name: &str) {
+pub fn look(browser: &mut Browser, name: &str) {
     for (width, height) in [(360, 2600), (1200, 1700)] {
         browser.set_viewport(width, height);
         assert_eq!(browser.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{name} at {width}");
@@ -44,7 +44,10 @@ fn look(browser: &mut Browser, name: &str) {
 }
 
 async fn submit(lab: &Lab, member: &Token, name: &str, seed: u64) {
-    client(lab, member).submit(&lab.study(name, &[("credit", seed)], 5), lab.folder.path()).await.unwrap();
+    client(lab, member)
+        .submit(&lab.study(name, &[("credit", seed)], 5), lab.folder.path(), &Default::default())
+        .await
+        .unwrap();
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -76,7 +79,7 @@ async fn the_page_tells_how_workers_and_studies_stand() {
         claim(worker).await;
     }
     let reason = "the trainer was killed (signal: 9 (SIGKILL)), perhaps for want of memory";
-    workers[0].release(killed.lease, Ending::Crashed, reason).await.unwrap();
+    workers[0].release(killed.lease, Ending::OutOfMemory, reason).await.unwrap();
     lab.sql("UPDATE workers SET last_seen = last_seen - 7200000 WHERE id = 'lab-03'").await;
     lab.expire(&lost).await;
     submit_as(&lab, "cy", Some(1), &lab.study("urgent", &[("fraud", 5)], 3)).await;
@@ -91,7 +94,7 @@ async fn the_page_tells_how_workers_and_studies_stand() {
     for part in ["want of memory", "fewer --slots", "The worker was lost", &retry] {
         assert!(failures.contains(part), "{failures}");
     }
-    assert!(browser.text(&card("churn", ".byline")).starts_with("Submitted by ben on"));
+    assert!(browser.text(&card("churn", ".byline")).contains("Submitted by ben on"));
     look(&mut browser, "lab");
     assert_eq!(browser.console_errors(), [""; 0]);
 }
@@ -123,16 +126,18 @@ async fn members_steer_their_own_studies_over_tls() {
     let resume = format!("coppice resume \"ana's\" --coordinator {}", lab.url(""));
     assert_eq!(browser.text(&card("ana's", ".stalled code")), resume);
     press(&mut browser, "resume", "running");
-    press(&mut browser, "cancel", "cancelled");
-    assert_eq!(workers[1].heartbeat(&[running.lease], None).await.unwrap(), [running.lease]);
+    browser.click(&card("ana's", "[data-action$=cancel]"));
+    browser.click("#confirm [value=cancel]");
+    wait_for_text(&mut browser, &card("ana's", ".stalled"), "cancelled by ana");
+    assert_eq!(workers[1].heartbeat(&[running.lease.into()], None).await.unwrap(), [running.lease]);
     browser.click(&card("ana's", "[data-action$=retry]"));
     browser.wait_for("!document.querySelector('.failures')");
     assert_eq!(lab.status("ana's").await.jobs.queued, 6);
 
     // A button that the page does not offer her.
-    let bens_pause = json!(format!("/studies/{}/pause", lab.lab_study("ben").await.id));
+    let bens_pause = json!(format!("/studies/{}/pause", lab.status("ben").await.id));
     browser.eval(&format!(
-        "(b => {{ b.dataset.action = {bens_pause}; b.click() }})(document.querySelector('[data-action]'))"
+        "(b => {{ b.dataset.action = {bens_pause}; b.click() }})(document.querySelector('[data-action$=resume]'))"
     ));
     wait_for_text(&mut browser, "#refused", "only ben");
     assert_eq!(lab.status("ben").await.state, StudyState::Running);
@@ -186,7 +191,7 @@ async fn links_lead_to_the_files_and_back_without_another_sign_in() {
         browser.wait_for(&format!("document.querySelector('{link}')"));
         browser.click("a.files");
         wait_for_text(&mut browser, "h2", "The files of churn");
-        assert_eq!(count(&mut browser, "ul.files a"), 4);
+        assert_eq!(count(&mut browser, "ul.files a"), 7);
         let record =
             browser.eval("fetch(document.querySelector('[href$=\"study.json\"]').href).then(file => file.json())");
         assert_eq!(record["results_done"], results_done);

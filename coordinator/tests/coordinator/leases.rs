@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{Action, Claimed, ClientError, Ending, WorkerInfo};
+use coppice_proto::{Action, Claimed, ClientError, Ending, Offer, WorkerInfo};
 use coppice_study::StudyRecord;
 
 use crate::fixture;
@@ -17,6 +17,7 @@ on_both_databases!(
     a_crashing_job_fails_after_its_attempts_and_the_study_still_finishes,
     a_crash_backs_off_and_prefers_another_worker,
     a_rejected_job_fails_at_once,
+    failures_are_grouped_by_their_kind_whatever_their_words,
     orderly_stops_cost_nothing,
     a_confined_worker_may_be_restarted_any_number_of_times,
     lost_workers_end_only_a_job_that_records_nothing,
@@ -43,12 +44,12 @@ async fn only_a_lease_past_its_deadline_expires(lab: Lab) {
     lab.sql("UPDATE jobs SET deadline = started + 600000").await;
     lab.sql(&format!("UPDATE jobs SET deadline = started - 1 WHERE id = {}", late.lease.job)).await;
     assert!(!complete(&worker, &late).await);
-    assert_eq!(worker.heartbeat(&[late.lease, in_time.lease], None).await.unwrap(), [late.lease]);
+    assert_eq!(worker.heartbeat(&[late.lease.into(), in_time.lease.into()], None).await.unwrap(), [late.lease]);
     assert_eq!(lab.count("jobs WHERE deadline >= started + 3600000").await, 1);
     let study = lab.wait_for("s", |study| study.jobs.queued == 1).await;
     assert_eq!((study.jobs.running, &*study.failures[0].reason), (1, "its worker stopped answering"));
     let stranger = lab.worker("other").await;
-    assert_eq!(stranger.heartbeat(&[in_time.lease], None).await.unwrap(), [in_time.lease]);
+    assert_eq!(stranger.heartbeat(&[in_time.lease.into()], None).await.unwrap(), [in_time.lease]);
     assert!(!complete(&stranger, &in_time).await);
     assert!(complete(&worker, &in_time).await);
 }
@@ -63,7 +64,7 @@ async fn a_superseded_attempt_changes_nothing_and_the_next_skips_what_is_recorde
     assert_eq!((second.lease.job, second.lease.attempt, &second.runs[..]), (first.lease.job, 2, &first.runs[1..]));
     assert!(!complete(&worker, &first).await);
     worker.release(first.lease, Ending::Rejected, "too late").await.unwrap();
-    assert_eq!(worker.heartbeat(&[first.lease, second.lease], None).await.unwrap(), [first.lease]);
+    assert_eq!(worker.heartbeat(&[first.lease.into(), second.lease.into()], None).await.unwrap(), [first.lease]);
     assert_eq!(lab.count("results").await, 3);
     assert!(complete(&worker, &second).await);
     let study = lab.finished("s").await;
@@ -74,11 +75,11 @@ async fn a_report_must_be_what_the_job_asked_for(lab: Lab) {
     lab.queue(1).await;
     let worker = lab.worker("w").await;
     let job = claim(&worker).await;
-    let [mut short, mut stray, mut infinite] = [(); 3].map(|()| fixture::results(&job.runs[0]));
-    short.by_trees.pop();
+    let [mut longer, mut stray, mut infinite] = [(); 3].map(|()| fixture::results(&job.runs[0]));
+    longer.by_trees[2].0 += 1;
     stray.params = "max_depth=3".to_owned();
     infinite.by_trees[0].1.insert("test_auc".to_owned(), Ok(f64::NAN));
-    for run in [short, stray, infinite] {
+    for run in [longer, stray, infinite] {
         assert!(matches!(worker.report(job.lease, &[run]).await, Err(ClientError::Refused(_))));
     }
     assert_eq!(lab.count("results").await, 0);
@@ -105,7 +106,7 @@ async fn a_crashing_job_fails_after_its_attempts_and_the_study_still_finishes(la
     assert_eq!(lab.status("s").await.state, StudyState::Running);
     assert_eq!(drain(&worker).await[0].lease.attempt, 4);
     assert_eq!(lab.finished("s").await.results_done, 6);
-    assert!(lab.file("s", "study.json").await.contains(r#""failed_jobs":[]"#));
+    assert!(lab.file("s", "study.json").await.contains(r#""failed_jobs": []"#));
 }
 
 async fn a_crash_backs_off_and_prefers_another_worker(mut lab: Lab) {
@@ -138,6 +139,27 @@ async fn a_rejected_job_fails_at_once(lab: Lab) {
     assert!(study.report.is_some());
 }
 
+async fn failures_are_grouped_by_their_kind_whatever_their_words(mut lab: Lab) {
+    lab.restart(|config| config.policy.attempts = 1).await;
+    lab.queue(6).await;
+    let worker = lab.worker("w").await;
+    for ending in
+        [Ending::OutOfMemory, Ending::OutOfMemory, Ending::Hung, Ending::Crashed, Ending::Failed, Ending::Rejected]
+    {
+        worker.release(claim(&worker).await.lease, ending, "the trainer hung").await.unwrap();
+    }
+    let failed = async |cause: &str| {
+        let groups = lab.status("s").await.failure_groups;
+        groups.iter().find(|group| group.cause.contains(cause)).map(|group| group.failed)
+    };
+    for (cause, jobs) in [("memory", 2), ("hung", 1), ("crashed", 1), ("Training failed", 1), ("refused", 1)] {
+        assert_eq!(failed(cause).await, Some(jobs), "{cause}");
+    }
+    // As an earlier release stored them.
+    lab.sql("UPDATE attempts SET ending = NULL").await;
+    assert_eq!((failed("crashed").await, failed("refused").await), (Some(5), Some(1)));
+}
+
 async fn orderly_stops_cost_nothing(lab: Lab) {
     lab.queue(1).await;
     for _ in 0..12 {
@@ -162,7 +184,10 @@ async fn a_confined_worker_may_be_restarted_any_number_of_times(lab: Lab) {
         let later = lab.client.register(&incarnation(number, Some("s"))).await.unwrap();
         assert!(!complete(&earlier, &job).await);
         assert!(matches!(earlier.heartbeat(&[], None).await, Err(ClientError::Superseded(_))));
-        assert!(matches!(earlier.claim(u64::MAX, &[], Duration::ZERO).await, Err(ClientError::Superseded(_))));
+        assert!(matches!(
+            earlier.claim(&Offer::of_memory(u64::MAX), Duration::ZERO).await,
+            Err(ClientError::Superseded(_))
+        ));
         earlier = later;
     }
     let job = claim(&earlier).await;

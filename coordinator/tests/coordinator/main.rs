@@ -20,6 +20,7 @@ macro_rules! on_both_databases {
 }
 
 mod access;
+mod buttons;
 mod certificates;
 mod checkpoints;
 mod connections;

@@ -1,6 +1,6 @@
 //! The coordinator's own outages, and its database's.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use coppice_testkit::postgres::Postgres;
 use tonic_health::pb::health_check_response::ServingStatus;
@@ -19,12 +19,12 @@ async fn a_restarted_coordinator_waits_one_lease(mut lab: Lab) {
     lab.queue(2).await;
     let job = claim(&lab.worker("w").await).await;
     lab.stop().await;
-    assert!(lab.client.status(None).await.unwrap_err().is_retryable());
+    assert!(lab.client.status().await.unwrap_err().is_retryable());
     lab.sql("UPDATE jobs SET deadline = 0").await;
     lab.restart(|_| ()).await;
     assert_eq!(lab.count("jobs WHERE state = 'running' AND deadline >= started + 3600000").await, 1);
     let worker = lab.worker("w").await;
-    assert_eq!(worker.heartbeat(&[job.lease], None).await.unwrap(), []);
+    assert_eq!(worker.heartbeat(&[job.lease.into()], None).await.unwrap(), []);
     assert!(complete(&worker, &job).await);
 }
 
@@ -51,12 +51,30 @@ async fn a_silent_worker_loses_its_job_by_the_clock(mut lab: Lab) {
 #[tokio::test]
 async fn a_busy_postgres_makes_calls_wait_and_not_fail() {
     let lab = Lab::postgres().await;
+    lab.queue(1).await;
     let worker = lab.worker("w").await;
-    // Each heartbeat takes a second, so the last of these waits seven for one of four connections.
+    let leases = [claim(&worker).await.lease.into()];
+    // Each renewal takes a second, so the last of these waits seven for one of four connections.
     lab.sql("CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NULL; END'")
         .await;
-    lab.sql("CREATE TRIGGER slow BEFORE UPDATE ON workers EXECUTE FUNCTION slow()").await;
-    futures_util::future::try_join_all((0..32).map(|_| worker.heartbeat(&[], None))).await.unwrap();
+    lab.sql("CREATE TRIGGER slow BEFORE UPDATE OF deadline ON jobs EXECUTE FUNCTION slow()").await;
+    let began = Instant::now();
+    let abandoned = futures_util::future::try_join_all((0..32).map(|_| worker.heartbeat(&leases, None))).await.unwrap();
+    assert!(abandoned.iter().all(Vec::is_empty));
+    assert!(began.elapsed() >= Duration::from_secs(8), "nothing waited");
+}
+
+#[tokio::test]
+async fn a_statement_that_is_only_slow_is_waited_for() {
+    let lab = Lab::postgres().await;
+    lab.sql(
+        "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(14); RETURN NULL; END'",
+    )
+    .await;
+    lab.sql("CREATE TRIGGER slow BEFORE INSERT ON studies EXECUTE FUNCTION slow()").await;
+    let began = Instant::now();
+    lab.queue(1).await;
+    assert!(began.elapsed() >= Duration::from_secs(14), "nothing waited");
 }
 
 #[tokio::test]
@@ -88,7 +106,7 @@ async fn a_lease_outlives_a_crash_of_postgres_that_is_longer_than_it() {
     assert_eq!(healthz.0, 503);
     postgres.start();
 
-    assert_eq!(eventually(async || worker.heartbeat(&[job.lease], None).await.ok()).await, []);
+    assert_eq!(eventually(async || worker.heartbeat(&[job.lease.into()], None).await.ok()).await, []);
     assert!(eventually(async || worker.report(job.lease, &results).await.ok()).await);
     health(ServingStatus::Serving).await;
     assert_eq!(drain(&worker).await.len(), 1);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use coppice_proto::status::WorkerState;
-use coppice_proto::{Claimed, ClientError, WorkerInfo};
+use coppice_proto::{Claimed, ClientError, Offer, WorkerInfo};
 
 use crate::fixture;
 use crate::lab::{Lab, claim, complete, drain, try_claim};
@@ -28,13 +28,12 @@ async fn studies_share_the_slots_equally(lab: Lab) {
         claim(&worker).await;
     }
     lab.submit(&lab.study("second", &[("a", 2)], 20)).await;
-    assert!(lab.lab_study("second").await.waiting && lab.status("second").await.stalled.is_none());
+    assert!(lab.status("second").await.waiting && lab.status("second").await.stalled.is_none());
     for _ in 0..12 {
         claim(&worker).await;
     }
-    // A sweep that reads the counts while a claim is under way can miss that one claim.
     let (first, second) = (lab.status("first").await.jobs.running, lab.status("second").await.jobs.running);
-    assert!(first + second == 16 && first.abs_diff(second) <= 2, "{first} and {second}");
+    assert_eq!((first, second), (8, 8));
 }
 
 async fn a_worker_prefers_the_splits_that_it_holds(lab: Lab) {
@@ -42,7 +41,9 @@ async fn a_worker_prefers_the_splits_that_it_holds(lab: Lab) {
     lab.submit(&study).await;
     let held = [2, 1].map(|index| study.datasets[index].splits[0].hash.clone());
     let (worker, mut order) = (lab.worker("w").await, String::new());
-    while let Claimed::Job(job) = worker.claim(u64::MAX, &held, Duration::ZERO).await.unwrap() {
+    while let Claimed::Job(job) =
+        worker.claim(&Offer { splits: held.to_vec(), ..Offer::of_memory(u64::MAX) }, Duration::ZERO).await.unwrap()
+    {
         order += &job.dataset;
     }
     assert_eq!(order, "ccbbaa");
@@ -63,10 +64,12 @@ async fn a_job_goes_only_where_it_fits(lab: Lab) {
     study.datasets[1].splits[0].train_rows = 1_000_000;
     lab.submit(&study).await;
     let small = lab.client.register(&WorkerInfo { memory: 1_000_000_000, ..fixture::worker("small") }).await.unwrap();
-    assert_eq!(small.claim(1, &[], Duration::ZERO).await.unwrap(), Claimed::Wait);
-    let Claimed::Job(job) = small.claim(1_000_000_000, &[], Duration::ZERO).await.unwrap() else { panic!("no job") };
+    assert_eq!(small.claim(&Offer::of_memory(1), Duration::ZERO).await.unwrap(), Claimed::Wait);
+    let Claimed::Job(job) = small.claim(&Offer::of_memory(1_000_000_000), Duration::ZERO).await.unwrap() else {
+        panic!("no job")
+    };
     assert!(job.dataset == "small" && complete(&small, &job).await);
-    assert_eq!(small.claim(1_000_000_000, &[], Duration::ZERO).await.unwrap(), Claimed::NoWorkLeft);
+    assert_eq!(small.claim(&Offer::of_memory(1_000_000_000), Duration::ZERO).await.unwrap(), Claimed::NoWorkLeft);
     let status = lab.status("s").await;
     assert!(status.datasets[0].fits_no_worker && !status.datasets[1].fits_no_worker);
     assert!(status.stalled.unwrap().contains("the largest worker has 1.0 GB"));
@@ -79,8 +82,9 @@ async fn a_job_goes_only_where_it_fits(lab: Lab) {
 
 async fn a_waiting_claim_hears_of_new_work_and_of_the_end(lab: Lab) {
     let (worker, other) = (lab.worker("w").await, lab.worker("other").await);
-    let wait =
-        async |worker: &coppice_proto::Session| worker.claim(u64::MAX, &[], Duration::from_secs(30)).await.unwrap();
+    let wait = async |worker: &coppice_proto::Session| {
+        worker.claim(&Offer::of_memory(u64::MAX), Duration::from_secs(30)).await.unwrap()
+    };
     assert_eq!(wait(&worker).await, Claimed::NoWorkLeft);
     let (claimed, ()) = tokio::join!(wait(&worker), lab.queue(1));
     let Claimed::Job(job) = claimed else { panic!("the claim was answered with {claimed:?}") };
@@ -91,7 +95,7 @@ async fn a_waiting_claim_hears_of_new_work_and_of_the_end(lab: Lab) {
 async fn status_says_why_nothing_moves(lab: Lab) {
     lab.queue(3).await;
     let check = async |state, reason: Option<&str>| {
-        let mut status = lab.client.status(None).await.unwrap();
+        let mut status = lab.client.status().await.unwrap();
         let stalled = status.studies.remove(0).stalled;
         assert_eq!(status.workers.first().map(|worker| worker.state), state);
         assert!(stalled.is_some() == reason.is_some() && stalled.unwrap_or_default().contains(reason.unwrap_or("")));
@@ -118,8 +122,9 @@ async fn a_worker_with_another_lightgbm_is_turned_away(lab: Lab) {
     let Err(ClientError::Refused(message)) = lab.client.register(&old).await else { panic!("it was let in") };
     assert!(message.contains("has LightGBM 4.6.0, and the coordinator has 4.7.0"), "{message}");
     let mut raw = coppice_proto::wire::work_client::WorkClient::connect(lab.url("")).await.unwrap();
-    let refusal = raw.register(coppice_proto::wire::RegisterRequest { protocol: 99, ..Default::default() }).await;
-    assert!(refusal.unwrap_err().message().contains("has protocol 99, and the coordinator has 1"));
+    let refusal = raw.register(coppice_proto::wire::RegisterRequest { protocol: 1, ..Default::default() }).await;
+    let refusal = refusal.unwrap_err();
+    assert!(refusal.message().contains("has protocol 1, and the coordinator has 2; upgrade"), "{refusal}");
     assert_eq!(lab.count("workers").await, 0);
 }
 
@@ -140,5 +145,5 @@ async fn two_coordinators_hand_out_each_job_once(lab: Lab) {
     let jobs: Vec<_> = done.iter().flatten().map(|job| job.lease.job).collect();
     assert_eq!((jobs.len(), BTreeSet::from_iter(&jobs).len()), (120, 120));
     assert_eq!(second.finished("s").await.results_done, 360);
-    assert_eq!((lab.count("results").await, lab.count("outputs").await), (360, 4));
+    assert_eq!((lab.count("results").await, lab.count("outputs").await), (360, 6));
 }

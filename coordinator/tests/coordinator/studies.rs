@@ -1,14 +1,11 @@
 //! Submitting, growing, sharing and exporting studies.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use coppice_proto::status::StudyState;
 use coppice_proto::{Action, CHUNK_BYTES, Change, ClientError};
 use coppice_study::{Split, Value};
 
 use crate::fixture;
-use crate::lab::{Lab, analyzer, claim, complete, drain, eventually};
+use crate::lab::{ANALYSIS, Lab, claim, complete, drain, eventually, publisher};
 
 on_both_databases!(
     a_study_runs_through_to_its_stored_outputs,
@@ -19,7 +16,7 @@ on_both_databases!(
     a_shared_split_is_trained_once_and_counted_everywhere,
     a_split_of_several_chunks_comes_back_whole,
     bad_uploads_and_studies_are_refused,
-    a_panicking_analysis_loses_nothing_and_can_be_retried,
+    a_crashing_analysis_loses_nothing_and_can_be_retried,
     an_analysis_that_keeps_being_cut_short_is_given_up,
     a_slow_analysis_cannot_store_the_outputs_of_a_replaced_study,
 );
@@ -32,13 +29,13 @@ async fn a_study_runs_through_to_its_stored_outputs(lab: Lab) {
     assert!(complete(&worker, &claim(&worker).await).await);
     let partial = lab.status(name).await;
     assert_eq!((partial.results_done, partial.jobs.done, partial.jobs.queued, partial.report), (3, 1, 7, None));
-    assert!(lab.file(name, "study.json").await.contains(r#""results_done":3,"#));
+    assert!(lab.file(name, "study.json").await.contains(r#""results_done": 3,"#));
 
     let datasets: Vec<_> = drain(&worker).await.into_iter().map(|job| job.dataset == "b").collect();
     assert_eq!(datasets, [false, false, false, true, true, true, true]);
     let study = lab.finished(name).await;
     assert_eq!((study.results_done, study.jobs.done, study.work_done, study.eta_seconds), (24, 8, 1.0, Some(0.0)));
-    assert!(lab.file(name, "study.json").await.contains(r#""results_done":24,"#));
+    assert!(lab.file(name, "study.json").await.contains(r#""results_done": 24,"#));
     assert_eq!(lab.file(name, "empty").await, "");
     assert!(lab.get(&study.report.unwrap(), &[]).await.1.contains("Findings"));
     assert_eq!(lab.count("results WHERE worker = 'w' AND lightgbm = '4.7.0'").await, 24);
@@ -59,9 +56,10 @@ async fn scores_keep_their_bits(lab: Lab) {
     assert!(worker.report(job.lease, &[run]).await.unwrap());
     // Two rows hold the default model: the defaults' own, and that of 100 trees.
     assert_eq!(lab.finished("s").await.results_done, 9);
-    let (table, expected) = (lab.file("s", "results.txt").await, format!("{:?}", values.map(Some)));
-    assert!(table.contains(&expected[1..]), "{table}");
-    assert!(lab.file("s", "study.json").await.contains(r#""reason":"no \"rows\"\u0000""#));
+    let bits =
+        Vec::from_iter(lab.results("s").await.iter().map(|row| row["test_auc"].parse().map(f64::to_bits).unwrap()));
+    assert_eq!(bits[1..], values.map(f64::to_bits));
+    assert!(lab.file("s", "study.json").await.contains(r#""reason": "no \"rows\"\u0000""#));
 }
 
 async fn an_identical_submission_resumes_and_a_dry_run_changes_nothing(lab: Lab) {
@@ -103,7 +101,7 @@ async fn a_grown_study_trains_only_what_is_new_and_equals_a_fresh_one(lab: Lab) 
     fresh.submit(&grown(&fresh)).await;
     drain(&fresh.worker("w").await).await;
     fresh.finished("s").await;
-    assert_eq!(lab.client.export("s").await.unwrap(), fresh.client.export("s").await.unwrap());
+    assert_eq!(lab.files("s").await, fresh.files("s").await);
 }
 
 async fn a_changed_study_drops_its_old_jobs_and_results(lab: Lab) {
@@ -112,9 +110,9 @@ async fn a_changed_study_drops_its_old_jobs_and_results(lab: Lab) {
     assert!(complete(&worker, &claim(&worker).await).await);
     let stale = claim(&worker).await;
     assert_eq!(lab.submit(&lab.study("s", &[("a", 2)], 2)).await.results_recorded(), 0);
-    assert_eq!(worker.heartbeat(&[stale.lease], None).await.unwrap(), [stale.lease]);
+    assert_eq!(worker.heartbeat(&[stale.lease.into()], None).await.unwrap(), [stale.lease]);
     assert!(!complete(&worker, &stale).await);
-    assert!(lab.file("s", "study.json").await.contains(r#""results_done":0,"#));
+    assert!(lab.file("s", "study.json").await.contains(r#""results_done": 0,"#));
     assert!(drain(&worker).await.iter().all(|job| job.split != stale.split));
     assert_eq!(lab.finished("s").await.results_done, 9);
 }
@@ -137,7 +135,7 @@ async fn a_split_of_several_chunks_comes_back_whole(lab: Lab) {
     study.datasets[0].splits = vec![fixture::split(1, 160_000, lab.folder.path())];
     lab.submit(&study).await;
     let (hash, mut fetched) = (&study.datasets[0].splits[0].hash, Vec::new());
-    lab.client.fetch_split(hash, &mut fetched).await.unwrap();
+    lab.client.fetch_split(hash, 0, &mut fetched).await.unwrap();
     assert!(fetched.len() > 2 * CHUNK_BYTES);
     assert_eq!(Split::read(&fetched[..], hash).unwrap().train.rows(), 160_000);
     // What the coordinator has is not read from the spool again.
@@ -148,7 +146,7 @@ async fn a_split_of_several_chunks_comes_back_whole(lab: Lab) {
 async fn bad_uploads_and_studies_are_refused(mut lab: Lab) {
     lab.restart(|config| config.max_split_bytes = 1 << 20).await;
     let spool = lab.folder.path();
-    let refusal = async |study| match lab.client.submit(study, spool).await {
+    let refusal = async |study| match lab.client.submit(study, spool, &Default::default()).await {
         Err(ClientError::Refused(message)) => message,
         other => panic!("expected a refusal, and got {other:?}"),
     };
@@ -165,22 +163,23 @@ async fn bad_uploads_and_studies_are_refused(mut lab: Lab) {
     for alias in ["forcedsplits_filename", "fs", "machines"] {
         reads_a_file.fixed = Default::default();
         reads_a_file.fixed.set(alias, Value::Text("x".to_owned()));
-        let error = lab.client.submit(&reads_a_file, spool).await.unwrap_err();
+        let error = lab.client.submit(&reads_a_file, spool, &Default::default()).await.unwrap_err();
         assert!(error.is_bad_input() && error.to_string().contains("file or the network"), "{error}");
     }
     assert_eq!(lab.count("studies").await, 0);
-    assert!(matches!(lab.client.fetch_split(hash, &mut Vec::new()).await, Err(ClientError::NotFound(_))));
+    assert!(matches!(lab.client.fetch_split(hash, 0, &mut Vec::new()).await, Err(ClientError::NotFound(_))));
 }
 
-async fn a_panicking_analysis_loses_nothing_and_can_be_retried(mut lab: Lab) {
-    lab.restart(|config| config.analyzer = Arc::new(|_| panic!("out of ideas"))).await;
+async fn a_crashing_analysis_loses_nothing_and_can_be_retried(mut lab: Lab) {
+    lab.restart(|config| config.publisher = publisher("echo out of ideas >&2; exit 101")).await;
     lab.queue(2).await;
     drain(&lab.worker("w").await).await;
     let study = lab.finished("s").await;
     assert!(study.analysis_error.unwrap().contains("out of ideas"));
     assert_eq!((study.results_done, study.report), (6, None));
-    assert!(matches!(lab.client.export("s").await, Err(ClientError::Failed(_))));
-    lab.restart(|config| config.analyzer = Arc::new(analyzer)).await;
+    assert!(lab.file("s", "findings.txt").await.contains("out of ideas"));
+    assert_eq!(lab.results("s").await.len(), 6);
+    lab.restart(|config| config.publisher = publisher(ANALYSIS)).await;
     lab.client.control("s", Action::Retry).await.unwrap();
     let study = lab.finished("s").await;
     assert!(study.analysis_error.is_none() && study.report.is_some());
@@ -196,23 +195,18 @@ async fn an_analysis_that_keeps_being_cut_short_is_given_up(lab: Lab) {
 }
 
 async fn a_slow_analysis_cannot_store_the_outputs_of_a_replaced_study(mut lab: Lab) {
-    let (started, (go_on, gate)) = (Arc::new(AtomicU32::new(0)), std::sync::mpsc::channel::<()>());
-    let (counter, gate) = (started.clone(), std::sync::Mutex::new(gate));
-    let slow = move |export: &_| {
-        counter.fetch_add(1, Ordering::SeqCst);
-        let _ = gate.lock().unwrap().recv();
-        analyzer(export)
-    };
-    lab.restart(|config| config.analyzer = Arc::new(slow)).await;
+    let [started, go_on] = ["started", "go on"].map(|name| lab.folder.path().join(name));
+    let slow = format!(": >{started:?}; until [ -e {go_on:?} ]; do sleep 0.05; done; {ANALYSIS}");
+    lab.restart(|config| config.publisher = publisher(&slow)).await;
     let worker = lab.worker("w").await;
     lab.queue(1).await;
     drain(&worker).await;
-    eventually(async || (started.load(Ordering::SeqCst) == 1).then_some(())).await;
+    eventually(async || started.exists().then_some(())).await;
     let study = lab.status("s").await;
     assert!(study.analysing && study.state == StudyState::Running);
     lab.queue(2).await;
     drain(&worker).await;
-    drop(go_on);
+    std::fs::write(go_on, "").unwrap();
     lab.finished("s").await;
-    assert!(lab.file("s", "study.json").await.contains(r#""results_done":6,"#));
+    assert!(lab.file("s", "study.json").await.contains(r#""results_done": 6,"#));
 }

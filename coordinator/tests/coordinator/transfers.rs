@@ -33,7 +33,7 @@ async fn upload_start(lab: &Lab, hash: &SplitHash, start: &[u8], size: usize) {
 
 async fn fetch(lab: &Lab, hash: &SplitHash, offset: usize) -> Vec<u8> {
     let mut fetched = Vec::new();
-    lab.client.fetch_split_from(hash, offset as u64, &mut fetched).await.unwrap();
+    lab.client.fetch_split(hash, offset as u64, &mut fetched).await.unwrap();
     fetched
 }
 
@@ -66,7 +66,7 @@ async fn downloads_share_one_read_and_start_anywhere(lab: Lab) {
 
 async fn no_split_is_uploaded_if_one_is_too_large(mut lab: Lab) {
     lab.restart(|config| config.max_split_bytes = 1 << 20).await;
-    let refusal = lab.client.submit(&large_study(&lab).0, lab.folder.path()).await.unwrap_err();
+    let refusal = lab.client.submit(&large_study(&lab).0, lab.folder.path(), &Default::default()).await.unwrap_err();
     assert!(refusal.to_string().starts_with("a split of \"large\" takes 3 MiB"), "{refusal}");
     assert_eq!(lab.count("splits").await, 0);
 }

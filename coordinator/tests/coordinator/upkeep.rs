@@ -34,13 +34,13 @@ async fn a_backup_of_a_live_study_restores_into_either_database(lab: Lab) {
         assert_eq!(restore(&file, &url.parse().unwrap()).await.unwrap(), copied);
         let restored = Lab::on(url, tempfile::tempdir().unwrap()).await;
         let (worker, mut split) = (restored.worker("w").await, Vec::new());
-        restored.client.fetch_split(&running.split, &mut split).await.unwrap();
+        restored.client.fetch_split(&running.split, 0, &mut split).await.unwrap();
         assert_eq!(split, std::fs::read(lab.folder.path().join(running.split.as_str())).unwrap());
         assert!(complete(&worker, &running).await);
         assert_eq!(drain(&worker).await.len(), 2);
         restored.finished("s").await;
         for name in ["old", "s"] {
-            assert_eq!(restored.client.export(name).await.unwrap(), lab.client.export(name).await.unwrap());
+            assert_eq!(restored.files(name).await, lab.files(name).await);
         }
     }
 }

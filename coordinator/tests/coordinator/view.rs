@@ -1,46 +1,17 @@
 //! The SQL view `study_results`, against the results table that the analysis is given.
 
-use std::sync::{Arc, Mutex};
-
-use coppice_study::{Axis, Column, Frame, Metric, Rows, Value};
+use coppice_study::{Axis, Metric, Rows, Value};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Row};
 
 use crate::fixture;
-use crate::lab::{Lab, analyzer, claim, complete, drain};
+use crate::lab::{Lab, claim, complete, drain};
 
 on_both_databases!(the_view_equals_each_studys_results_table, the_view_has_every_metric_and_no_undefined_score);
 
-/// Each row of a results table as text, sorted.
-fn rows_of(frame: &Frame, names: &[&str]) -> Vec<String> {
-    let cell = |name: &str, row: usize| match frame.column(name).unwrap() {
-        Column::Text(cells) => format!("{:?}", cells[row]),
-        Column::Int(cells) => format!("{:?}", cells[row]),
-        Column::Float(cells) => format!("{:?}", cells[row]),
-        Column::Bool(cells) => format!("{:?}", cells[row]),
-    };
-    let mut rows = Vec::from_iter((0..frame.rows()).map(|row| names.iter().map(|name| cell(name, row)).collect()));
-    rows.sort();
-    rows
-}
-
-/// The view's rows of one study, with the columns of `like`.
-async fn view(lab: &Lab, study: &str, like: &Frame) -> Frame {
-    let select = "SELECT dataset, repeat, node, learning_rate, num_estimators, num_leaves, test_auc, train_auc,
-        CAST(parameters ->> 'min_data_in_leaf' AS BIGINT) AS min_data_in_leaf FROM study_results WHERE study = $1";
-    let mut connection = AnyConnection::connect(&lab.database_url).await.unwrap();
-    let rows = sqlx::query(AssertSqlSafe(select)).bind(study).fetch_all(&mut connection).await.unwrap();
-    let column = |name: &str| match like.column(name).unwrap() {
-        Column::Text(_) => Column::Text(rows.iter().map(|row| row.get(name)).collect()),
-        Column::Int(_) => Column::Int(rows.iter().map(|row| row.get(name)).collect()),
-        _ => Column::Float(rows.iter().map(|row| row.get(name)).collect()),
-    };
-    Frame { columns: COLUMNS.map(|name| (name.to_owned(), column(name))).into() }
-}
-
 const COLUMNS: [&str; 9] = [
     "dataset",
-    "repeat",
     "node",
+    "repeat",
     "learning_rate",
     "min_data_in_leaf",
     "num_estimators",
@@ -49,14 +20,38 @@ const COLUMNS: [&str; 9] = [
     "test_auc",
 ];
 
+/// A row's dataset and node, and its numbers.
+type Cells = (Vec<String>, Vec<Option<f64>>);
+
+fn sorted(rows: impl Iterator<Item = Cells>) -> Vec<Cells> {
+    let mut rows = Vec::from_iter(rows);
+    rows.sort_by(|a, b| a.partial_cmp(b).unwrap());
+    rows
+}
+
+async fn in_table(lab: &Lab, study: &str) -> Vec<Cells> {
+    let (texts, numbers) = COLUMNS.split_at(2);
+    sorted(lab.results(study).await.into_iter().map(|row| {
+        let numbers = numbers.iter().map(|&name| row[name].parse().ok());
+        (texts.iter().map(|&name| row[name].clone()).collect(), numbers.collect())
+    }))
+}
+
+async fn in_view(lab: &Lab, study: &str) -> Vec<Cells> {
+    let (texts, numbers) = COLUMNS.split_at(2);
+    let casts: String = numbers.iter().map(|name| format!(", CAST({name} AS DOUBLE PRECISION) AS {name}")).collect();
+    let select = format!(
+        "SELECT dataset, node{casts} FROM (
+             SELECT *, parameters ->> 'min_data_in_leaf' AS min_data_in_leaf FROM study_results WHERE study = $1) AS shown"
+    );
+    let mut connection = AnyConnection::connect(&lab.database_url).await.unwrap();
+    let rows = sqlx::query(AssertSqlSafe(select)).bind(study).fetch_all(&mut connection).await.unwrap();
+    sorted(rows.iter().map(|row| {
+        (texts.iter().map(|&name| row.get(name)).collect(), numbers.iter().map(|&name| row.get(name)).collect())
+    }))
+}
+
 async fn the_view_equals_each_studys_results_table(mut lab: Lab) {
-    let latest = Arc::new(Mutex::new(Frame::default()));
-    let seen = latest.clone();
-    let note_table = move |export: &coppice_study::Export| {
-        *seen.lock().unwrap() = export.results.clone();
-        analyzer(export)
-    };
-    lab.restart(|config| config.analyzer = Arc::new(note_table)).await;
     let spool = lab.folder.path();
     // They share a split and some results, and 100 trees are both a value and the default.
     let mut studies = [
@@ -75,8 +70,8 @@ async fn the_view_equals_each_studys_results_table(mut lab: Lab) {
         lab.submit(study).await;
         drain(&lab.worker("w").await).await;
         lab.finished(&study.name).await;
-        tables.push(latest.lock().unwrap().clone());
-        assert_eq!(tables.last().unwrap().rows() as u64, study.results_total());
+        tables.push(in_table(&lab, &study.name).await);
+        assert_eq!(tables.last().unwrap().len() as u64, study.results_total());
     }
     for as_in_the_first_release in [false, true] {
         if as_in_the_first_release {
@@ -85,7 +80,7 @@ async fn the_view_equals_each_studys_results_table(mut lab: Lab) {
             lab.restart(|_| ()).await;
         }
         for (study, table) in studies.iter().zip(&tables) {
-            assert_eq!(rows_of(&view(&lab, &study.name, table).await, &COLUMNS), rows_of(table, &COLUMNS));
+            assert_eq!(in_view(&lab, &study.name).await, *table);
         }
     }
 }

@@ -17,10 +17,9 @@ use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Uri};
 
 pub use self::session::{Session, WorkerInfo};
 pub use self::studies::ExportStream;
-use crate::lab::LabStatus;
 use crate::wire::watch_client::WatchClient;
 use crate::wire::work_client::WorkClient;
-use crate::{ClientError, DEFAULT_ADDRESS, MAX_MESSAGE_BYTES, Malformed, Status, Token, wire};
+use crate::{ClientError, DEFAULT_ADDRESS, MAX_MESSAGE_BYTES, Malformed, Status, StudyKey, Token, wire};
 
 /// It is longer than the usual pause between heartbeats, so that a worker whose link is sound sends no pings.
 const PING_AFTER: Duration = Duration::from_secs(6);
@@ -136,34 +135,25 @@ impl Client {
         &self.url
     }
 
-    /// With a name, `studies` holds exactly that study, or the error is [`ClientError::NotFound`].
-    pub async fn status(&self, study: Option<&str>) -> Result<Status, ClientError> {
-        self.status_as(study).await
+    /// Of every study and worker.
+    pub async fn status(&self) -> Result<Status, ClientError> {
+        self.ask_status(wire::StatusRequest::default()).await
     }
 
-    /// [`Self::status`], with the studies' owners, times and causes of failure.
-    pub async fn lab_status(&self, study: Option<&str>) -> Result<LabStatus, ClientError> {
-        self.status_as(study).await
+    /// `studies` holds exactly that study, or the error is [`ClientError::NotFound`].
+    pub async fn status_of(&self, study: impl Into<StudyKey>) -> Result<Status, ClientError> {
+        let (study, study_id) = study.into().into_wire();
+        self.ask_status(wire::StatusRequest { study, study_id }).await
     }
 
-    async fn status_as<T: serde::de::DeserializeOwned>(&self, study: Option<&str>) -> Result<T, ClientError> {
+    async fn ask_status(&self, request: wire::StatusRequest) -> Result<Status, ClientError> {
         let mut watch = WatchClient::new(self.calls.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-        let request = wire::StatusRequest { study: study.map(str::to_owned) };
         let reply = self.within(CALL_TIMEOUT, watch.status(request)).await?;
         Ok(serde_json::from_str(&reply.json).map_err(|error| Malformed(error.to_string()))?)
     }
 
-    /// Writes a split's stored form and flushes it. `Split::read` verifies it.
+    /// Writes a split's stored form from `offset` on, and flushes it. `Split::read` verifies it.
     pub async fn fetch_split(
-        &self,
-        hash: &coppice_study::SplitHash,
-        out: &mut (impl AsyncWrite + Unpin),
-    ) -> Result<(), ClientError> {
-        self.fetch_split_from(hash, 0, out).await
-    }
-
-    /// [`Self::fetch_split`] without the first `offset` bytes, to go on with a download that was cut off.
-    pub async fn fetch_split_from(
         &self,
         hash: &coppice_study::SplitHash,
         offset: u64,

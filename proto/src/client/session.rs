@@ -9,7 +9,7 @@ use coppice_study::{RunResults, SplitHash};
 use super::studies::LONG_TIMEOUT;
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::work_client::WorkClient;
-use crate::{CHUNK_BYTES, Claimed, ClientError, Ending, Lease, MAX_MESSAGE_BYTES, PROTOCOL, wire};
+use crate::{CHUNK_BYTES, Claimed, ClientError, Ending, Held, Lease, MAX_MESSAGE_BYTES, Offer, PROTOCOL, wire};
 
 #[derive(Clone, Debug)]
 pub struct WorkerInfo {
@@ -38,7 +38,6 @@ pub struct Session {
 struct Shared {
     registration: wire::RegisterRequest,
     heartbeat_ms: AtomicU64,
-    lease_ms: AtomicU64,
     checkpoint_ms: AtomicU64,
     knows_none_left: AtomicBool,
 }
@@ -74,31 +73,29 @@ impl Session {
         Duration::from_millis(self.shared.heartbeat_ms.load(Ordering::Relaxed))
     }
 
-    pub fn lease_duration(&self) -> Duration {
-        Duration::from_millis(self.shared.lease_ms.load(Ordering::Relaxed))
+    /// How often to save a checkpoint of a long job.
+    pub fn checkpoint_interval(&self) -> Duration {
+        Duration::from_millis(self.shared.checkpoint_ms.load(Ordering::Relaxed))
     }
 
-    /// How often to save a checkpoint of a long job. `None` if the coordinator takes neither those nor partial reports.
-    pub fn checkpoint_interval(&self) -> Option<Duration> {
-        Some(Duration::from_millis(self.shared.checkpoint_ms.load(Ordering::Relaxed))).filter(|time| !time.is_zero())
-    }
-
-    /// Leases one job that needs at most `free_memory` bytes, preferring the `held` splits (most recently used first).
+    /// Leases one job that fits the offer.
     ///
     /// It waits up to `wait` for one, but gives [`Claimed::NoWorkLeft`] at once when that is news. Do not drop a claim
     /// in flight except before [`Self::leave`]: a job that it has just leased would stay idle until the lease ran out.
-    pub async fn claim(&self, free_memory: u64, held: &[SplitHash], wait: Duration) -> Result<Claimed, ClientError> {
-        let held_splits = held.iter().map(SplitHash::to_string).collect();
+    pub async fn claim(&self, offer: &Offer, wait: Duration) -> Result<Claimed, ClientError> {
+        let (free_memory, vacated) = (offer.free_memory, offer.vacated.iter().map(|&lease| lease.into()).collect());
+        let held_splits = offer.splits.iter().map(SplitHash::to_string).collect();
         let wait_ms = u64::try_from(wait.as_millis()).unwrap_or(u64::MAX);
         let knows_none_left = self.shared.knows_none_left.load(Ordering::Relaxed);
-        let request = wire::ClaimRequest { worker: self.worker(), free_memory, held_splits, wait_ms, knows_none_left };
+        let request =
+            wire::ClaimRequest { worker: self.worker(), free_memory, held_splits, wait_ms, knows_none_left, vacated };
         let reply = self.registered(|| async { self.work().claim(request.clone()).await }).await?;
         self.shared.knows_none_left.store(!reply.work_left, Ordering::Relaxed);
         Ok(reply.try_into()?)
     }
 
     /// Renews `leases`, and returns those of them to abandon. `benched` says why the worker takes no jobs.
-    pub async fn heartbeat(&self, leases: &[Lease], benched: Option<&str>) -> Result<Vec<Lease>, ClientError> {
+    pub async fn heartbeat(&self, leases: &[Held], benched: Option<&str>) -> Result<Vec<Lease>, ClientError> {
         let leases = leases.iter().map(|&lease| lease.into()).collect();
         let request = wire::HeartbeatRequest { worker: self.worker(), leases, benched: benched.map(str::to_owned) };
         let reply = self.registered(|| async { self.work().heartbeat(request.clone()).await }).await?;
@@ -106,16 +103,13 @@ impl Session {
         Ok(reply.abandon.into_iter().map(Lease::from).collect())
     }
 
-    /// Records finished runs; the job ends with its last one. Sending them again is safe.
+    /// Records the tree counts that runs have passed; the job ends with its last one. Sending them again is safe.
     ///
     /// `Ok(true)` means that they are durable, and `Ok(false)` that the lease is gone and the job should be abandoned.
-    pub async fn report(&self, lease: Lease, runs: &[RunResults]) -> Result<bool, ClientError> {
-        self.send_report(wire::ReportRequest { partial: false, ..self.report_request(lease, runs) }).await
-    }
-
-    /// [`Self::report`] for runs that have only some of their tree counts.
-    pub async fn report_partly(&self, lease: Lease, runs: &[RunResults]) -> Result<bool, ClientError> {
-        self.send_report(self.report_request(lease, runs)).await
+    pub async fn report(&self, lease: impl Into<Held>, runs: &[RunResults]) -> Result<bool, ClientError> {
+        let runs = runs.iter().map(Into::into).collect();
+        let request = wire::ReportRequest { worker: self.worker(), lease: Some(lease.into().into()), runs };
+        Ok(self.client.within(CALL_TIMEOUT, self.work().report(request)).await?.accepted)
     }
 
     /// Replaces the job's checkpoint. `number` counts those of this lease, from 1. Returns false if the lease is gone or
@@ -147,8 +141,8 @@ impl Session {
     }
 
     /// Ends a lease whose job has runs left. It does nothing if the lease is gone.
-    pub async fn release(&self, lease: Lease, ending: Ending, reason: &str) -> Result<(), ClientError> {
-        let (lease, ending, reason) = (Some(lease.into()), ending.into(), reason.to_owned());
+    pub async fn release(&self, lease: impl Into<Held>, ending: Ending, reason: &str) -> Result<(), ClientError> {
+        let (lease, ending, reason) = (Some(lease.into().into()), ending.into(), reason.to_owned());
         let request = wire::ReleaseRequest { worker: self.worker(), lease, ending, reason };
         self.client.within(CALL_TIMEOUT, self.work().release(request)).await.map(drop)
     }
@@ -156,15 +150,6 @@ impl Session {
     /// Hands back every lease at no cost to the jobs. The session claims nothing afterwards.
     pub async fn leave(&self) -> Result<(), ClientError> {
         self.client.within(CALL_TIMEOUT, self.work().leave(self.worker().unwrap_or_default())).await.map(drop)
-    }
-
-    fn report_request(&self, lease: Lease, runs: &[RunResults]) -> wire::ReportRequest {
-        let runs = runs.iter().map(Into::into).collect();
-        wire::ReportRequest { worker: self.worker(), lease: Some(lease.into()), runs, partial: true }
-    }
-
-    async fn send_report(&self, request: wire::ReportRequest) -> Result<bool, ClientError> {
-        Ok(self.client.within(CALL_TIMEOUT, self.work().report(request)).await?.accepted)
     }
 
     fn work(&self) -> WorkClient<Transport> {
@@ -183,7 +168,6 @@ impl Session {
 
     fn keep_pace(&self, pace: wire::Pace) {
         self.shared.heartbeat_ms.store(pace.heartbeat_ms.max(10), Ordering::Relaxed);
-        self.shared.lease_ms.store(pace.lease_ms, Ordering::Relaxed);
         self.shared.checkpoint_ms.store(pace.checkpoint_ms, Ordering::Relaxed);
     }
 

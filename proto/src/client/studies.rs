@@ -9,7 +9,7 @@ use coppice_study::Study;
 use super::{CALL_TIMEOUT, Client, Transport};
 use crate::wire::studies_client::StudiesClient;
 use crate::{
-    Action, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, Receipt, SubmitOptions, Submitted,
+    Action, ClientError, ControlReply, FilePiece, MAX_MESSAGE_BYTES, Malformed, StudyKey, SubmitOptions, Submitted,
     Token, Wanted, wire,
 };
 
@@ -34,17 +34,7 @@ impl Client {
     /// Uploads the splits that the coordinator lacks, each from the file `spool/HASH`, and then submits the study.
     ///
     /// A study or a split that is past a limit is refused before anything is uploaded.
-    pub async fn submit(&self, study: &Study, spool: &Path) -> Result<Submitted, ClientError> {
-        Ok(self.submit_with(study, spool, &SubmitOptions::of_this_user()).await?.submitted)
-    }
-
-    /// [`Self::submit`] with an owner and a priority. The receipt says what became of a study that had the name.
-    pub async fn submit_with(
-        &self,
-        study: &Study,
-        spool: &Path,
-        options: &SubmitOptions,
-    ) -> Result<Receipt, ClientError> {
+    pub async fn submit(&self, study: &Study, spool: &Path, options: &SubmitOptions) -> Result<Submitted, ClientError> {
         let study_json = encode(study)?;
         self.upload_missing(study, spool).await?;
         match self.send_study(study_json.clone(), options, false).await {
@@ -59,7 +49,7 @@ impl Client {
 
     /// What [`Self::submit`] would answer. It uploads and changes nothing.
     pub async fn dry_run(&self, study: &Study) -> Result<Submitted, ClientError> {
-        Ok(self.send_study(encode(study)?, &SubmitOptions::of_this_user(), true).await?.submitted)
+        self.send_study(encode(study)?, &SubmitOptions::of_this_user(), true).await
     }
 
     pub async fn control(&self, study: &str, action: Action) -> Result<ControlReply, ClientError> {
@@ -67,23 +57,16 @@ impl Client {
         self.within(LONG_TIMEOUT, self.studies().control(request)).await
     }
 
-    /// The files of the output folder, by relative path, all in memory. [`Self::export_with`] is for any size.
-    pub async fn export(&self, study: &str) -> Result<Vec<(String, Vec<u8>)>, ClientError> {
-        let mut export = self.export_with(study, Wanted::Everything).await?;
-        let mut files: Vec<(String, Vec<u8>)> = Vec::new();
-        while let Some(piece) = export.next_piece().await? {
-            match files.last_mut() {
-                Some((path, data)) if *path == piece.path => data.extend(piece.data),
-                _ => files.push((piece.path, piece.data)),
-            }
-        }
-        Ok(files)
-    }
-
     /// Starts to fetch the files of the output folder.
-    pub async fn export_with(&self, study: &str, wanted: Wanted) -> Result<ExportStream, ClientError> {
+    pub async fn export(&self, study: impl Into<StudyKey>, wanted: Wanted) -> Result<ExportStream, ClientError> {
         let path = if let Wanted::File(path) = &wanted { Some(path.clone()) } else { None };
-        let request = wire::ExportRequest { study: study.to_owned(), results_only: wanted == Wanted::Tables, path };
+        let (name, study_id) = study.into().into_wire();
+        let request = wire::ExportRequest {
+            study: name.unwrap_or_default(),
+            study_id,
+            results_only: wanted == Wanted::Tables,
+            path,
+        };
         let chunks = self.within(LONG_TIMEOUT, self.studies().export(request)).await?;
         Ok(ExportStream { client: self.clone(), chunks })
     }
@@ -103,7 +86,7 @@ impl Client {
         study_json: String,
         options: &SubmitOptions,
         dry_run: bool,
-    ) -> Result<Receipt, ClientError> {
+    ) -> Result<Submitted, ClientError> {
         let request =
             wire::SubmitRequest { study_json, dry_run, owner: options.owner.clone(), priority: options.priority };
         Ok(self.within(LONG_TIMEOUT, self.studies().submit(request)).await?.into())

@@ -5,6 +5,7 @@ use std::io::{self, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use coppice_study::{SplitHash, Study};
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::sync::mpsc;
@@ -14,7 +15,7 @@ use super::{CALL_TIMEOUT, Client};
 use crate::{CHUNK_BYTES, ClientError, wire};
 
 /// An upload is given up when it has failed this often in a row without getting further.
-const MOST_FAILURES: u32 = 5;
+const MOST_FAILURES: usize = 5;
 /// The pause after its first failure. It doubles with each one.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
@@ -33,11 +34,6 @@ fn unreadable(path: &Path) -> impl Fn(io::Error) -> io::Error {
 }
 
 impl Client {
-    /// Whether the study could be submitted with an empty spool.
-    pub async fn has_splits_of(&self, study: &Study) -> Result<bool, ClientError> {
-        Ok(self.missing(splits_of(study)).await?.hashes.is_empty())
-    }
-
     pub(super) async fn upload_missing(&self, study: &Study, spool: &Path) -> Result<(), ClientError> {
         let missing = self.missing(splits_of(study)).await?;
         let mut lacking: BTreeSet<_> = missing.hashes.iter().map(String::as_str).collect();
@@ -46,8 +42,7 @@ impl Client {
             for split in dataset.splits.iter().filter(|split| lacking.remove(split.hash.as_str())) {
                 let path = spool.join(split.hash.as_str());
                 let size = tokio::fs::metadata(&path).await.map_err(unreadable(&path))?.len();
-                // A coordinator of release 0.1.0 does not say what its limit is.
-                if (1..size).contains(&missing.max_split_bytes) {
+                if size > missing.max_split_bytes {
                     return Err(ClientError::Refused(format!(
                         "a split of {:?} takes {} MiB, which is over the coordinator's limit of {} MiB; \
                          sample the dataset, or raise `coppice serve --max-split-mib`",
@@ -77,21 +72,23 @@ impl Client {
     }
 
     async fn upload(&self, file: &SplitFile<'_>, mut offset: u64) -> Result<(), ClientError> {
-        let (mut failures, mut furthest) = (0, offset);
+        let backoff = ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(MOST_FAILURES);
+        let (mut pauses, mut furthest) = (backoff.build(), offset);
         loop {
             match self.upload_from(file, offset).await {
                 // What had arrived is gone, or was the start of other bytes.
                 Err(ClientError::Refused(_)) if offset > 0 => offset = 0,
-                Err(error) if error.is_retryable() && failures < MOST_FAILURES => {
-                    tokio::time::sleep(FIRST_PAUSE * 2u32.pow(failures)).await;
+                Err(error) if error.is_retryable() => {
+                    tokio::time::sleep(pauses.next().ok_or(error)?).await;
                     if let Ok(missing) = self.missing([file.hash]).await {
                         if missing.hashes.is_empty() {
                             return Ok(());
                         }
                         offset = missing.received.get(file.hash.as_str()).copied().unwrap_or(0);
                     }
-                    failures = if offset > furthest { 0 } else { failures + 1 };
-                    furthest = furthest.max(offset);
+                    if offset > furthest {
+                        (pauses, furthest) = (backoff.build(), offset);
+                    }
                 }
                 outcome => return outcome,
             }

@@ -1,4 +1,4 @@
-//! A small lab on loopback: a coordinator on Postgres, a proxy in front of it, and workers.
+//! A small lab on loopback: a coordinator on Postgres, a proxy in front of each, and workers.
 
 mod process;
 mod proxy;
@@ -22,7 +22,7 @@ use tokio::runtime::Runtime;
 
 pub use self::process::{Process, Trainer};
 pub use self::proxy::Proxy;
-pub use self::study::Study;
+pub use self::study::{Study, command};
 
 pub const TOKEN: &str = "the-token-of-the-fault-tests";
 const DEADLINE: Duration = Duration::from_secs(180);
@@ -39,6 +39,11 @@ pub fn wait_for<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// The address and port in the URL of a test's database.
+fn server_of(database: &str) -> &str {
+    database.split(['@', '/']).nth(3).unwrap()
+}
+
 /// A lease that has ended, as the database records it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
@@ -51,6 +56,7 @@ pub struct Attempt {
 pub struct Lab {
     pub study: Arc<Study>,
     pub proxy: Proxy,
+    pub database_proxy: Proxy,
     coordinator: Option<(Process, SocketAddr)>,
     database: String,
     flags: Vec<String>,
@@ -64,7 +70,19 @@ impl Lab {
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let (proxy, folder) = (Proxy::start(&runtime), tempfile::tempdir().unwrap());
         let flags = flags.iter().map(ToString::to_string).collect();
-        let mut lab = Self { study, proxy, coordinator: None, database, flags, started: 0.into(), runtime, folder };
+        let database_proxy = Proxy::start(&runtime);
+        database_proxy.point_at(Some(server_of(&database).parse().unwrap()));
+        let mut lab = Self {
+            study,
+            proxy,
+            database_proxy,
+            coordinator: None,
+            database,
+            flags,
+            started: 0.into(),
+            runtime,
+            folder,
+        };
         lab.start_coordinator();
         lab
     }
@@ -77,7 +95,8 @@ impl Lab {
     pub fn start_coordinator(&mut self) {
         let mut command = self.command(&self.study.binary);
         command.current_dir(TempDir::new_in(&self.folder).unwrap().keep());
-        command.args(["serve", "--listen=127.0.0.1:0", "--database-url", &self.database]).args(&self.flags);
+        let database = self.database.replace(server_of(&self.database), &self.database_proxy.address.to_string());
+        command.args(["serve", "--listen=127.0.0.1:0", "--database-url", &database]).args(&self.flags);
         let process = self.start(&mut command, "coordinator");
         let address = process.logged("listening on http://").parse().unwrap();
         self.proxy.point_at(Some(address));
@@ -95,7 +114,7 @@ impl Lab {
 
     /// A copy of the binary, set to reach this lab's coordinator through the proxy.
     pub fn command(&self, binary: &Path) -> Command {
-        let mut command = study::command(binary, self.folder.path());
+        let mut command = command(binary, self.folder.path());
         command.env("COPPICE_COORDINATOR", self.proxy.address.to_string()).env("COPPICE_TOKEN", TOKEN);
         command
     }
@@ -219,7 +238,11 @@ impl Lab {
     pub fn export(&self) -> PathBuf {
         self.wait_for_study(|study| study.state == StudyState::Finished);
         let out = TempDir::new_in(&self.folder).unwrap().keep();
-        let output = self.try_coppice(&["export", Study::NAME, "--out", out.to_str().unwrap()]);
+        // A cut from before the study's end can still fail it.
+        let output = wait_for("an export that reaches the database", || {
+            let output = self.try_coppice(&["export", Study::NAME, "--out", out.to_str().unwrap()]);
+            (!String::from_utf8_lossy(&output.stderr).contains("is not available")).then_some(output)
+        });
         assert!(out.join("report.html").is_file(), "{}", String::from_utf8_lossy(&output.stderr));
         out
     }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{Reader, frame, masthead};
-use crate::previews::Listing;
+use crate::outputs::Listing;
 
 fn card_address(study: i64) -> String {
     format!("/#study-{study}")

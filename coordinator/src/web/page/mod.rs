@@ -5,35 +5,18 @@ mod files;
 mod study;
 mod workers;
 
-use coppice_proto::lab::{Condition, LabStatus};
-use coppice_proto::status::StudyState;
-use maud::{DOCTYPE, Markup, html};
+use coppice_proto::status::{Condition, Status, StudyState};
+use maud::{Markup, html};
 
 pub use self::files::{files, way_back};
 use crate::access::{Caller, Person};
+use crate::html::frame;
 
 /// Who is looking at a page.
 pub struct Reader<'a> {
     pub caller: &'a Caller,
     /// False on a coordinator that asks for no token.
     pub is_signed_in: bool,
-}
-
-fn frame(title: &str, body: Markup) -> Markup {
-    html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) }
-                link rel="icon" href="data:,";
-                link rel="stylesheet" href="/assets/page.css";
-                script src="/assets/session.js" defer {}
-            }
-            body { (body) }
-        }
-    }
 }
 
 fn masthead(reader: &Reader) -> Markup {
@@ -60,41 +43,25 @@ fn masthead(reader: &Reader) -> Markup {
     }
 }
 
-/// `next` is the address to go on to.
-pub fn login(next: &str, refused: bool) -> Markup {
+pub fn waiting(cause: &str) -> Markup {
     let body = html! {
-        main.login {
-            h1 { "Coppice" }
-            form #sign-in .card method="post" action="/login" {
-                input type="hidden" name="next" value=(next);
-                label for="token" { "This coordinator needs a token." }
-                input #token type="password" name="token" autocomplete="current-password" required autofocus;
-                p #refusal .notice.bad role="alert" hidden[!refused] { "That is not a token of this coordinator." }
-                button { "Sign in" }
-            }
-            h2 { "Where is my token?" }
-            ul {
-                li { "A member gets theirs from the admin, who makes it with " code { "coppice token add" } "." }
-                li {
-                    "The admin's is in the file " code { "coppice.token" } ", in the folder where " code { "coppice serve" }
-                    " runs, unless that was given " code { "COPPICE_TOKEN" } " or " code { "--token-file" } "."
-                }
-                li {
-                    code { "coppice run" } " keeps its own in " code { ".scratch/token" } ", inside its output folder."
-                }
-                li { "A worker's token lets you watch, but not steer." }
-            }
+        header { h1 { "Coppice" } }
+        main.card #waiting {
+            h2 { "Waiting for the database" }
+            p { "Nothing that is recorded is lost. This page comes back by itself." }
+            p.notice.bad { (cause) }
         }
+        script src="/assets/waiting.js" defer {}
     };
-    frame("Sign in · Coppice", body)
+    frame("Waiting · Coppice", body)
 }
 
-pub fn live(status: &LabStatus, reader: &Reader) -> Markup {
+pub fn live(status: &Status, reader: &Reader) -> Markup {
     let moving =
         status.studies.iter().find(|study| matches!(study.condition(), Condition::Running | Condition::Waiting));
     let title = moving.map_or("Coppice".to_owned(), |study| format!("{}% {} · Coppice", study.percent(), study.name));
     let mut studies: Vec<_> = status.studies.iter().rev().collect();
-    // Pausing or cancelling a study must not move its buttons from under the pointer.
+    // This is the order in which a page opens. Its script then keeps each card where it is.
     studies.sort_by_key(|study| study.state == StudyState::Finished);
     let address = &reader.caller.address;
     let body = html! {
@@ -102,14 +69,22 @@ pub fn live(status: &LabStatus, reader: &Reader) -> Markup {
         #banners {
             p #offline .notice.bad role="alert" hidden {}
             p #refused .notice.bad role="alert" hidden {}
+            p #answer .notice.good role="status" hidden {}
             p #held .notice role="status" hidden {}
+        }
+        dialog #confirm .card aria-labelledby="question" {
+            form method="dialog" {
+                p #question {}
+                p.quiet { "Its running jobs stop. Its results are kept, and Resume goes on with it." }
+                .buttons { button value="keep" autofocus { "Keep it going" } button value="cancel" { "Cancel the study" } }
+            }
         }
         main {
             (workers::summary(status))
-            @if let Some(cause) = &status.database_error {
-                p #database .notice.bad role="alert" { strong { "The database cannot be written: " } (cause) }
+            @if let Some(trouble) = &status.database_error {
+                p #database .notice.bad role="alert" { "The coordinator is waiting, because " (trouble) }
             }
-            @for one in studies { (study::card(one, reader)) }
+            #studies { @for one in studies { (study::card(one, reader)) } }
             @if status.studies.is_empty() {
                 p.card { "No study yet. Send one with " code { (address.command("submit study.toml")) } }
             }
@@ -123,6 +98,7 @@ pub fn live(status: &LabStatus, reader: &Reader) -> Markup {
                 }
             }
         }
+        script src="/assets/steady.js" defer {}
         script src="/assets/page.js" defer {}
     };
     frame(&title, body)

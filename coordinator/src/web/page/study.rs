@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use coppice_proto::lab::{Condition, FailureGroup, LabStudy};
-use coppice_proto::status::{StudyState, Throughput, human_bytes, human_count, human_seconds};
+use coppice_proto::status::{
+    Condition, FailureGroup, StudyState, StudyStatus, Throughput, human_bytes, human_count, human_seconds,
+};
 use coppice_study::text::counted;
 use maud::{Markup, html};
 
@@ -23,29 +24,28 @@ fn tone(condition: Condition) -> &'static str {
     }
 }
 
-pub fn card(study: &LabStudy, reader: &Reader) -> Markup {
+pub fn card(study: &StudyStatus, reader: &Reader) -> Markup {
     let (condition, finished) = (study.condition(), study.state == StudyState::Finished);
     let fact = |name: &str, value: String| html! { div { dt { (name) } dd { (value) } } };
     let may_steer = reader.caller.pass.person.as_ref().is_some_and(|person| person.may_steer(study.owner.as_deref()));
     html! {
-        section.card.study id={ "study-" (study.id) } data-name=(study.name) {
+        section.card.study id={ "study-" (study.id) } data-name=(study.name) data-owner=[&study.owner] {
             .heading {
                 h2 { (study.name) }
-                span.badge.condition.(tone(condition)) { (condition.name()) }
                 @if study.priority != 0 { span.badge { "priority " (study.priority) } }
                 @if may_steer { (buttons(study)) }
             }
-            (byline(study))
+            (byline(study, condition))
             @if !finished { progress.large value=(study.work_done) aria-label="Work done" {} }
             dl.facts {
                 (fact("Results", format!("{} of {}", human_count(study.results_done), human_count(study.results_total))))
                 @if !finished { (fact("Work done", format!("{}%", study.percent()))) }
-                @if matches!(condition, Condition::Running | Condition::Waiting) {
-                    (fact("Time left", study.eta_seconds.map_or("unknown".to_owned(), human_seconds)))
+                @if !finished {
+                    (fact("Time left", study.eta_seconds.map_or("–".to_owned(), human_seconds)))
                     (fact("Results a second", format!("{:.1}", study.results_per_second)))
                 }
-                (fact("Jobs", study.jobs.to_string()))
                 (fact("CPU-hours", format!("{:.2}", study.cpu_hours)))
+                div.jobs { dt { "Jobs" } dd { (study.jobs.to_string()) } }
             }
             (links(study))
             @if let Some(reason) = &study.stalled { p.notice.stalled { strong { "Not moving: " } (with_code(reason)) } }
@@ -67,11 +67,12 @@ pub fn card(study: &LabStudy, reader: &Reader) -> Markup {
     }
 }
 
-fn byline(study: &LabStudy) -> Markup {
+fn byline(study: &StudyStatus, condition: Condition) -> Markup {
     // The script rewrites each time in the reader's own zone.
     let time = |time: &String| html! { time datetime=(time) { (time) } };
     html! {
         p.byline.quiet {
+            span.badge.condition.(tone(condition)) { (condition.name()) } " "
             @if study.owner.is_some() || study.submitted_at.is_some() { "Submitted" }
             @if let Some(owner) = &study.owner { " by " strong { (owner) } }
             @if let Some(submitted) = &study.submitted_at { " on " (time(submitted)) }
@@ -80,24 +81,27 @@ fn byline(study: &LabStudy) -> Markup {
     }
 }
 
-fn buttons(study: &LabStudy) -> Markup {
-    let button = |action: &str, label: &str| {
-        html! { button type="button" data-action={ "/studies/" (study.id) "/" (action) } { (label) } }
+/// Each action keeps its own place, so that a second click never lands on its opposite. One that does not apply is not
+/// `disabled`, which would take the focus from it.
+fn buttons(study: &StudyStatus) -> Markup {
+    let button = |action: &str, label: &str, applies: bool| {
+        let address = format!("/studies/{}/{action}", study.id);
+        html! { button type="button" data-action=(address) aria-disabled=[(!applies).then_some("true")] { (label) } }
     };
+    let (state, can_retry) = (study.state, study.jobs.failed > 0 || study.analysis_error.is_some());
     html! {
-        .buttons {
-            @if study.jobs.failed > 0 || study.analysis_error.is_some() { (button("retry", "Retry")) }
-            @match study.state {
-                StudyState::Running => { (button("pause", "Pause")) (button("cancel", "Cancel")) }
-                StudyState::Paused => { (button("resume", "Resume")) (button("cancel", "Cancel")) }
-                StudyState::Cancelled => (button("resume", "Resume")),
-                StudyState::Finished => {}
+        @if state != StudyState::Finished || can_retry {
+            .buttons {
+                (button("pause", "Pause", state == StudyState::Running))
+                (button("resume", "Resume", matches!(state, StudyState::Paused | StudyState::Cancelled)))
+                (button("retry", "Retry", can_retry))
+                (button("cancel", "Cancel", matches!(state, StudyState::Running | StudyState::Paused)))
             }
         }
     }
 }
 
-fn links(study: &LabStudy) -> Markup {
+fn links(study: &StudyStatus) -> Markup {
     let folder = format!("/studies/{}/", study.id);
     html! {
         @if study.results_done > 0 {
@@ -132,7 +136,7 @@ fn failure_group(group: &FailureGroup) -> Markup {
     }
 }
 
-fn datasets(study: &LabStudy) -> Markup {
+fn datasets(study: &StudyStatus) -> Markup {
     let complete = study.datasets.iter().filter(|dataset| dataset.results_done == dataset.results_total).count();
     let unfolded = study.state != StudyState::Finished && study.datasets.len() <= MOST_DATASETS_UNFOLDED;
     html! {

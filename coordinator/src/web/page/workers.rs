@@ -1,12 +1,11 @@
 //! The workers: their counts at the top of the page, and their table at its foot.
 
-use coppice_proto::lab::LabStatus;
-use coppice_proto::status::{WorkerState, WorkerStatus, human_seconds};
+use coppice_proto::status::{Status, WorkerState, WorkerStatus, human_seconds};
 use maud::{Markup, html};
 
 use crate::command_line::Address;
 
-pub fn summary(status: &LabStatus) -> Markup {
+pub fn summary(status: &Status) -> Markup {
     let count = |state| status.workers.iter().filter(|worker| worker.state == state).count();
     let (busy, slots) = status.slots();
     html! {

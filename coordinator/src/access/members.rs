@@ -1,11 +1,12 @@
 //! What the coordinator does about members: adding and revoking them, and keeping them to their own studies.
 
-use coppice_proto::{Action, ControlReply, Member, Token};
+use coppice_proto::status::timestamp;
+use coppice_proto::{Member, Token};
 
-use crate::access::{Caller, Person, hash, random_token};
-use crate::app::App;
+use super::keys::{Person, hash, random_token};
+use super::{Access, Caller};
 use crate::error::{Error, Result, clipped};
-use crate::status::timestamp;
+use crate::store::StudyRow;
 use crate::succession::Submitter;
 
 const LONGEST_NAME: usize = 64;
@@ -35,27 +36,27 @@ impl Caller {
     }
 }
 
-impl App {
+impl Access {
     pub async fn add_member(&self, name: &str) -> Result<Token> {
         check_name(name)?;
-        if self.gate.is_open() {
+        if self.is_open() {
             let cure = "start `coppice serve` with COPPICE_TOKEN or --token-file first";
             return Err(Error::Unfit(format!("this coordinator asks for no token, so everyone is its admin; {cure}")));
         }
         let token = random_token().map_err(|error| Error::Unfit(error.to_string()))?;
         self.store.add_member(name, &hash(token.reveal())).await?;
-        self.gate.forget_members().await;
+        self.forget_members().await;
         Ok(token)
     }
 
     pub async fn revoke_member(&self, name: &str) -> Result<()> {
         check_name(name)?;
         self.store.revoke_member(name).await?;
-        self.gate.forget_members().await;
+        self.forget_members().await;
         Ok(())
     }
 
-    pub async fn members(&self) -> Result<Vec<Member>> {
+    pub async fn list_members(&self) -> Result<Vec<Member>> {
         let members = self.store.members().await?.into_iter().map(|row| Member {
             added_at: timestamp(row.added_at).unwrap_or_default(),
             name: row.name,
@@ -64,19 +65,18 @@ impl App {
         Ok(members.collect())
     }
 
-    /// [`Self::control`], if the caller is the study's owner or the admin.
-    pub async fn control_as(&self, caller: &Caller, name: &str, action: Action) -> Result<ControlReply> {
+    /// Fails unless the caller is the study's owner or the admin. Returns what to call them.
+    pub async fn check_may_steer(&self, caller: &Caller, study: &StudyRow) -> Result<String> {
         let Some(person) = caller.pass.person.as_ref().filter(|_| caller.pass.steers) else {
             return Err(Error::Forbidden(
                 "this sign-in can only watch; sign in with a member's or the admin token".into(),
             ));
         };
-        let study = self.store.study(name).await?;
         let owner = self.store.submissions().await?.remove(&study.id).and_then(|submission| submission.owner);
         if !person.may_steer(owner.as_deref()) {
             let allowed = owner.map_or("the admin".to_owned(), |owner| format!("{owner}, who owns it, and the admin"));
-            return Err(Error::Forbidden(format!("only {allowed} can steer the study {name:?}")));
+            return Err(Error::Forbidden(format!("only {allowed} can steer the study {:?}", study.name)));
         }
-        self.control(name, action).await
+        Ok(if let Person::Member(name) = person { name.clone() } else { "the admin".to_owned() })
     }
 }

@@ -3,11 +3,10 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use coppice_proto::{Assignment, Claimed};
-use coppice_study::SplitHash;
+use coppice_proto::{Assignment, Claimed, Offer};
 use tokio::sync::Semaphore;
 
-use crate::app::App;
+use super::Scheduler;
 use crate::error::Result;
 use crate::store::{Holder, Outlook, Profile, Standing};
 use crate::sync::lock;
@@ -20,8 +19,7 @@ const WAITERS_AT_ONCE: usize = 8;
 
 pub struct Wish {
     pub holder: Holder,
-    pub free_memory: u64,
-    pub held: Vec<SplitHash>,
+    pub offer: Offer,
     pub wait: Duration,
     pub knows_none_left: bool,
 }
@@ -45,9 +43,9 @@ impl Lookout {
     }
 }
 
-impl App {
+impl Scheduler {
     /// Brings the outlook up to this moment. Callers at the same time share one statement.
-    pub async fn look_out(&self) -> Result<()> {
+    pub(super) async fn look_out(&self) -> Result<()> {
         let asked = Instant::now();
         let mut looked = self.lookout.looked.lock().await;
         if looked.is_none_or(|began| began <= asked) {
@@ -64,10 +62,11 @@ impl App {
 
     /// It waits in the caller's task, so that it claims nothing more once its client has gone.
     pub async fn claim(self: &Arc<Self>, wish: Wish) -> Result<Claimed> {
+        wish.offer.vacated.iter().for_each(|&lease| lock(&self.shares).vacate(lease));
         let wish = Arc::new(wish);
         let claimed = if wish.wait.is_zero() { self.claim_now(&wish).await? } else { self.await_job(&wish).await? };
         if claimed == Claimed::NoWorkLeft && !wish.knows_none_left {
-            self.sweep.notify_one();
+            self.sweep_wanted.notify_one();
         }
         Ok(claimed)
     }
@@ -121,7 +120,8 @@ impl App {
     }
 
     fn is_offered(&self, wish: &Wish, profile: &Profile) -> bool {
-        profile.has_left == 0 && self.lookout.outlook().hopeless(profile.study.as_deref(), wish.free_memory).is_some()
+        profile.has_left == 0
+            && self.lookout.outlook().hopeless(profile.study.as_deref(), wish.offer.free_memory).is_some()
     }
 
     async fn standing(&self, holder: &Holder) -> Result<Standing> {
@@ -137,22 +137,22 @@ impl App {
 
     /// In a task of its own, since a claim that was dropped halfway would leave its study's share too high.
     async fn try_claim(self: &Arc<Self>, wish: &Arc<Wish>, confined_to: Option<&str>) -> Result<Option<Assignment>> {
-        let Some(hopeless) = self.lookout.outlook().hopeless(confined_to, wish.free_memory) else { return Ok(None) };
-        let (app, wish) = (self.clone(), wish.clone());
-        tokio::spawn(async move { app.try_studies(&wish, hopeless).await }).await?
+        let Some(hopeless) = self.lookout.outlook().hopeless(confined_to, wish.offer.free_memory) else {
+            return Ok(None);
+        };
+        let (scheduler, wish) = (self.clone(), wish.clone());
+        tokio::spawn(async move { scheduler.try_studies(&wish, hopeless).await }).await?
     }
 
     async fn try_studies(&self, wish: &Wish, mut tried: Vec<i64>) -> Result<Option<Assignment>> {
         let hopeless = tried.len();
         loop {
             let Some(study) = lock(&self.shares).reserve(&tried) else { break };
-            match self.store.claim(study, &wish.holder, wish.free_memory, &wish.held, &self.policy).await {
-                Ok(Some(job)) => return Ok(Some(job)),
-                missed => {
-                    lock(&self.shares).release(study);
-                    missed?;
-                    tried.push(study);
-                }
+            let claimed = self.store.claim(study, &wish.holder, &wish.offer, &self.policy).await;
+            lock(&self.shares).settle(study, claimed.as_ref().ok().and_then(|job| Some(job.as_ref()?.lease)));
+            match claimed? {
+                Some(job) => return Ok(Some(job)),
+                None => tried.push(study),
             }
         }
         if tried.len() > hopeless && !wish.wait.is_zero() {

@@ -1,65 +1,106 @@
 //! Building the status document, and saying why a study does not move.
 
-use std::collections::HashMap;
+mod failures;
+mod meter;
+mod time_left;
+mod usage;
 
-use coppice_proto::lab::{LabStatus, LabStudy};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use coppice_proto::StudyKey;
 use coppice_proto::status::{
-    DatasetStatus, RunningJob, StudyState, StudyStatus, WorkerState, WorkerStatus, human_bytes, human_seconds,
+    DatasetStatus, RunningJob, Status, StudyState, StudyStatus, WorkerState, WorkerStatus, human_bytes, human_seconds,
+    timestamp,
 };
 use coppice_study::LIGHTGBM_VERSION;
 
-use crate::app::App;
+use self::meter::{Meter, Sample};
+use self::time_left::{Remaining, seconds_left, seconds_left_of_job};
+use self::usage::Usage;
 use crate::command_line::Address;
-use crate::error::Result;
-use crate::store::{DatasetRow, StudyOverview};
+use crate::error::{Error, Result};
+use crate::policy::Policy;
+use crate::store::{DatasetRow, RunningRow, Store, StudyOverview, Submission};
 use crate::sync::lock;
-use crate::time_left::{Remaining, seconds_left};
-use crate::{failures, usage};
 
 /// A worker that left in good order is listed for this long.
 const SHOW_LEFT_SECONDS: f64 = 600.0;
 
-impl App {
+pub struct Monitor {
+    store: Arc<Store>,
+    policy: Policy,
+    started: Instant,
+    /// By study id and revision.
+    meters: Mutex<HashMap<(i64, i64), Meter>>,
+    usage: Usage,
+}
+
+impl Monitor {
+    pub fn new(store: Arc<Store>, policy: Policy) -> Self {
+        Self { store, policy, started: Instant::now(), meters: Mutex::default(), usage: Usage::default() }
+    }
+
+    /// Notes how far the unfinished studies are, for their rates.
+    pub fn sample(&self, studies: &[StudyOverview]) {
+        let seconds = self.started.elapsed().as_secs_f64();
+        let mut meters = lock(&self.meters);
+        let mut previous = std::mem::take(&mut *meters);
+        let lab_is_busy = studies.iter().any(|overview| overview.jobs().running > 0);
+        for overview in studies {
+            let sample = Sample { seconds, results: overview.sum(|dataset| dataset.results_done) as f64 };
+            let key = (overview.study.id, overview.study.revision);
+            let is_busy = overview.jobs().running > 0 || lab_is_busy && overview.study.state == StudyState::Running;
+            let mut meter = previous.remove(&key).unwrap_or_else(|| Meter::new(sample));
+            meter.add(sample, is_busy);
+            meters.insert(key, meter);
+        }
+    }
+
     /// The commands that it suggests name the coordinator by `address`.
-    pub async fn status(&self, only: Option<&str>, address: &Address) -> Result<LabStatus> {
+    pub async fn status(&self, only: Option<&StudyKey>, address: &Address) -> Result<Status> {
         let overviews = self.store.overview(true).await?;
-        let mut status = LabStatus::default();
-        status.workers = self.workers(&overviews).await?;
-        status.database_error = self.database_trouble();
+        let running = self.store.running_jobs().await?;
+        let workers = self.workers(&overviews, &running).await?;
+        let mut status = Status { studies: Vec::new(), workers, database_error: self.store.health().trouble() };
         let mut submissions = self.store.submissions().await?;
         let usage = self.usage.of(&self.store, &overviews).await?;
         for (overview, used) in overviews.iter().zip(&usage) {
             let submission = submissions.remove(&overview.study.id).unwrap_or_default();
-            let mut study = LabStudy::default();
-            study.status = self.study_status(overview, &status.workers, address);
-            study.id = overview.study.id;
-            (study.owner, study.priority) = (submission.owner, submission.priority);
-            study.submitted_at = timestamp(submission.submitted_at);
-            study.finished_at = timestamp(submission.finished_at).filter(|_| study.state == StudyState::Finished);
+            let mut study = self.study_status(overview, submission, &status.workers, address);
             study.cpu_hours = used.slot_seconds / 3600.0;
             study.waiting = is_waiting(&study, &status.workers);
-            if only.is_none_or(|name| study.name == name) {
+            if only.is_none_or(|key| overview.study.is(key)) {
                 study.failures = self.store.failures(overview).await?;
                 study.failure_groups = failures::grouped(self.store.troubles(overview).await?, overview, address);
             }
             status.studies.push(study);
         }
-        let slot_seconds =
-            overviews.iter().zip(usage::paces(&usage)).map(|(overview, pace)| cost_left(overview) * pace);
-        estimate_ends(&mut status.studies, slot_seconds, &status.workers);
-        status.studies.retain(|study| only.is_none_or(|name| study.name == name));
-        if let (Some(name), true) = (only, status.studies.is_empty()) {
-            self.store.study(name).await?;
-            return Err(crate::error::Error::Changed);
+        let paces = usage::paces(&usage);
+        let studies = status.studies.iter().zip(&overviews).zip(paces);
+        let remaining = studies
+            .map(|((study, overview), pace)| remaining(study, cost_left(overview), pace, &running, &status.workers));
+        let ends = seconds_left(&Vec::from_iter(remaining), slots(&status.workers, None));
+        for (study, end) in status.studies.iter_mut().zip(ends) {
+            if study.stalled.is_none() && study.jobs.queued + study.jobs.running > 0 {
+                study.eta_seconds = end;
+            }
+        }
+        if let Some(key) = only {
+            let Some(index) = overviews.iter().position(|overview| overview.study.is(key)) else {
+                return self.store.study(key).await.and(Err(Error::Changed));
+            };
+            status.studies = vec![status.studies.swap_remove(index)];
         }
         Ok(status)
     }
 
-    async fn workers(&self, studies: &[StudyOverview]) -> Result<Vec<WorkerStatus>> {
+    async fn workers(&self, studies: &[StudyOverview], jobs: &[RunningRow]) -> Result<Vec<WorkerStatus>> {
         let mut running: HashMap<String, Vec<RunningJob>> = HashMap::new();
-        for job in self.store.running_jobs().await? {
+        for job in jobs {
             let Some(overview) = studies.iter().find(|overview| overview.study.id == job.study_id) else { continue };
-            running.entry(job.worker).or_default().push(RunningJob {
+            running.entry(job.worker.clone()).or_default().push(RunningJob {
                 job: job.id,
                 attempt: job.attempt,
                 study: overview.study.name.clone(),
@@ -92,7 +133,13 @@ impl App {
             .collect())
     }
 
-    fn study_status(&self, overview: &StudyOverview, workers: &[WorkerStatus], address: &Address) -> StudyStatus {
+    fn study_status(
+        &self,
+        overview: &StudyOverview,
+        submission: Submission,
+        workers: &[WorkerStatus],
+        address: &Address,
+    ) -> StudyStatus {
         let (study, jobs) = (&overview.study, overview.jobs());
         let serves = |worker: &&WorkerStatus| worker.study.as_ref().is_none_or(|name| *name == study.name);
         let workers: Vec<_> = workers.iter().filter(serves).collect();
@@ -108,7 +155,15 @@ impl App {
         let cost_total = overview.sum(|dataset| dataset.cost_total);
         let ended = jobs.queued + jobs.running == 0;
         let mut status = StudyStatus {
+            id: study.id,
             name: study.name.clone(),
+            owner: submission.owner,
+            priority: submission.priority,
+            submitted_at: timestamp(submission.submitted_at),
+            finished_at: timestamp(submission.finished_at).filter(|_| study.state == StudyState::Finished),
+            stopped_by: submission
+                .steered_by
+                .filter(|_| matches!(study.state, StudyState::Paused | StudyState::Cancelled)),
             state: study.state,
             analysing: ended && study.state == StudyState::Running,
             results_done: overview.sum(|dataset| dataset.results_done),
@@ -121,7 +176,7 @@ impl App {
             eta_seconds: ended.then_some(0.0),
             ..StudyStatus::default()
         };
-        let trouble = self.database_trouble().filter(|_| study.state != StudyState::Finished);
+        let trouble = self.store.health().trouble().filter(|_| study.state != StudyState::Finished);
         status.stalled = trouble.or_else(|| stalled(overview, &status, &workers, most_memory, address));
         if let Some(meter) = lock(&self.meters).get(&(study.id, study.revision)) {
             status.throughput = meter.throughput(self.started.elapsed().as_secs_f64());
@@ -129,12 +184,6 @@ impl App {
         }
         status
     }
-}
-
-/// A time of the database as RFC 3339 writes it; `None` for 0, which stands for a time that is not known.
-pub fn timestamp(milliseconds: i64) -> Option<String> {
-    let time = chrono::DateTime::from_timestamp_millis(milliseconds).filter(|_| milliseconds > 0)?;
-    Some(time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true))
 }
 
 fn cost_left(overview: &StudyOverview) -> f64 {
@@ -149,28 +198,37 @@ fn is_waiting(study: &StudyStatus, workers: &[WorkerStatus]) -> bool {
     study.stalled.is_none() && study.jobs.queued > 0 && study.jobs.running == 0 && !workers.iter().any(has_room)
 }
 
-/// Gives each study that can move its time left. `slot_seconds` is what each would still take on one slot.
-fn estimate_ends(studies: &mut [LabStudy], slot_seconds: impl Iterator<Item = f64>, workers: &[WorkerStatus]) {
+/// The slots of the workers that are confined to this study, or to none.
+fn slots(workers: &[WorkerStatus], confined_to: Option<&str>) -> u64 {
     // A benched worker takes no more jobs, but it finishes those that it has.
     let slots_of = |worker: &WorkerStatus| match worker.state {
         WorkerState::Busy | WorkerState::Idle => u64::from(worker.slots),
         WorkerState::Benched => worker.running.len() as u64,
         WorkerState::Lost | WorkerState::Left => 0,
     };
-    let slots = |confined_to: Option<&str>| {
-        workers.iter().filter(|worker| worker.study.as_deref() == confined_to).map(slots_of).sum()
-    };
-    let (mut moving, mut remaining) = (Vec::new(), Vec::new());
-    for (index, (study, slot_seconds)) in studies.iter().zip(slot_seconds).enumerate() {
-        let jobs = study.jobs.queued + study.jobs.running;
-        if study.stalled.is_none() && jobs > 0 {
-            let (owner, confined_slots) = (study.owner.as_deref(), slots(Some(&study.name)));
-            moving.push(index);
-            remaining.push(Remaining { owner, priority: study.priority, slot_seconds, jobs, confined_slots });
-        }
-    }
-    for (index, seconds) in moving.into_iter().zip(seconds_left(&remaining, slots(None))) {
-        studies[index].eta_seconds = seconds;
+    workers.iter().filter(|worker| worker.study.as_deref() == confined_to).map(slots_of).sum()
+}
+
+/// `pace` is the real seconds that one estimated second of the study's cost takes.
+fn remaining<'a>(
+    study: &'a StudyStatus,
+    cost_left: f64,
+    pace: f64,
+    running: &[RunningRow],
+    workers: &[WorkerStatus],
+) -> Remaining<'a> {
+    let its_jobs = || running.iter().filter(|job| job.study_id == study.id);
+    let expected = |job: &RunningRow| (job.leased_cost * pace, job.busy_ms as f64 / 1000.0);
+    let on_schedule: f64 = its_jobs().map(expected).map(|(whole, busy)| (whole - busy).max(0.0)).sum();
+    // A study that cannot move starts nothing, but the jobs that it has running hold their slots all the same.
+    let queued_jobs = if study.stalled.is_none() { study.jobs.queued } else { 0 };
+    Remaining {
+        owner: study.owner.as_deref(),
+        priority: study.priority,
+        running: its_jobs().map(expected).map(|(whole, busy)| seconds_left_of_job(whole, busy)).collect(),
+        queued_seconds: if queued_jobs > 0 { (cost_left * pace - on_schedule).max(0.0) } else { 0.0 },
+        queued_jobs,
+        confined_slots: slots(workers, Some(&study.name)),
     }
 }
 
@@ -184,11 +242,9 @@ fn stalled(
 ) -> Option<String> {
     match study.state {
         StudyState::Paused | StudyState::Cancelled => {
-            return Some(format!(
-                "it is {}; `{}` goes on with it",
-                study.state,
-                address.command_on("resume", &study.name)
-            ));
+            let by = study.stopped_by.as_ref().map(|name| format!(" by {name}")).unwrap_or_default();
+            let resume = address.command_on("resume", &study.name);
+            return Some(format!("it was {}{by}; `{resume}` goes on with it", study.state));
         }
         _ if study.jobs.queued + study.jobs.running == 0 => return None,
         _ => {}

@@ -11,7 +11,7 @@ use futures_util::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use tempfile::TempPath;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::app::App;
+use super::Outputs;
 use crate::error::{Error, Result};
 use crate::store::StudyRow;
 use crate::sync::lock;
@@ -52,7 +52,7 @@ impl Previews {
     }
 }
 
-impl App {
+impl Outputs {
     pub async fn listing(self: Arc<Self>, study: StudyRow) -> Result<Listing> {
         let (name, is_partial) = (study.name.clone(), study.state != StudyState::Finished);
         let mut paths: Vec<String> = self.publisher.table_names().iter().map(|&name| name.to_owned()).collect();
