@@ -8,7 +8,7 @@ use std::fmt::Write;
 use std::io::Read;
 
 use coppice_study::params::Parameter;
-use coppice_study::{Column, Frame, PackedColumn, PackedFrame, Task, Value};
+use coppice_study::{Column, Frame, Task, Value};
 
 /// A column of fractions with more distinct cells than this is kept as numbers, and not as codes.
 const MOST_CODED_FRACTIONS: usize = 1024;
@@ -54,13 +54,11 @@ pub fn write_rows(frame: &Frame) -> Vec<u8> {
     let end = |index: usize| if index + 1 == frame.columns.len() { '\n' } else { ',' };
     for row in 0..frame.rows() {
         for (index, (_, column)) in frame.columns.iter().enumerate() {
-            // Writing to a string cannot fail.
-            let _ = match column {
-                Column::Int(cells) => cells[row].map(|cell| write!(file, "{cell}")),
-                Column::Float(cells) => cells[row].map(|cell| write!(file, "{cell:?}")),
-                Column::Bool(cells) => cells[row].map(|cell| write!(file, "{cell}")),
-                Column::Text(cells) => cells[row].as_ref().map(|cell| write_text(&mut file, cell)).map(Ok),
-            };
+            match column.value(row) {
+                Some(Value::Text(text)) => write_text(&mut file, &text),
+                Some(value) => write!(file, "{value}").expect("a string takes any text"),
+                None => {}
+            }
             file.push(end(index));
         }
     }
@@ -92,27 +90,9 @@ fn unguarded(text: &str) -> &str {
 }
 
 /// Reads a table with a header and commas. A column of names stays text; any other gets the type that fits its cells.
-pub fn read(file: &[u8]) -> Result<Frame, CsvError> {
-    let mut reader = ::csv::Reader::from_reader(file);
-    let names = header(&mut reader)?;
-    // Each column's cells in one string, and where each ends.
-    let mut columns = vec![(String::new(), vec![0]); names.len()];
-    let mut record = ::csv::StringRecord::new();
-    while reader.read_record(&mut record)? {
-        for ((text, ends), cell) in columns.iter_mut().zip(&record) {
-            text.push_str(cell);
-            ends.push(text.len());
-        }
-    }
-    let column = |(name, (text, ends)): (String, (String, Vec<usize>))| {
-        let column = typed(&name, ends.windows(2).map(|pair| &text[pair[0]..pair[1]]));
-        (name, column)
-    };
-    Ok(Frame { columns: names.into_iter().zip(columns).map(column).collect() })
-}
-
-/// [`read`] for a large table: it holds one line of the file at a time.
-pub fn read_packed(file: impl Read) -> Result<PackedFrame, CsvError> {
+///
+/// It holds one line of the file at a time.
+pub fn read(file: impl Read) -> Result<Frame, CsvError> {
     let mut reader = ::csv::Reader::from_reader(file);
     let names = header(&mut reader)?;
     let mut columns: Vec<_> = names.iter().map(|_| Gathered::Spellings(Spellings::default())).collect();
@@ -124,14 +104,14 @@ pub fn read_packed(file: impl Read) -> Result<PackedFrame, CsvError> {
     }
     let pack = |(name, column): (String, Gathered)| {
         let column = match column {
-            Gathered::Numbers(numbers) => PackedColumn::Numbers(numbers),
+            Gathered::Numbers(numbers) => Column::Float(numbers),
             Gathered::Spellings(spellings) => {
-                PackedColumn::Coded { values: spellings.typed(&name), codes: spellings.codes }
+                Column::Coded { values: spellings.typed(&name).into(), codes: spellings.codes }
             }
         };
         (name, column)
     };
-    Ok(PackedFrame { columns: names.into_iter().zip(columns).map(pack).collect() })
+    Ok(Frame { columns: names.into_iter().zip(columns).map(pack).collect() })
 }
 
 fn header(reader: &mut ::csv::Reader<impl Read>) -> Result<Vec<String>, CsvError> {
@@ -165,7 +145,7 @@ impl Gathered {
                     && distinct.is_power_of_two()
                     && let Column::Float(values) = spellings.typed(name)
                 {
-                    let numbers = spellings.codes.iter().map(|&code| values[code as usize].unwrap_or(f64::NAN));
+                    let numbers = spellings.codes.iter().map(|&code| values[code as usize]);
                     *self = Self::Numbers(numbers.collect());
                 }
             }
@@ -216,10 +196,10 @@ fn typed<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clone) -> Column
     let whole = || cells.clone().map(|cell| parse(cell, |text| text.parse().ok())).collect::<Option<_>>();
     let flags =
         || cells.clone().map(|cell| parse(cell, |text| text.to_lowercase().parse().ok())).collect::<Option<_>>();
-    let numbers = || cells.clone().map(number).collect::<Option<_>>();
+    let numbers = || cells.clone().map(number).collect::<Option<Vec<_>>>();
     whole()
         .map(Column::Int)
-        .or_else(|| numbers().map(Column::Float))
+        .or_else(|| numbers().map(Column::floats))
         .or_else(|| flags().map(Column::Bool))
         .unwrap_or_else(text)
 }

@@ -1,12 +1,11 @@
 //! What an analysis starts from, and why it can be refused.
 
 use coppice_study::file::AnalysisSettings;
-use coppice_study::{CHARACTERISTICS, Column, Export, Frame, MORE_CHARACTERISTICS, StudyRecord};
+use coppice_study::{CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, StudyRecord};
 
+/// What is known beside the results.
 #[derive(Clone, Debug, Default)]
 pub struct Input {
-    /// `results.csv`, whatever wrote it.
-    pub results: Frame,
     /// `datasets.csv`. Without it there are no clusters.
     pub characteristics: Option<Frame>,
     /// `study.json`, which has each dataset's column profiles, the skipped datasets and the failed jobs.
@@ -33,19 +32,16 @@ impl Input {
     pub fn settings(&self) -> AnalysisSettings {
         self.record.as_ref().map(|record| record.study.analysis.clone()).unwrap_or_default()
     }
-}
 
-impl From<&Export> for Input {
-    fn from(export: &Export) -> Self {
-        let mut datasets: Vec<_> = export.record.study.datasets.iter().collect();
+    pub fn of_study(record: StudyRecord) -> Self {
+        let mut datasets: Vec<_> = record.study.datasets.iter().collect();
         datasets.sort_by_key(|dataset| &dataset.name);
         let names = Column::Text(datasets.iter().map(|dataset| Some(dataset.name.clone())).collect());
         let mut columns = vec![("dataset".to_owned(), names)];
         for name in CHARACTERISTICS.into_iter().chain(MORE_CHARACTERISTICS) {
             let cells = datasets.iter().map(|dataset| dataset.profile.characteristics.get(name).copied());
-            columns.push((name.to_owned(), Column::Float(cells.collect())));
+            columns.push((name.to_owned(), Column::floats(cells)));
         }
-        let (results, record) = (export.results.clone(), Some(export.record.clone()));
-        Self { results, characteristics: Some(Frame { columns }), record }
+        Self { characteristics: Some(Frame { columns }), record: Some(record) }
     }
 }

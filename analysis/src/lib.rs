@@ -21,7 +21,7 @@ mod tables;
 pub mod text;
 mod tuning;
 
-use coppice_study::PackedFrame;
+use coppice_study::Frame;
 use coppice_study::file::AnalysisSettings;
 
 pub use self::answer::{Answer, DatasetAnswer, Ranked, Shown};
@@ -32,17 +32,9 @@ pub use self::recommend::{Advice, Configuration, Placed, RecommendError, Summary
 /// For a table that comes without its study. It is also a study file's default.
 const SEED: u64 = 42;
 
-/// The same input and settings always give the same analysis.
-pub fn analyze(input: &Input, settings: &AnalysisSettings) -> Result<Analysis, AnalysisError> {
-    analyze_packed(PackedFrame::from(&input.results), input, settings)
-}
-
-/// [`analyze`], with `results` in place of the input's. They are freed as soon as they have been arranged into grids.
-pub fn analyze_packed(
-    results: PackedFrame,
-    input: &Input,
-    settings: &AnalysisSettings,
-) -> Result<Analysis, AnalysisError> {
+/// The same arguments always give the same analysis. `results` is `results.csv`, whatever wrote it, and is freed as
+/// soon as it has been arranged into grids.
+pub fn analyze(results: Frame, input: &Input, settings: &AnalysisSettings) -> Result<Analysis, AnalysisError> {
     AnalysisSettings::check_clip(settings.clip).map_err(AnalysisError::BadSetting)?;
     settings.clusters.map(AnalysisSettings::check_clusters).transpose().map_err(AnalysisError::BadSetting)?;
     let record = input.record.as_ref();

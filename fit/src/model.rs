@@ -89,7 +89,7 @@ impl Model {
             return Err(unreadable(&self.file, format!("it is not the model that {ENCODING} describes")));
         }
         if task == Task::Regression {
-            let values = predicted.iter().map(|value| Some(value + self.reading.target_offset));
+            let values = predicted.iter().map(|value| value + self.reading.target_offset);
             return Ok(vec![("prediction".to_owned(), Column::Float(values.collect()))]);
         }
         let of_class = |class: usize| &predicted[class * rows..][..rows];
@@ -98,9 +98,10 @@ impl Model {
             let best = (0..labels.len()).rev().max_by(|&a, &b| of_class(a)[row].total_cmp(&of_class(b)[row]));
             best.map(|class| labels[class].clone())
         };
-        let probabilities = labels.iter().enumerate().map(|(class, label)| {
-            (format!("p_{label}"), Column::Float(of_class(class).iter().copied().map(Some).collect()))
-        });
+        let probabilities = labels
+            .iter()
+            .enumerate()
+            .map(|(class, label)| (format!("p_{label}"), Column::Float(of_class(class).to_vec())));
         let prediction = ("prediction".to_owned(), Column::Text((0..rows).map(likeliest).collect()));
         Ok([prediction].into_iter().chain(probabilities).collect())
     }

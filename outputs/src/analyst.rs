@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
-use coppice_analysis::analyze_packed;
+use coppice_analysis::analyze;
 use coppice_study::results::{AnalysisFailure, FailureKind};
 use rustix::process::Signal;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
@@ -125,7 +125,7 @@ pub fn serve_as_analyst(tables: &Path, out: &Path) -> ! {
         limit_memory(limit);
     }
     let Tables { results, input } = read(tables).unwrap_or_else(|error| end(1, error));
-    let analysis = analyze_packed(results, &input, &input.settings()).unwrap_or_else(|refusal| end(REFUSED, refusal));
+    let analysis = analyze(results, &input, &input.settings()).unwrap_or_else(|refusal| end(REFUSED, refusal));
     write(out, &of_analysis(&input, &analysis)).unwrap_or_else(|error| end(1, error));
     std::process::exit(0)
 }

@@ -23,7 +23,7 @@ pub enum OutputError {
     #[error("{} has no {RESULTS_CSV} or {RESULTS_PARQUET}; `coppice run` and `coppice export` write them", .0.display())]
     NoResults(PathBuf),
     #[error(transparent)]
-    Parquet(#[from] coppice_read::DataError),
+    Table(#[from] coppice_read::DataError),
 }
 
 impl OutputError {

@@ -5,12 +5,12 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use coppice_read::parquet::write_frame;
-use coppice_study::{Column, Dataset, Frame, Part, Split, SplitHash, Study};
+use coppice_study::{Dataset, Part, Split, SplitHash, Study};
 
 use crate::error::{OutputError, Result};
 use crate::folder::write;
 use crate::names::{PREPARED, folder_name};
+use crate::parquet::write_matrix;
 
 /// Marks a folder as one that Coppice wrote, and says which split it holds.
 const HASH: &str = "split.sha256";
@@ -55,24 +55,19 @@ impl SplitFolder<'_> {
         put(PARAMS, self.params.clone())?;
         for (name, part) in PARTS.into_iter().zip([Some(&split.train), Some(&split.test), split.valid.as_ref()]) {
             let Some(part) = part else { continue };
-            put(&format!("{name}.parquet"), write_frame(&self.frame(part))?)?;
+            put(&format!("{name}.parquet"), write_matrix(self.columns(part)).map_err(OutputError::writing(out))?)?;
             if let Some(weights) = &part.weights {
-                let frame = Frame { columns: vec![("weight".to_owned(), column(weights))] };
-                put(&format!("{name}_weights.parquet"), write_frame(&frame)?)?;
+                let file = write_matrix([("weight", &weights[..])]).map_err(OutputError::writing(out))?;
+                put(&format!("{name}_weights.parquet"), file)?;
             }
         }
         put(HASH, self.hash.as_str().into())
     }
 
-    fn frame(&self, part: &Part) -> Frame {
-        let names = self.dataset.profile.columns.iter().map(|column| column.name.clone());
-        let features = names.zip(part.values.chunks(part.rows()).map(column));
-        Frame { columns: features.chain([(self.dataset.target.clone(), column(&part.labels))]).collect() }
+    fn columns<'a>(&'a self, part: &'a Part) -> impl Iterator<Item = (&'a str, &'a [f64])> {
+        let names = self.dataset.profile.columns.iter().map(|column| column.name.as_str());
+        names.zip(part.values.chunks(part.rows())).chain([(self.dataset.target.as_str(), &part.labels[..])])
     }
-}
-
-fn column(values: &[f64]) -> Column {
-    Column::Float(values.iter().copied().map(Some).collect())
 }
 
 /// Splits that an earlier form of the study left behind would not match the results beside them.

@@ -6,16 +6,16 @@ use std::path::Path;
 
 use coppice_analysis::{Input, csv};
 use coppice_study::results::{LEAVES, SECONDS};
-use coppice_study::{Frame, PackedFrame, STUDY_FORMAT, StudyError, StudyRecord};
+use coppice_study::{Frame, STUDY_FORMAT, StudyError, StudyRecord};
 
 use crate::error::{Cause, OutputError, Result};
+use crate::frame::read_frame;
 use crate::names::{COSTS, DATASETS, RESULTS_CSV, RESULTS_PARQUET, STUDY};
 
-/// The arguments of [`coppice_analysis::analyze_packed`].
+/// The arguments of [`coppice_analysis::analyze`].
 pub struct Tables {
     /// With the columns `leaves` and `seconds` of `costs.csv`, if that has the same rows.
-    pub results: PackedFrame,
-    /// All but the results.
+    pub results: Frame,
     pub input: Input,
 }
 
@@ -25,24 +25,23 @@ pub fn read(folder: &Path) -> Result<Tables> {
         return Err(OutputError::NotAFolder(folder.to_owned()));
     }
     let parquet_path = folder.join(RESULTS_PARQUET);
-    let mut results = match large_table(&folder.join(RESULTS_CSV))? {
+    let mut results = match table(&folder.join(RESULTS_CSV))? {
         Some(results) => results,
-        None if parquet_path.exists() => PackedFrame::from(&coppice_read::parquet::read_frame(&parquet_path)?),
+        None if parquet_path.exists() => read_frame(&parquet_path)?,
         None => return Err(OutputError::NoResults(folder.to_owned())),
     };
-    if let Some(costs) = large_table(&folder.join(COSTS))? {
+    if let Some(costs) = table(&folder.join(COSTS))? {
         join_costs(&mut results, costs);
     }
-    let (record, characteristics) = (read_record(folder)?, small_table(&folder.join(DATASETS))?);
-    Ok(Tables { results, input: Input { results: Frame::default(), characteristics, record } })
+    let (record, characteristics) = (read_record(folder)?, table(&folder.join(DATASETS))?);
+    Ok(Tables { results, input: Input { characteristics, record } })
 }
 
 /// Rows are matched by their place, so the costs are left out once a user has filtered or sorted either table.
-fn join_costs(results: &mut PackedFrame, costs: PackedFrame) {
+fn join_costs(results: &mut Frame, costs: Frame) {
     let (amounts, keys): (Vec<_>, Vec<_>) =
         costs.columns.into_iter().partition(|(name, _)| [LEAVES, SECONDS].contains(&name.as_str()));
-    let has_same_rows =
-        keys.iter().all(|(name, key)| results.column(name).is_some_and(|other| other.has_cells_of(key)));
+    let has_same_rows = keys.iter().all(|(name, key)| results.column(name) == Some(key));
     if !keys.is_empty() && has_same_rows && amounts.iter().all(|(name, _)| results.column(name).is_none()) {
         results.columns.extend(amounts);
     }
@@ -62,14 +61,9 @@ fn if_present<T>(path: &Path, opened: io::Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn large_table(path: &Path) -> Result<Option<PackedFrame>> {
+fn table(path: &Path) -> Result<Option<Frame>> {
     let file = if_present(path, File::open(path))?;
-    file.map(|file| csv::read_packed(file).map_err(|error| OutputError::reading(path, error))).transpose()
-}
-
-fn small_table(path: &Path) -> Result<Option<Frame>> {
-    let file = if_present(path, fs::read(path))?;
-    file.map(|file| csv::read(&file).map_err(|error| OutputError::reading(path, error))).transpose()
+    file.map(|file| csv::read(file).map_err(|error| OutputError::reading(path, error))).transpose()
 }
 
 fn parse_record(json: &[u8]) -> std::result::Result<StudyRecord, Cause> {

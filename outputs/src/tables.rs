@@ -5,18 +5,18 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use coppice_analysis::{Input, csv};
-use coppice_read::parquet::FrameWriter;
 use coppice_study::results::Batch;
-use coppice_study::{Export, Frame, StudyRecord};
+use coppice_study::{Frame, StudyRecord};
 
 use crate::names::{COSTS, DATASETS, RESULTS_CSV, RESULTS_PARQUET, STUDY};
+use crate::parquet::{ParquetWriter, batch_of};
 
 pub struct TableWriter {
     folder: PathBuf,
     results: BufWriter<File>,
     costs: BufWriter<File>,
     has_costs: bool,
-    parquet: FrameWriter<File>,
+    parquet: ParquetWriter<File>,
 }
 
 impl TableWriter {
@@ -27,7 +27,7 @@ impl TableWriter {
             file.write_all(&csv::write(frame)).map(|()| file)
         };
         let parquet = File::create(folder.join(RESULTS_PARQUET))?;
-        let parquet = FrameWriter::new(parquet, &first.results).map_err(io::Error::other)?;
+        let parquet = ParquetWriter::new(parquet, &batch_of(&first.results)?)?;
         Ok(Self {
             folder: folder.to_owned(),
             results: csv_file(RESULTS_CSV, &first.results)?,
@@ -41,18 +41,18 @@ impl TableWriter {
         self.results.write_all(&csv::write_rows(&batch.results))?;
         self.costs.write_all(&csv::write_rows(&batch.costs))?;
         self.has_costs |= batch.has_costs();
-        self.parquet.write(&batch.results).map_err(io::Error::other)
+        self.parquet.write(&batch_of(&batch.results)?)
     }
 
     pub fn finish(mut self, record: &StudyRecord) -> io::Result<()> {
         self.results.flush()?;
         self.costs.flush()?;
-        self.parquet.finish().map_err(io::Error::other)?;
+        self.parquet.finish()?;
         if !self.has_costs {
             fs::remove_file(self.folder.join(COSTS))?;
         }
         fs::write(self.folder.join(STUDY), [serde_json::to_vec_pretty(record)?, b"\n".into()].concat())?;
-        let input = Input::from(&Export { record: record.clone(), results: Frame::default() });
+        let input = Input::of_study(record.clone());
         input.characteristics.map_or(Ok(()), |frame| fs::write(self.folder.join(DATASETS), csv::write(&frame)))
     }
 }

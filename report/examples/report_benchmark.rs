@@ -15,11 +15,11 @@ use coppice_study::Space;
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = env::args_os().nth(1).map(PathBuf::from);
     for (name, datasets, space) in [("thesis", 70, Space::thesis()), ("wide", 30, synthetic::wide_space())] {
-        let input = synthetic::input(synthetic::study(datasets, &space));
+        let study = synthetic::input(synthetic::study(datasets, &space));
         let start = Instant::now();
-        let analysis = coppice_analysis::analyze(&input, &Default::default())?;
+        let analysis = study.analyze(&Default::default())?;
         let analysed = start.elapsed().as_secs_f64();
-        let files = coppice_report::render(&input, &analysis);
+        let files = coppice_report::render(&study.input, &analysis);
         let drawn = start.elapsed().as_secs_f64() - analysed;
         let megabytes = |prefix: &str| {
             files.iter().filter(|file| file.0.starts_with(prefix)).map(|file| file.1.len() as f64 / 1e6).sum::<f64>()

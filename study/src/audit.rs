@@ -1,9 +1,8 @@
 //! Reading a row of the results table as a claim that plain LightGBM can confirm.
 
 use crate::params::Value;
-use crate::{Column, Frame, Rows, Scores, SplitHash, Study, tree};
-
-const TREES_USED: &str = "trees_used";
+use crate::results::TREES_USED;
+use crate::{Frame, Rows, Scores, SplitHash, Study, tree};
 
 /// What one row of the results table says.
 #[derive(Clone, Debug)]
@@ -32,7 +31,7 @@ pub struct StrayRow(String);
 impl Claim {
     pub fn of_row(study: &Study, results: &Frame, row: usize) -> Result<Self, StrayRow> {
         let stray = |column: &str| StrayRow(column.to_owned());
-        let cell = |column: &str| value_at(results.column(column)?, row);
+        let cell = |column: &str| results.column(column)?.value(row);
         let text = |column: &str| cell(column).map(|value| value.to_string());
         let dataset = study.datasets.iter().find(|dataset| Some(&dataset.name) == text("dataset").as_ref());
         let dataset = dataset.ok_or_else(|| stray("dataset"))?;
@@ -70,14 +69,5 @@ impl Claim {
             (retrained != *claimed).then(|| Difference { column: column.clone(), claimed: *claimed, retrained })
         };
         self.cells.iter().filter_map(compare).collect()
-    }
-}
-
-fn value_at(column: &Column, row: usize) -> Option<Value> {
-    match column {
-        Column::Int(cells) => cells.get(row)?.map(Value::Int),
-        Column::Float(cells) => cells.get(row)?.map(Value::Float),
-        Column::Bool(cells) => cells.get(row)?.map(Value::Bool),
-        Column::Text(cells) => cells.get(row)?.clone().map(Value::Text),
     }
 }

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_study::file::AnalysisSettings;
 use coppice_study::params::Parameter;
-use coppice_study::{Dataset, PackedFrame, Rows, Study, Task, tree};
+use coppice_study::{Dataset, Frame, Rows, Study, Task, tree};
 
 use self::grids::Arranger;
 use self::table::{Described, NodeName, Numbers, Results};
@@ -36,7 +36,7 @@ struct Reader<'a> {
 }
 
 pub fn parts(
-    results: &PackedFrame,
+    results: &Frame,
     input: &Input,
     settings: &AnalysisSettings,
     notes: &mut Vec<String>,

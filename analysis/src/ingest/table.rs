@@ -1,12 +1,11 @@
 //! Checked views of the results and datasets tables, whatever types their columns came in.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 
 use coppice_study::params::{NUM_LEAVES, Parameter};
-use coppice_study::{
-    CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, PackedColumn, PackedFrame, Rows, Task, Value, design, tree,
-};
+use coppice_study::{CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, Rows, Task, Value, design, tree};
 
 use crate::{AnalysisError, Cost};
 
@@ -36,18 +35,16 @@ impl<T> Coded<T> {
 }
 
 /// A column of numbers, read where it lies: a copy would double the memory that the analysis needs.
-pub enum Numbers<'a> {
-    Plain(&'a [f64]),
-    Coded { values: Vec<f64>, codes: &'a [u32] },
+pub struct Numbers<'a> {
+    values: Cow<'a, [f64]>,
+    /// For each row, an index into `values`. Without them, there is a value for each row.
+    codes: Option<&'a [u32]>,
 }
 
 impl Numbers<'_> {
     /// NaN if it is missing.
     pub fn at(&self, row: usize) -> f64 {
-        let number = match self {
-            Self::Plain(numbers) => numbers[row],
-            Self::Coded { values, codes } => values[codes[row] as usize],
-        };
+        let number = self.values[self.codes.map_or(row, |codes| codes[row] as usize)];
         if number.abs() < LARGEST { number } else { f64::NAN }
     }
 }
@@ -79,7 +76,7 @@ impl NodeName {
 }
 
 pub struct Results<'a> {
-    frame: &'a PackedFrame,
+    frame: &'a Frame,
     pub datasets: Coded<String>,
     /// Two spellings of a node have two codes.
     pub nodes: Coded<NodeName>,
@@ -98,7 +95,7 @@ pub struct Described {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(frame: &'a PackedFrame) -> Result<Self, AnalysisError> {
+    pub fn new(frame: &'a Frame) -> Result<Self, AnalysisError> {
         const NEEDS: &str = "`dataset`, `node`, a column for each parameter of a node, and a metric such as `test_auc`";
         let absent = |name: &str| AnalysisError::NoColumn { table: RESULTS, column: name.to_owned(), needs: NEEDS };
         let column = |name: &str| frame.column(name).ok_or_else(|| absent(name));
@@ -152,7 +149,6 @@ fn is_duration(name: &str) -> bool {
 }
 
 pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisError> {
-    let frame = PackedFrame::from(frame);
     let needs = "`dataset` and characteristics such as `num_rows`";
     let absent = AnalysisError::NoColumn { table: DATASETS, column: "dataset".to_owned(), needs };
     let datasets = names(DATASETS, "dataset", frame.column("dataset").ok_or(absent)?)?;
@@ -180,7 +176,7 @@ pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisE
 }
 
 /// Puts the values of LightGBM's parameters into their canonical form: pandas writes a depth of 3 as 3.0.
-fn parameter_values(name: &str, column: &PackedColumn) -> Coded<Option<Value>> {
+fn parameter_values(name: &str, column: &Column) -> Coded<Option<Value>> {
     let mut values = code(column);
     if let Ok(parameter) = Parameter::find(name) {
         for value in &mut values.distinct {
@@ -192,24 +188,20 @@ fn parameter_values(name: &str, column: &PackedColumn) -> Coded<Option<Value>> {
     values
 }
 
-fn code(column: &PackedColumn) -> Coded<Option<Value>> {
+fn code(column: &Column) -> Coded<Option<Value>> {
     match column {
-        PackedColumn::Numbers(numbers) => code_floats(numbers.iter().copied().map(Some)),
-        PackedColumn::Coded { values, codes } => {
-            let merged = match values {
-                Column::Int(cells) => code_by(cells.iter().copied(), Value::Int),
-                Column::Bool(cells) => code_by(cells.iter().copied(), Value::Bool),
-                Column::Text(cells) => code_by(cells.iter().map(Option::as_deref), |text| Value::Text(text.to_owned())),
-                Column::Float(cells) => code_floats(cells.iter().copied()),
-            };
+        Column::Int(cells) => code_by(cells.iter().copied(), Value::Int),
+        Column::Bool(cells) => code_by(cells.iter().copied(), Value::Bool),
+        Column::Text(cells) => code_by(cells.iter().map(Option::as_deref), |text| Value::Text(text.to_owned())),
+        Column::Float(cells) => {
+            let bits = cells.iter().map(|number| number.is_finite().then(|| (number + 0.0).to_bits()));
+            code_by(bits, |bits| Value::Float(f64::from_bits(bits)))
+        }
+        Column::Coded { values, codes } => {
+            let merged = code(values);
             Coded { codes: codes.iter().map(|&code| merged.codes[code as usize]).collect(), distinct: merged.distinct }
         }
     }
-}
-
-fn code_floats(cells: impl Iterator<Item = Option<f64>>) -> Coded<Option<Value>> {
-    let bits = cells.map(|cell| cell.filter(|number| number.is_finite()).map(|number| (number + 0.0).to_bits()));
-    code_by(bits, |bits| Value::Float(f64::from_bits(bits)))
 }
 
 fn code_by<K: Copy + Eq + Hash>(keys: impl Iterator<Item = Option<K>>, value: fn(K) -> Value) -> Coded<Option<Value>> {
@@ -224,7 +216,7 @@ fn code_by<K: Copy + Eq + Hash>(keys: impl Iterator<Item = Option<K>>, value: fn
     Coded { distinct, codes }
 }
 
-fn names(table: &'static str, name: &str, column: &PackedColumn) -> Result<Coded<String>, AnalysisError> {
+fn names(table: &'static str, name: &str, column: &Column) -> Result<Coded<String>, AnalysisError> {
     let Coded { distinct, codes } = code(column);
     match codes.iter().position(|&code| distinct[code as usize].is_none()) {
         Some(row) => Err(bad_cell(table, row, name, None, "a name")),
@@ -232,24 +224,20 @@ fn names(table: &'static str, name: &str, column: &PackedColumn) -> Result<Coded
     }
 }
 
-fn numbers<'a>(table: &'static str, name: &str, column: &'a PackedColumn) -> Result<Numbers<'a>, AnalysisError> {
+fn numbers<'a>(table: &'static str, name: &str, column: &'a Column) -> Result<Numbers<'a>, AnalysisError> {
     let (values, codes) = match column {
-        PackedColumn::Numbers(numbers) => return Ok(Numbers::Plain(numbers)),
-        PackedColumn::Coded { values, codes } => (values, codes),
+        Column::Float(numbers) => return Ok(Numbers { values: numbers.into(), codes: None }),
+        Column::Coded { values, codes } => (&**values, Some(&codes[..])),
+        plain => (plain, None),
     };
-    let number = |code: usize| {
-        let text = match values {
-            Column::Float(cells) => return Ok(cells[code].unwrap_or(f64::NAN)),
-            Column::Int(cells) => return Ok(cells[code].map_or(f64::NAN, |whole| whole as f64)),
-            Column::Bool(cells) => cells[code].map(|flag| flag.to_string()).unwrap_or_default(),
-            Column::Text(cells) => cells[code].clone().unwrap_or_default(),
-        };
+    let number = |(code, value): (usize, Option<Value>)| {
+        let text = value.map(|value| value.to_string()).unwrap_or_default();
         crate::csv::number(&text).map(|number| number.unwrap_or(f64::NAN)).ok_or_else(|| {
-            let row = codes.iter().position(|&other| other as usize == code).unwrap_or_default();
+            let row = codes.and_then(|codes| codes.iter().position(|&other| other as usize == code)).unwrap_or(code);
             bad_cell(table, row, name, Some(&text), "numbers, with a point for decimals")
         })
     };
-    Ok(Numbers::Coded { values: (0..values.len()).map(number).collect::<Result<_, _>>()?, codes })
+    Ok(Numbers { values: values.values().enumerate().map(number).collect::<Result<_, _>>()?, codes })
 }
 
 fn bad_cell(table: &'static str, row: usize, column: &str, found: Option<&str>, needs: &'static str) -> AnalysisError {

@@ -18,7 +18,8 @@ pub trait Cell: Sized {
 
 impl Cell for f64 {
     fn column(cells: Vec<Option<Self>>) -> Column {
-        Column::Float(cells)
+        debug_assert!(cells.iter().flatten().all(|cell| cell.is_finite()), "only `None` may become an empty cell");
+        Column::floats(cells)
     }
 }
 

@@ -389,8 +389,7 @@ impl Conover {
     /// The matrix, with the levels' labels as its header and first column.
     pub fn table(&self, scenario: &Scenario) -> Frame {
         let labels = || self.levels.iter().map(|&level| scenario.label(level));
-        let columns =
-            labels().zip(&self.p).map(|(label, p)| (label, Column::Float(p.iter().copied().map(Some).collect())));
+        let columns = labels().zip(&self.p).map(|(label, p)| (label, Column::Float(p.clone())));
         Frame {
             columns: [("level".to_owned(), Column::Text(labels().map(Some).collect()))]
                 .into_iter()

@@ -1,9 +1,10 @@
 //! The answer: its sentences against the tables, its one meaning of "best", and its length in a terminal.
 
 use coppice_analysis::text::share;
-use coppice_analysis::{Analysis, Edge, Input};
+use coppice_analysis::{Analysis, Edge};
 use coppice_study::{Column, Frame, Params, Random, Task};
 
+use crate::folder::Folder;
 use crate::tables::*;
 
 fn texts(frame: &Frame, name: &str) -> Vec<String> {
@@ -18,7 +19,7 @@ fn rows(frame: &Frame, wanted: &[(&str, &str)]) -> Vec<usize> {
 }
 
 /// AUC follows the depth, and the other metrics follow the rate.
-fn metrics_that_disagree() -> Input {
+fn metrics_that_disagree() -> Folder {
     let study = study(
         "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.02, 0.1, 0.3]",
         (0..10).map(|index| (Task::Binary, 1000 + index)),
@@ -29,11 +30,11 @@ fn metrics_that_disagree() -> Input {
             Some(0.3 - params.number(name) * weight * (1.0 + dataset as f64 / 10.0) + noise)
         })
     };
-    let (mut input, by_depth) = (led_by("learning_rate", -0.2), led_by("max_depth", 0.01));
-    for (name, column) in input.results.columns.iter_mut().filter(|(name, _)| name.ends_with("_auc")) {
+    let (mut folder, by_depth) = (led_by("learning_rate", -0.2), led_by("max_depth", 0.01));
+    for (name, column) in folder.results.columns.iter_mut().filter(|(name, _)| name.ends_with("_auc")) {
         *column = by_depth.results.column(name).unwrap().clone();
     }
-    input
+    folder
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Inputs on which little can be computed, and inputs that are wrong.
 
-use coppice_analysis::{Input, Summary, Verdict, analyze, csv};
+use coppice_analysis::{Summary, Verdict, csv};
 use coppice_study::file::{ClusteringMethod, Levels};
 use coppice_study::results::FailedJob;
 use coppice_study::{Skipped, Task};
@@ -37,10 +37,10 @@ fn flat_metrics_are_called_flat() {
 
 #[test]
 fn there_are_never_more_clusters_than_distinct_datasets() {
-    let input = run(&study(SPACE, [1000, 1000, 2000].map(|rows| (Task::Binary, rows))), |_, _| Some(0.1));
+    let folder = run(&study(SPACE, [1000, 1000, 2000].map(|rows| (Task::Binary, rows))), |_, _| Some(0.1));
     for method in [ClusteringMethod::Kmeans, ClusteringMethod::Hierarchical] {
         let analysis =
-            analysed_with(&input, |settings| (settings.clusters, settings.clustering) = (Some(usize::MAX), method));
+            analysed_with(&folder, |settings| (settings.clusters, settings.clustering) = (Some(usize::MAX), method));
         assert_eq!(
             Vec::from_iter(analysis.parts[0].datasets.iter().map(|dataset| dataset.cluster)),
             [1, 1, 2].map(Some)
@@ -51,14 +51,14 @@ fn there_are_never_more_clusters_than_distinct_datasets() {
 
 #[test]
 fn a_study_with_no_results_says_what_was_skipped_and_what_failed() {
-    let mut input = run(&study(SPACE, [(Task::Binary, 1000)]), |_, _| None);
-    let record = input.record.as_mut().unwrap();
+    let mut folder = run(&study(SPACE, [(Task::Binary, 1000)]), |_, _| None);
+    let record = folder.input.record.as_mut().unwrap();
     let (dataset, reason) = ("d00".to_owned(), "out of memory".to_owned());
     record.failed_jobs = vec![FailedJob { dataset, repeat: 0, runs: Vec::new(), attempts: 3, reason }; 2];
     record.study.skipped =
         vec![Skipped { name: "odd".to_owned(), source: String::new(), reason: "one class".to_owned() }];
     assert_eq!(
-        findings(&analysed(&input)),
+        findings(&analysed(&folder)),
         "There is nothing to analyse yet. The study is partial: it has 0 of 12 results (0%). The study skipped odd: \
          one class. Jobs failed on d00: out of memory. No binary dataset has a test score yet. "
     );
@@ -79,7 +79,7 @@ fn a_wrong_table_is_refused_with_its_row_and_column() {
         ),
     ];
     for (file, message) in cases {
-        assert_says(&analyze(&from_csv(file), &Default::default()).unwrap_err().to_string(), message);
+        assert_says(&from_csv(file).analyze(&Default::default()).unwrap_err().to_string(), message);
     }
 }
 
@@ -101,10 +101,11 @@ proptest! {
         }
         let described = sizes.iter().enumerate().map(|(index, size)| format!("\nd{index},{size},f{}", index % 3));
         let characteristics = csv::read(format!("dataset,num_rows,family{}", String::from_iter(described)).as_bytes()).ok();
-        let input = Input { characteristics, ..from_csv(&file) };
+        let mut folder = from_csv(&file);
+        folder.input.characteristics = characteristics;
         let levels = if by_value { Levels::Value } else { Levels::Position };
-        let analysis = analysed_with(&input, |settings| (settings.clusters, settings.levels) = (Some(clusters), levels));
-        let summary = Summary::new(&input, &analysis);
+        let analysis = analysed_with(&folder, |settings| (settings.clusters, settings.levels) = (Some(clusters), levels));
+        let summary = Summary::new(&folder.input, &analysis);
         let read_back = Summary::from_json(summary.to_json().unwrap().as_bytes()).unwrap();
         let advise = |summary: &Summary| summary.advise(summary.first_task(), &profile(100), None).map_err(|error| error.to_string());
         prop_assert_eq!(advise(&read_back), advise(&summary));

@@ -1,17 +1,38 @@
 //! CSV that is safe in a spreadsheet and reads back unchanged.
 
-use coppice_analysis::csv::{read, read_packed, write};
-use coppice_analysis::{Input, analyze, analyze_packed};
-use coppice_study::{Column, Frame, PackedColumn};
+use coppice_analysis::csv::{read, write};
+use coppice_study::{Column, Frame, StudyRecord, Task};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use crate::tables::assert_says;
+use crate::folder::Folder;
+use crate::tables::{assert_says, from_csv, study};
 
 fn frame(names: &[String], numbers: &[f64]) -> Frame {
     let names = Column::Text(names.iter().cloned().map(Some).collect());
-    let numbers = Column::Float(numbers.iter().copied().map(Some).collect());
+    let numbers = Column::Float(numbers.to_vec());
     Frame { columns: vec![("dataset".to_owned(), names), ("-x".to_owned(), numbers)] }
+}
+
+#[test]
+fn the_results_table_has_a_sorted_row_for_each_node_that_holds_a_model() {
+    let mut study = study("[space]\nlearning_rate = [0.1, 0.2]\nmax_depth = [3]", [(Task::Binary, 1000); 2]);
+    study.datasets.reverse();
+    let Folder { results, input } = Folder::of_study(study, |_, _, params| {
+        let key = params.run_and_trees(Task::Binary).0.to_string();
+        let scores = [("test_auc", Ok(key.len() as f64)), ("half_a_auc", Err("one class".to_owned()))];
+        (key != "learning_rate=0.2").then(|| scores.map(|(name, score)| (name.to_owned(), score)).into())
+    });
+    let names = Vec::from_iter(results.columns.iter().map(|(name, _)| name.as_str()).take(8));
+    assert_eq!(names.join(" "), "dataset repeat node learning_rate max_depth num_leaves train_auc test_auc");
+    let twice = |cells: [f64; 5]| Column::Float(cells.repeat(2));
+    assert_eq!(results.column("learning_rate"), Some(&twice([0.1, 0.1, 0.1, 0.2, 0.1])));
+    assert_eq!(results.column("test_auc"), Some(&twice([0.0, 0.0, 24.0, 42.0, 24.0])));
+    assert_eq!(results.column("max_depth"), Some(&twice([-1.0, -1.0, 3.0, 3.0, 3.0])));
+    let record = input.record.unwrap();
+    assert_eq!((record.results_done, record.results_total), (10, 12));
+    assert_eq!((record.undefined_metrics[0].dataset.as_str(), record.undefined_metrics[0].results), ("d00", 5));
+    assert_eq!(serde_json::from_str::<StudyRecord>(&serde_json::to_string(&record).unwrap()).unwrap(), record);
 }
 
 #[test]
@@ -23,14 +44,14 @@ fn text_that_would_run_as_a_formula_gets_an_apostrophe() {
 
 #[test]
 fn a_damaged_file_is_refused_with_its_line() {
-    assert_says(&read(b"a,b\n1,2\n3").unwrap_err().to_string(), "line 3 has 1 fields, and the header has 2");
-    assert_says(&read(b"a,b\n1,\xff").unwrap_err().to_string(), "line 2 is not UTF-8");
-    assert_says(&read(b"a,a\n1,2").unwrap_err().to_string(), "two columns are named `a`");
+    assert_says(&read("a,b\n1,2\n3".as_bytes()).unwrap_err().to_string(), "line 3 has 1 fields, and the header has 2");
+    assert_says(&read(&b"a,b\n1,\xff"[..]).unwrap_err().to_string(), "line 2 is not UTF-8");
+    assert_says(&read("a,a\n1,2".as_bytes()).unwrap_err().to_string(), "two columns are named `a`");
 }
 
 #[test]
 fn a_byte_order_mark_and_windows_line_ends_change_nothing() {
-    assert_eq!(read("\u{feff}dataset,b\r\nx,2\r\n".as_bytes()).unwrap(), read(b"dataset,b\nx,2").unwrap());
+    assert_eq!(read("\u{feff}dataset,b\r\nx,2\r\n".as_bytes()).unwrap(), read("dataset,b\nx,2".as_bytes()).unwrap());
 }
 
 /// More distinct scores than are kept as codes, with a gap, and a depth that is spelt in two ways.
@@ -44,20 +65,18 @@ fn large_table() -> String {
 }
 
 #[test]
-fn a_table_that_is_read_line_by_line_gives_the_same_analysis() {
+fn many_scores_are_kept_as_floats_with_their_gaps() {
     let file = large_table();
-    let whole = Input { results: read(file.as_bytes()).unwrap(), ..Input::default() };
-    let packed = read_packed(file.as_bytes()).unwrap();
-    assert!(matches!(packed.column("test_auc"), Some(PackedColumn::Numbers(_))));
-    let [expected, found] =
-        [analyze(&whole, &whole.settings()), analyze_packed(packed, &Input::default(), &whole.settings())];
-    assert_eq!(format!("{:?}", found.unwrap()), format!("{:?}", expected.unwrap()));
+    let frame = read(file.as_bytes()).unwrap();
+    let scores = frame.column("test_auc").unwrap();
+    assert!(matches!(scores, Column::Float(_)));
+    let written = file.lines().skip(1).map(|line| line.rsplit(',').next()?.parse().ok());
+    assert!(scores.numbers().eq(written));
 }
 
 #[test]
 fn a_word_far_down_a_column_of_scores_is_named_with_its_row() {
-    let packed = read_packed((large_table() + "z,max_depth,3,high\n").as_bytes()).unwrap();
-    let refusal = analyze_packed(packed, &Input::default(), &Default::default()).unwrap_err();
+    let refusal = from_csv(&(large_table() + "z,max_depth,3,high\n")).analyze(&Default::default()).unwrap_err();
     assert_says(&refusal.to_string(), "row 3001 of the results table has \"high\" in column `test_auc`");
 }
 
@@ -70,6 +89,6 @@ proptest! {
     ) {
         let (names, numbers): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let frame = frame(&names, &numbers);
-        prop_assert_eq!(read(&write(&frame)).unwrap(), frame);
+        prop_assert_eq!(read(&write(&frame)[..]).unwrap(), frame);
     }
 }

@@ -4,6 +4,7 @@ mod answers;
 mod awkward;
 mod costs;
 mod csv;
+mod folder;
 mod permutation;
 mod recommend;
 mod reference;

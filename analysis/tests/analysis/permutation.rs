@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use coppice_analysis::{Input, Verdict, analyze};
+use coppice_analysis::Verdict;
 use coppice_study::{Params, Random, Task};
 
 use crate::tables::{analysed, assert_says, curves, findings, run, study};
@@ -11,8 +11,8 @@ use crate::tables::{analysed, assert_says, curves, findings, run, study};
 fn rejections(studies: usize, datasets: usize, curve: impl Fn(&mut Random) -> Vec<f64>) -> f64 {
     let mut random = Random::new(7, "simulation");
     let rejects = |_: &usize| {
-        let input = curves(&(0..datasets).map(|_| curve(&mut random)).collect::<Vec<_>>());
-        analyze(&input, &input.settings()).unwrap().parts[0].scenarios[0].permutation.unwrap().p < 0.05
+        let folder = curves(&(0..datasets).map(|_| curve(&mut random)).collect::<Vec<_>>());
+        folder.analyze(&folder.input.settings()).unwrap().parts[0].scenarios[0].permutation.unwrap().p < 0.05
     };
     (0..studies).filter(rejects).count() as f64 / studies as f64
 }
@@ -88,8 +88,9 @@ fn twenty_datasets_that_agree_on_nine_parameters_pass_in_both_families() {
     // With three metrics, these 381 nodes make more scenarios than 20,000 draws could correct for.
     let study =
         study(&format!("[space]\nmax_node_size = 5\n{axes}[analysis]\nclusters = 1"), [(Task::Binary, 1000); 20]);
-    let input = run(&study, |_, params| Some(names.iter().map(|name| params.number(name)).sum::<f64>() / 100.0));
-    let analysis = analyze(&Input { characteristics: None, ..input }, &Default::default()).unwrap();
+    let mut folder = run(&study, |_, params| Some(names.iter().map(|name| params.number(name)).sum::<f64>() / 100.0));
+    folder.input.characteristics = None;
+    let analysis = folder.analyze(&Default::default()).unwrap();
     let scenarios = &analysis.parts[0].scenarios;
     assert!(scenarios.len() > 1000);
     assert!(scenarios.iter().all(|scenario| [scenario.verdict, scenario.agreement] == [Verdict::Consistent; 2]));

@@ -1,15 +1,16 @@
 //! Portfolios, their evidence, and the advice that a summary gives.
 
-use coppice_analysis::{Input, Summary, Trial};
+use coppice_analysis::{Summary, Trial};
 use coppice_study::{Params, Random, Study, Task, Value};
 
+use crate::folder::Folder;
 use crate::tables::*;
 
 const SPACE: &str = "[space]\nlearning_rate = 'thesis'\nmax_depth = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]\n\
                      [fixed]\nmin_data_in_leaf = 5\n[analysis]\nclusters = 2\nmetrics = ['logloss']";
 
-fn summary(input: &Input) -> Summary {
-    Summary::from_json(Summary::new(input, &analysed(input)).to_json().unwrap().as_bytes()).unwrap()
+fn summary(folder: &Folder) -> Summary {
+    Summary::from_json(Summary::new(&folder.input, &analysed(folder)).to_json().unwrap().as_bytes()).unwrap()
 }
 
 /// Twelve datasets of about 2,000 rows, and twelve of about 8,000.
@@ -80,11 +81,11 @@ fn a_held_out_dataset_and_its_family_have_no_influence_on_its_recommendation() {
         study.datasets[..6].iter_mut().for_each(|dataset| dataset.family = family.map(str::to_owned));
         study.datasets[1..changed.max(1)].iter_mut().for_each(|dataset| dataset.profile = profile(500_000));
         let noise = |dataset: usize, params: &Params| Random::new(dataset as u64, &params.to_string()).unit();
-        let input = run(
+        let folder = run(
             &study,
             |dataset, params| if dataset < changed { loss(12, params) } else { Some(noise(dataset, params)) },
         );
-        analysed(&input).parts[0].portfolios[0].trials.clone()
+        analysed(&folder).parts[0].portfolios[0].trials.clone()
     };
     let (before, after) = (trials(0, Some("kin")), trials(6, Some("kin")));
     assert_eq!(before[0].picks, after[0].picks);

@@ -7,6 +7,7 @@ use coppice_study::file::{ClusteringMethod, Levels};
 use coppice_study::{CHARACTERISTICS, Column, Frame};
 use serde::Deserialize;
 
+use crate::folder::Folder;
 use crate::tables::{Recipe, analysed_with, assert_close, curves, numbers, table};
 
 type Row = BTreeMap<String, f64>;
@@ -139,20 +140,20 @@ fn importance_tunability_and_evidence_agree_with_their_definitions_in_pandas() {
     }
 }
 
-fn with_characteristics(rows: &[Vec<f64>]) -> Input {
+fn with_characteristics(rows: &[Vec<f64>]) -> Folder {
     let names = Column::Text((0..rows.len()).map(|index| Some(format!("d{index:03}"))).collect());
-    let column = |index: usize| Column::Float(rows.iter().map(|row| Some(row[index])).collect());
+    let column = |index: usize| Column::Float(rows.iter().map(|row| row[index]).collect());
     let columns = CHARACTERISTICS.iter().enumerate().map(|(index, name)| (name.to_string(), column(index)));
     let characteristics = Some(Frame { columns: columns.chain([("dataset".to_owned(), names)]).collect() });
-    Input { characteristics, ..curves(&vec![vec![0.5, 0.6]; rows.len()]) }
+    Folder { input: Input { characteristics, record: None }, ..curves(&vec![vec![0.5, 0.6]; rows.len()]) }
 }
 
 #[test]
 fn clusters_agree_with_scikit_learn_and_scipy() {
     for case in reference().clusters {
-        let input = with_characteristics(&case.rows);
+        let folder = with_characteristics(&case.rows);
         let cluster = |method| {
-            let analysis = analysed_with(&input, |settings| {
+            let analysis = analysed_with(&folder, |settings| {
                 (settings.clusters, settings.clustering) = (Some(case.clusters), method)
             });
             analysis.parts[0].clustering.clone().unwrap()
@@ -182,9 +183,9 @@ fn the_map_keeps_separate_clusters_apart() {
         let mut random = coppice_study::Random::new(1, "blobs");
         let mut row =
             |dataset: usize| (0..10).map(|axis| random.unit() + f64::from(axis % 3 == dataset % 3) * 5.0).collect();
-        let input = with_characteristics(&(0..count).map(&mut row).collect::<Vec<_>>());
+        let folder = with_characteristics(&(0..count).map(&mut row).collect::<Vec<_>>());
         let points =
-            analysed_with(&input, |settings| settings.clusters = Some(3)).parts[0].clustering.clone().unwrap().points;
+            analysed_with(&folder, |settings| settings.clusters = Some(3)).parts[0].clustering.clone().unwrap().points;
         let distances = |same: bool| {
             let pairs = points.iter().flat_map(|a| points.iter().map(move |b| (a, b)));
             let pairs = pairs.filter(move |(a, b)| (a.dataset % 3 == b.dataset % 3) == same);

@@ -28,13 +28,13 @@ fn a_seed_makes_replicates_and_is_never_a_parameter_to_tune() {
     let loss = |dataset: usize, params: &Params| {
         Some(0.3 - params.number("max_depth") / 100.0 + Random::new(dataset as u64, &params.to_string()).unit() / 100.0)
     };
-    let input = run(&study, loss);
-    let analysis = analysed(&input);
+    let folder = run(&study, loss);
+    let analysis = analysed(&folder);
     let part = &analysis.parts[0];
     assert_eq!((&part.parameters[..], part.nodes.len()), (&["max_depth".to_owned()][..], 2));
     assert_eq!(part.datasets[0].replicates.in_words().unwrap(), "4 seeds");
     assert!(part.tunability.iter().all(|gain| gain.spread.unwrap().standard_error > 0.0));
-    let advice = Summary::new(&input, &analysis).advise(Task::Binary, &profile(1000), None).unwrap();
+    let advice = Summary::new(&folder.input, &analysis).advise(Task::Binary, &profile(1000), None).unwrap();
     assert!(advice.tuning.len() == 1 && advice.configurations.iter().all(|pick| pick.params.get("seed").is_none()));
 }
 

@@ -1,8 +1,9 @@
 //! Sampled designs: what they estimate, how often they are wrong, and what they recommend.
 
-use coppice_analysis::{Input, Layout, Part, Summary, Verdict, analyze};
+use coppice_analysis::{Input, Layout, Part, Summary, Verdict};
 use coppice_study::{Column, Params, Random, Study, Task};
 
+use crate::folder::Folder;
 use crate::tables::*;
 
 const TEN: [&str; 10] = [
@@ -35,8 +36,8 @@ fn noise(purpose: &str, dataset: usize, params: &Params) -> f64 {
     Random::new(dataset as u64, &format!("{purpose} {params}")).unit() - 0.5
 }
 
-fn part(input: &Input) -> Part {
-    analyze(input, &input.settings()).unwrap().parts.remove(0)
+fn part(folder: &Folder) -> Part {
+    folder.analyze(&folder.input.settings()).unwrap().parts.remove(0)
 }
 
 fn agreement(part: &Part, parameter: usize) -> Verdict {
@@ -118,8 +119,8 @@ fn a_capped_tree_has_the_full_trees_importance_where_no_larger_interaction_exist
 
 #[test]
 fn a_sample_is_recognised_without_its_study() {
-    let input = run(&wide(6, "sample = 64", 0, Task::Binary, 2), |_, params| Some(1.0 + level(params, 3) / 10.0));
-    let part = part(&Input { record: None, ..input });
+    let folder = run(&wide(6, "sample = 64", 0, Task::Binary, 2), |_, params| Some(1.0 + level(params, 3) / 10.0));
+    let part = part(&Folder { input: Input { record: None, ..folder.input }, ..folder });
     assert_eq!((part.layout, part.answer(0).ranking[0].parameter), (Layout::Sampled { runs: 64 }, 3));
 }
 
@@ -135,8 +136,8 @@ fn the_first_pick_of_a_sample_is_one_fit_that_never_fails_badly_for_each_task() 
         )
     };
     for task in Task::ALL {
-        let input = run(&wide(6, "sample = 64\nnum_estimators = [100, 1000]", 0, task, 16), loss);
-        let advice = Summary::new(&input, &analysed(&input)).advise(task, &profile(1005), None).unwrap();
+        let folder = run(&wide(6, "sample = 64\nnum_estimators = [100, 1000]", 0, task, 16), loss);
+        let advice = Summary::new(&folder.input, &analysed(&folder)).advise(task, &profile(1005), None).unwrap();
         let first = &advice.configurations[0].params;
         assert!(level(first, 0) < 1.0 && first.number("num_estimators") == 1000.0, "{first}");
         assert!(advice.evidence[0].worst_gain.unwrap() > 0.0 && !advice.warnings.concat().contains("the defaults"));
@@ -150,9 +151,9 @@ fn advice_says_when_it_is_no_better_than_the_defaults_or_random_search() {
         let sign = if dataset.is_multiple_of(2) { 1.0 } else { -1.0 };
         Some(1.0 + params.get(TEN[0]).map_or(0.0, |_| sign * level(params, 0) / 10.0))
     };
-    let input = run(&wide(1, "", 0, Task::Binary, 12), loss);
-    let analysis = analysed(&input);
-    let advice = Summary::new(&input, &analysis).advise(Task::Binary, &profile(1005), None).unwrap();
+    let folder = run(&wide(1, "", 0, Task::Binary, 12), loss);
+    let analysis = analysed(&folder);
+    let advice = Summary::new(&folder.input, &analysis).advise(Task::Binary, &profile(1005), None).unwrap();
     assert_says(&advice.warnings.concat(), "the first of these was no better than the defaults");
     assert_says(&advice.warnings.concat(), "no better than trying 5 at random");
     assert_says(&analysis.parts[0].answer(0).suggestion.unwrap().text, "Keep the defaults");
@@ -161,9 +162,9 @@ fn advice_says_when_it_is_no_better_than_the_defaults_or_random_search() {
 #[test]
 fn advice_from_a_study_that_stops_early_states_the_trees_that_it_kept() {
     let study = wide(2, "[fixed]\nearly_stopping_round = 20\nnum_estimators = 5000", 0, Task::Binary, 4);
-    let mut input = run(&study, |_, params| Some(1.0 + level(params, 0) / 10.0 + level(params, 1) / 10.0));
-    let kept = Column::Int(vec![Some(321); input.results.rows()]);
-    input.results.columns.iter_mut().find(|(name, _)| name == "trees_used").unwrap().1 = kept;
-    let advice = Summary::new(&input, &analysed(&input)).advise(Task::Binary, &profile(1002), None).unwrap();
+    let mut folder = run(&study, |_, params| Some(1.0 + level(params, 0) / 10.0 + level(params, 1) / 10.0));
+    let kept = Column::Int(vec![Some(321); folder.results.rows()]);
+    folder.results.columns.iter_mut().find(|(name, _)| name == "trees_used").unwrap().1 = kept;
+    let advice = Summary::new(&folder.input, &analysed(&folder)).advise(Task::Binary, &profile(1002), None).unwrap();
     assert_eq!(advice.configurations[0].params.to_string(), "cat_l2=1.0 cat_smooth=1.0 num_estimators=321");
 }

@@ -59,11 +59,11 @@ fn levels_are_in_the_thesiss_order() {
 #[test]
 fn levels_match_by_position_or_by_value() {
     let study = study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 1000), (Task::Binary, 50_000)]);
-    let input = run(&study, |_, params| Some(params.number("learning_rate")));
-    let by_position = analysed(&input);
+    let folder = run(&study, |_, params| Some(params.number("learning_rate")));
+    let by_position = analysed(&folder);
     assert_eq!(labels(scenario(&by_position, "learning_rate"))[4], "3 psi: 0.03 to 0.3");
     assert!(by_position.parts[0].grid_varies());
-    let by_value = analysed_with(&input, |settings| settings.levels = Levels::Value);
+    let by_value = analysed_with(&folder, |settings| settings.levels = Levels::Value);
     assert_eq!(scenario(&by_value, "learning_rate").levels.len(), 10);
     assert_says(&findings(&by_value), "could not be tested: no dataset has every level, as levels are by value");
 }
@@ -82,11 +82,11 @@ fn baselines_are_nearest_to_the_reference_for_parameters_of_any_kind() {
 #[test]
 fn missing_results_shift_no_position_and_a_missing_baseline_leaves_the_scenario() {
     let study = study("[space]\nmax_depth = [3, 5, 8]", [(Task::Binary, 1000); 3]);
-    let input = run(&study, |dataset, params| {
+    let folder = run(&study, |dataset, params| {
         let depth = params.number("max_depth");
         (depth != [0.0, 3.0, 5.0][dataset]).then_some(depth / 100.0)
     });
-    let analysis = analysed(&input);
+    let analysis = analysed(&folder);
     let scenario = scenario(&analysis, "max_depth");
     assert_eq!(labels(scenario), ["3", "5", "8"]);
     assert_eq!(Vec::from_iter(scenario.levels.iter().map(|level| level.count)), [1, 2, 2]);
@@ -131,10 +131,10 @@ fn tasks_are_analysed_apart_and_regression_does_not_depend_on_units() {
 fn excluded_datasets_are_clustered_and_then_left_out() {
     let study =
         study("[space]\nmax_depth = [3, 5]", (0..8).map(|index| (Task::Binary, if index < 3 { 1000 } else { 9000 })));
-    let input = run(&study, |dataset, params| Some(params.number("max_depth") * dataset as f64 / 100.0));
-    let analysis = analysed_with(&input, |settings| settings.exclude = vec!["d00".to_owned(), "nobody".to_owned()]);
+    let folder = run(&study, |dataset, params| Some(params.number("max_depth") * dataset as f64 / 100.0));
+    let analysis = analysed_with(&folder, |settings| settings.exclude = vec!["d00".to_owned(), "nobody".to_owned()]);
     let part = &analysis.parts[0];
-    assert_eq!(part.clustering, analysed(&input).parts[0].clustering);
+    assert_eq!(part.clustering, analysed(&folder).parts[0].clustering);
     assert_eq!(Vec::from_iter(part.groups.iter().map(|group| group.datasets.len())), [7, 5, 2]);
     assert_eq!((part.scenarios[0].series.len(), part.portfolios[0].datasets), (7, 7));
     assert_says(&findings(&analysis), "`exclude` names \"nobody\", which is not a dataset");
@@ -144,11 +144,11 @@ fn excluded_datasets_are_clustered_and_then_left_out() {
 #[test]
 fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
     let space = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]\n[analysis]\nmetrics = ['logloss']";
-    let input = run(&study(space, (0..8).map(|index| (Task::Binary, 1000 + index))), |dataset, params| {
+    let folder = run(&study(space, (0..8).map(|index| (Task::Binary, 1000 + index))), |dataset, params| {
         let rate = params.number("learning_rate") * if dataset % 2 == 0 { 0.01 } else { -0.01 };
         Some(0.5 - params.number("max_depth").max(3.0) * (1 + dataset) as f64 / 450.0 + rate)
     });
-    let analysis = analysed(&input);
+    let analysis = analysed(&folder);
     let depth = scenario(&analysis, "max_depth");
     assert_eq!((depth.permutation.unwrap().p_holm, depth.verdict), (3.0 * 2.0 / 256.0, Verdict::Consistent));
     assert_eq!(scenario(&analysis, "learning_rate").verdict, Verdict::NotConsistent);
@@ -179,14 +179,11 @@ fn another_tools_table_needs_only_its_nodes_and_test_columns() {
 
 #[test]
 fn values_that_lost_their_last_digits_still_match_the_study() {
-    let mut input = run(&study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 3196)]), |_, params| {
+    let mut folder = run(&study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 3196)]), |_, params| {
         Some(params.number("learning_rate"))
     });
-    let exact = table(&analysed(&input), "effects.csv");
-    for (name, column) in &mut input.results.columns {
-        if let ("learning_rate", Column::Float(cells)) = (name.as_str(), column) {
-            cells.iter_mut().flatten().for_each(|rate| *rate *= 1.0 + 1e-13);
-        }
-    }
-    assert_eq!(table(&analysed(&input), "effects.csv"), exact);
+    let exact = table(&analysed(&folder), "effects.csv");
+    let (_, rates) = folder.results.columns.iter_mut().find(|(name, _)| name == "learning_rate").unwrap();
+    *rates = Column::floats(rates.numbers().map(|rate| Some(rate? * (1.0 + 1e-13))));
+    assert_eq!(table(&analysed(&folder), "effects.csv"), exact);
 }

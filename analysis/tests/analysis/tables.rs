@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use coppice_analysis::{Analysis, Input, analyze, csv};
+use coppice_analysis::Analysis;
 use coppice_study::file::AnalysisSettings;
-use coppice_study::results::{ExportBuilder, Recorded};
 use coppice_study::{
     CHARACTERISTICS, Column, Dataset, Frame, Params, Profile, Rows, SplitInfo, Study, StudyFile, Task, tree,
 };
 use serde::Deserialize;
+
+use crate::folder::Folder;
 
 /// A table as `scripts/reference/generate.py` makes it.
 #[derive(Deserialize)]
@@ -30,7 +31,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    pub fn input(&self) -> Input {
+    pub fn input(&self) -> Folder {
         let mut state = self.seed;
         let mut draw = |bound: u64| {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
@@ -68,12 +69,12 @@ impl Recipe {
     }
 }
 
-pub fn from_csv(file: &str) -> Input {
-    Input { results: csv::read(file.as_bytes()).unwrap(), ..Input::default() }
+pub fn from_csv(file: &str) -> Folder {
+    Folder::from(file)
 }
 
 /// A row of test AUCs for each dataset, over `num_estimators` from 100 up.
-pub fn curves(scores: &[Vec<f64>]) -> Input {
+pub fn curves(scores: &[Vec<f64>]) -> Folder {
     let cells = || {
         scores.iter().enumerate().flat_map(|(dataset, of_dataset)| (0..of_dataset.len()).map(move |at| (dataset, at)))
     };
@@ -81,12 +82,10 @@ pub fn curves(scores: &[Vec<f64>]) -> Input {
         ("dataset", Column::Text(cells().map(|(dataset, _)| Some(format!("d{dataset:03}"))).collect())),
         ("node", Column::Text(cells().map(|_| Some("num_estimators".to_owned())).collect())),
         ("num_estimators", Column::Int(cells().map(|(_, at)| Some(100 + at as i64)).collect())),
-        ("test_auc", Column::Float(cells().map(|(dataset, at)| Some(scores[dataset][at])).collect())),
+        ("test_auc", Column::Float(cells().map(|(dataset, at)| scores[dataset][at]).collect())),
     ];
-    Input {
-        results: Frame { columns: columns.map(|(name, column)| (name.to_owned(), column)).into() },
-        ..Input::default()
-    }
+    let results = Frame { columns: columns.map(|(name, column)| (name.to_owned(), column)).into() };
+    Folder { results, input: Default::default() }
 }
 
 pub fn profile(rows: u64) -> Profile {
@@ -102,8 +101,10 @@ pub fn study(tables: &str, datasets: impl IntoIterator<Item = (Task, u64)>) -> S
 
 pub fn seeded_study(seed: u64, tables: &str, datasets: impl IntoIterator<Item = (Task, u64)>) -> Study {
     let file = StudyFile::parse(&format!("name = 'test'\nseed = {seed}\n[[datasets]]\npath = 'x'\n{tables}")).unwrap();
-    let hash = "0".repeat(64).parse().unwrap();
-    let split = SplitInfo { hash, train_rows: 7, test_rows: 3, half_a_rows: 1, categorical: Vec::new() };
+    let split = |index: usize| {
+        let hash = format!("{index:064x}").parse().unwrap();
+        SplitInfo { hash, train_rows: 7, test_rows: 3, half_a_rows: 1, categorical: Vec::new() }
+    };
     let dataset = |(index, (task, rows)): (usize, (Task, u64))| Dataset {
         name: format!("d{index:02}"),
         source: String::new(),
@@ -114,46 +115,35 @@ pub fn seeded_study(seed: u64, tables: &str, datasets: impl IntoIterator<Item = 
         profile: profile(rows),
         notices: Vec::new(),
         space: file.space.axes(rows),
-        splits: vec![split.clone(); file.split.repeats as usize],
+        splits: vec![split(index); file.split.repeats as usize],
     };
     file.resolve(datasets.into_iter().enumerate().map(dataset).collect(), Vec::new())
 }
 
 /// Runs a study without LightGBM: `loss` takes a dataset's index and a configuration. `None` is a missing result.
-pub fn run(study: &Study, loss: impl Fn(usize, &Params) -> Option<f64>) -> Input {
-    let mut builder = ExportBuilder::new(study.clone());
-    for (index, dataset) in study.datasets.iter().enumerate() {
-        let mut recorded = Recorded::new();
-        for node in tree::nodes(study, dataset) {
-            for params in node.configurations(&study.fixed) {
-                let Some(loss) = loss(index, &params) else { continue };
-                let scores = dataset.task.metrics().iter().flat_map(|metric| {
-                    Rows::ALL.map(|rows| {
-                        (metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss }))
-                    })
-                });
-                let (run, trees) = params.run_and_trees(dataset.task);
-                recorded.entry(run.to_string()).or_default().insert(trees, scores.collect());
-            }
-        }
-        dataset.splits.iter().for_each(|_| builder.add(&recorded));
-    }
-    Input::from(&builder.finish("4.7.0".to_owned(), Vec::new()))
+pub fn run(study: &Study, loss: impl Fn(usize, &Params) -> Option<f64>) -> Folder {
+    Folder::of_study(study.clone(), |index, dataset, params| {
+        let loss = loss(index, params)?;
+        let scores = dataset.task.metrics().iter().flat_map(|metric| {
+            Rows::ALL.map(|rows| (metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss })))
+        });
+        Some(scores.collect())
+    })
 }
 
-pub fn analysed(input: &Input) -> Analysis {
-    analysed_with(input, |_| ())
+pub fn analysed(folder: &Folder) -> Analysis {
+    analysed_with(folder, |_| ())
 }
 
 /// Also holds every analysis to the promise that nothing in it is NaN or infinite.
-pub fn analysed_with(input: &Input, change: impl FnOnce(&mut AnalysisSettings)) -> Analysis {
-    let mut settings = input.settings();
+pub fn analysed_with(folder: &Folder, change: impl FnOnce(&mut AnalysisSettings)) -> Analysis {
+    let mut settings = folder.input.settings();
     change(&mut settings);
-    let analysis = analyze(input, &settings).unwrap();
+    let analysis = folder.analyze(&settings).unwrap();
     for (path, frame) in analysis.tables() {
         for (name, column) in frame.columns {
             let Column::Float(cells) = column else { continue };
-            assert!(cells.iter().flatten().all(|cell| cell.is_finite()), "{name} in {path}");
+            assert!(!cells.iter().any(|cell| cell.is_infinite()), "{name} in {path}");
         }
     }
     let text = analysis.findings_text();
@@ -166,11 +156,7 @@ pub fn table(analysis: &Analysis, path: &str) -> Frame {
 }
 
 pub fn numbers(frame: &Frame, name: &str) -> Vec<Option<f64>> {
-    match frame.column(name) {
-        Some(Column::Float(cells)) => cells.clone(),
-        Some(Column::Int(cells)) => cells.iter().map(|cell| cell.map(|whole| whole as f64)).collect(),
-        other => panic!("{name} is {other:?}"),
-    }
+    frame.column(name).unwrap_or_else(|| panic!("there is no column {name}")).numbers().collect()
 }
 
 /// The findings on one line, so that a phrase can be looked for.

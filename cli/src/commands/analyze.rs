@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use coppice_analysis::{Analysis, Input, Summary, analyze_packed, csv};
+use coppice_analysis::{Analysis, Input, Summary, analyze, csv};
 use coppice_outputs::{Files, Tables};
 use coppice_study::file::{AnalysisSettings, ClusteringMethod, Levels};
 use coppice_study::{suggest, tree};
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Outcome {
     let Tables { results, input } = coppice_outputs::read(&args.dir).bad_input()?;
     let metrics: Vec<_> = results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
     args.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))?;
-    let analysis = analyze_packed(results, &input, &args.settings(&input)).bad_input()?;
+    let analysis = analyze(results, &input, &args.settings(&input)).bad_input()?;
     args.check_names(&input, &analysis)?;
     let matrices =
         args.conover.iter().map(|scenario| conover(&analysis, scenario)).collect::<Outcome<Vec<_>>>()?.concat();

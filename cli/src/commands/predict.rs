@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Outcome {
     let Predictions { table, notices } = model.predict(&args.file, &stated).map_err(fit_failure)?;
     notices.iter().for_each(note);
     let contents = match args.out.extension() {
-        Some(extension) if extension.eq_ignore_ascii_case("parquet") => coppice_read::parquet::write_frame(&table)?,
+        Some(extension) if extension.eq_ignore_ascii_case("parquet") => coppice_outputs::write_frame(&table)?,
         _ => coppice_analysis::csv::write(&table),
     };
     coppice_outputs::replace(&args.out, &contents)?;

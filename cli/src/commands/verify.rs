@@ -113,7 +113,7 @@ fn sample_rows(path: &Path, size: usize, seed: u64) -> anyhow::Result<Frame> {
     }
     let mut writer = csv::Writer::from_writer(Vec::new());
     [reader.byte_headers()?].into_iter().chain(&sample).try_for_each(|row| writer.write_byte_record(row))?;
-    Ok(coppice_analysis::csv::read(&writer.into_inner()?)?)
+    Ok(coppice_analysis::csv::read(&writer.into_inner()?[..])?)
 }
 
 /// Prints each difference, and counts the claims that have one. Claims on one split follow each other.

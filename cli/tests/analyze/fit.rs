@@ -12,8 +12,7 @@ fn predict(place: &Place, file: &str, flags: &[&str]) -> Frame {
 }
 
 fn numbers(frame: &Frame, name: &str) -> Vec<f64> {
-    let Some(Column::Float(cells)) = frame.column(name) else { panic!("{name} holds no numbers") };
-    cells.iter().map(|cell| cell.unwrap()).collect()
+    frame.column(name).unwrap().numbers().map(Option::unwrap).collect()
 }
 
 fn with_rows(text: String) -> Place {

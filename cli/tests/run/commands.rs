@@ -1,6 +1,6 @@
 //! Outputs, exit statuses and help.
 
-use coppice_study::{Column, StudyFile};
+use coppice_study::StudyFile;
 
 use crate::support::*;
 
@@ -28,10 +28,10 @@ fn prepared_splits_stay_inside_the_output_folder() {
     );
     desk.coppice("run study.toml --prepared").exits(0);
     let folder = "coppice-s/prepared/_.._.._x/0";
-    let read = |name| coppice_read::parquet::read_frame(&desk.path(format!("{folder}/{name}.parquet"))).unwrap();
+    let read = |name| coppice_outputs::read_frame(&desk.path(format!("{folder}/{name}.parquet"))).unwrap();
     let (train, test) = (read("train"), read("test"));
     assert_eq!((train.rows() + test.rows(), read("train_weights").rows()), (1473, train.rows()));
-    assert!(matches!(&train.columns[..], [.., (name, Column::Float(y))] if name == "class" && y.contains(&Some(1.0))));
+    assert!(matches!(&train.columns[..], [.., (name, y)] if name == "class" && y.numbers().any(|y| y == Some(1.0))));
     let params: serde_json::Value = serde_json::from_str(&desk.read(&format!("{folder}/params.json"))).unwrap();
     assert_eq!((params["objective"].as_str(), params["max_bin"].as_u64()), (Some("binary"), Some(9)));
 }

@@ -10,7 +10,7 @@ mod server;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use coppice_study::Column;
+use coppice_study::Value;
 use coppice_testkit::postgres::{Postgres, find_programs};
 use tempfile::TempDir;
 
@@ -56,15 +56,15 @@ impl Stored {
         let [new, old] = [new, old].map(|path| coppice_analysis::csv::read(self.read(path).as_bytes()).unwrap());
         assert!(old.rows() > 0);
         for (name, cells) in &old.columns {
-            match (new.column(name), cells) {
-                (Some(Column::Float(new)), Column::Float(old)) => {
-                    let is_near = |(new, old): (&Option<f64>, &Option<f64>)| {
-                        new.zip(*old).map_or(new == old, |(new, old)| (new - old).abs() < 1e-12)
-                    };
-                    assert!(new.len() == old.len() && new.iter().zip(old).all(is_near), "{name}: {new:?}, {old:?}");
-                }
-                (new, old) => assert_eq!(new, Some(old), "{name}"),
-            }
+            let new = new.column(name).unwrap_or_else(|| panic!("there is no column {name}"));
+            let is_near = |(new, old): (Option<Value>, Option<Value>)| match (new, old) {
+                (Some(Value::Float(new)), Some(Value::Float(old))) => (new - old).abs() < 1e-12,
+                (new, old) => new == old,
+            };
+            assert!(
+                new.rows() == cells.rows() && new.values().zip(cells.values()).all(is_near),
+                "{name}: {new:?}, {cells:?}"
+            );
         }
     }
 

@@ -1,7 +1,7 @@
 //! Rows to predict get the numbers that the same rows had in training.
 
+use coppice_outputs::write_frame;
 use coppice_prepare::{NewRows, Reading, Separation};
-use coppice_read::parquet::write_frame;
 use coppice_study::{Column, Frame};
 
 use crate::support::*;
@@ -37,7 +37,7 @@ fn the_training_file_settles_what_one_row_leaves_unclear() {
 fn another_format_spells_the_same_values_otherwise() {
     let text = |cells: [&str; 2]| Column::Text(cells.map(|cell| Some(cell.to_owned())).into());
     let columns = vec![
-        ("store".into(), Column::Float(vec![Some(12.0), None])),
+        ("store".into(), Column::floats([Some(12.0), None])),
         ("price".into(), text(["2.5", " "])),
         ("ok".into(), Column::Int(vec![Some(0), Some(1)])),
         ("when".into(), text(["1970-01-02", "1970-01-01"])),

@@ -1,9 +1,7 @@
-//! Parquet, through the `parquet` crate: datasets as tables, and results as frames.
+//! Parquet files as tables, through the `parquet` crate.
 
 mod cells;
 mod file;
-mod frame;
 mod table;
 
-pub use self::frame::{FrameWriter, read_frame, write_frame};
 pub(crate) use self::table::read_table;

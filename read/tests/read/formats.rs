@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use coppice_read::parquet::{read_frame, write_frame};
+use coppice_outputs::write_frame;
 use coppice_study::{Column, Frame};
 
 use crate::support::*;
@@ -50,22 +50,6 @@ fn text_in_parquet_may_be_dates_or_spoilt_numbers() {
     let dataset = load(write_frame(&Frame { columns }).unwrap(), "");
     assert_eq!(dataset.profile.columns[0].mean, Some(86400.0));
     assert_notice(&dataset.notices, &["warning: ", "\"price\"", "stored as text"]);
-}
-
-#[test]
-fn a_frame_survives_parquet() {
-    let columns = vec![
-        ("int".into(), Column::Int(vec![Some(i64::MIN), None, Some(0)])),
-        ("float".into(), Column::Float(vec![Some(0.1 + 0.2), None, Some(f64::NAN)])),
-        ("bool".into(), Column::Bool(vec![Some(true), None, Some(false)])),
-        ("^text.*$".into(), Column::Text(vec![Some("=é".into()), None, Some(String::new())])),
-        ("empty".into(), Column::Text(vec![None; 3])),
-    ];
-    let (frame, file) = (Frame { columns }, tempfile::NamedTempFile::new().unwrap());
-    fs::write(&file, write_frame(&frame).unwrap()).unwrap();
-    // NaN is not equal to itself, but prints as itself.
-    assert_eq!(format!("{:?}", read_frame(file.path()).unwrap()), format!("{frame:?}"));
-    assert_eq!(write_frame(&frame).unwrap(), fs::read(&file).unwrap());
 }
 
 #[test]

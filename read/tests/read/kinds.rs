@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use coppice_outputs::write_frame;
 use coppice_prepare::Proposal;
-use coppice_read::parquet::write_frame;
 use coppice_read::{Input, read_table};
 use coppice_study::{Column, Frame, Task};
 

@@ -109,10 +109,9 @@ fn parquet_is_preferred_and_gives_what_arff_does() {
         ("code", numbers(|row| [5, 7, 7][row as usize % 3])),
         ("z", numbers(|row| row % 7)),
     ];
-    let parquet = coppice_read::parquet::write_frame(&Frame {
-        columns: columns.map(|(name, cells)| (name.into(), cells)).into(),
-    })
-    .unwrap();
+    let parquet =
+        coppice_outputs::write_frame(&Frame { columns: columns.map(|(name, cells)| (name.into(), cells)).into() })
+            .unwrap();
     for (answer, arff_hits) in [(ok(&parquet), 0), (reply(404, "", ""), 1), (ok(PAGE), 1), (ok(&parquet[..200]), 1)] {
         let server = Server::start();
         serve(&server, 1, &arff(1, 2, 60), json!({ "parquet_url": format!("{}/1.pq", server.url) }));
@@ -296,7 +295,7 @@ fn string_columns_are_judged_as_text_is() {
     serve(&server, 1, "never fetched", json!({ "parquet_url": format!("{}/1.pq", server.url) }));
     let declared = Vec::from_iter(cells.iter().map(|(name, _)| json!({ "name": name, "data_type": "string" })));
     server.on("data/features/1", [feature_list(declared.into())]);
-    server.on("/1.pq", [ok(coppice_read::parquet::write_frame(&Frame { columns: cells }).unwrap())]);
+    server.on("/1.pq", [ok(coppice_outputs::write_frame(&Frame { columns: cells }).unwrap())]);
     let study = prepare(&server, "openml = 1").unwrap();
     let kinds = Vec::from_iter(study.datasets[0].profile.columns.iter().map(|column| column.kind));
     assert_eq!((columns(&study), kinds), (vec!["town", "price"], vec![ColumnKind::Categorical, ColumnKind::Numeric]));

@@ -1,6 +1,6 @@
 //! What the report holds, and that it shows the analysis's own numbers.
 
-use coppice_analysis::{Verdict, analyze};
+use coppice_analysis::Verdict;
 use coppice_study::{Space, Task};
 
 use crate::rendered::{Rendered, between, small_study};
@@ -9,8 +9,8 @@ use crate::synthetic;
 #[test]
 fn the_same_input_gives_the_same_bytes() {
     let render = || {
-        let input = synthetic::input(small_study(9));
-        coppice_report::render_with_pdfs(&input, &analyze(&input, &Default::default()).unwrap())
+        let folder = synthetic::input(small_study(9));
+        coppice_report::render_with_pdfs(&folder.input, &folder.analyze(&Default::default()).unwrap())
     };
     assert!(render() == render());
 }

@@ -1,6 +1,5 @@
 //! Studies with too little in them. [`Rendered`] checks each for NaN; these check that it says what is the matter.
 
-use coppice_analysis::{Input, csv};
 use coppice_study::Random;
 use coppice_study::file::{AnalysisSettings, Levels};
 use coppice_study::results::FailedJob;
@@ -11,10 +10,6 @@ use crate::synthetic::{self, bowl};
 #[track_caller]
 fn assert_says(html: &str, words: &str) {
     assert!(html.contains(words), "the page does not say {words:?}");
-}
-
-fn foreign(table: &str) -> Input {
-    Input { results: csv::read(table.as_bytes()).unwrap(), ..Input::default() }
 }
 
 #[test]
@@ -41,14 +36,14 @@ fn flat_metrics() {
 
 #[test]
 fn missing_results() {
-    let mut input = synthetic::results(small_study(8), 0.002, |index, dataset, params| {
+    let mut folder = synthetic::results(small_study(8), 0.002, |index, dataset, params| {
         bowl(index, dataset, params).filter(|_| index > 0 && params.number("max_depth") != 5.0)
     });
     let (dataset, reason) = ("dataset-000".to_owned(), "the trainer ran out of memory".to_owned());
     let job = FailedJob { dataset, repeat: 0, runs: vec![String::new(); 2], attempts: 3, reason };
-    input.record.as_mut().unwrap().failed_jobs.push(job);
-    let report = Rendered::of(&input);
-    assert_says(&report.front, &format!("Partial: {} of 512 results", input.results.rows()));
+    folder.input.record.as_mut().unwrap().failed_jobs.push(job);
+    let report = Rendered::of(&folder);
+    assert_says(&report.front, &format!("Partial: {} of 512 results", folder.results.rows()));
     assert_says(&report.front, "parameters on 7 datasets");
     assert_says(&report.front, "Without results: dataset-000.");
     assert_says(&report.front, "2 runs of repeat 0 failed after 3 attempts");
@@ -75,7 +70,7 @@ fn more_clusters_than_datasets() {
 
 #[test]
 fn a_bare_table_from_another_tool() {
-    let report = Rendered::of(&foreign(
+    let report = Rendered::of(&synthetic::Folder::from(
         "dataset,node,kernel,test_F1,test_f1\n\
          a,kernel,<b>,0.5,1e200\na,kernel,rbf,0.6,-1e200\nb,kernel,<b>,0.7,1e-200\nb,kernel,rbf,0.9,\n",
     ));
@@ -86,7 +81,7 @@ fn a_bare_table_from_another_tool() {
 
 #[test]
 fn a_table_of_defaults_alone() {
-    let report = Rendered::of(&foreign("dataset,node,test_auc\na,defaults,0.5\nb,defaults,0.7\n"));
+    let report = Rendered::of(&synthetic::Folder::from("dataset,node,test_auc\na,defaults,0.5\nb,defaults,0.7\n"));
     assert_says(&report.front, "The results vary no parameter");
 }
 
@@ -99,7 +94,7 @@ fn any_holes_with_any_settings() {
         for dataset in study.datasets.iter_mut().skip(1).step_by(2) {
             dataset.space[round % 3].values.remove(random.below(3));
         }
-        let input = synthetic::results(study, 0.002 * (round % 2) as f64, |index, dataset, params| {
+        let folder = synthetic::results(study, 0.002 * (round % 2) as f64, |index, dataset, params| {
             bowl(index, dataset, params).filter(|_| Random::new(salt, &format!("{index} {params}")).unit() < kept)
         });
         let settings = AnalysisSettings {
@@ -109,7 +104,7 @@ fn any_holes_with_any_settings() {
             exclude: Vec::from_iter((round % 5 == 1).then(|| "dataset-000".to_owned())),
             ..AnalysisSettings::default()
         };
-        let report = Rendered::with(&input, &settings);
+        let report = Rendered::with(&folder, &settings);
         assert_says(&report.front, "Partial: ");
     }
 }

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use coppice_analysis::{Analysis, Input, analyze};
+use coppice_analysis::Analysis;
 use coppice_study::file::AnalysisSettings;
 use coppice_study::{Space, Study};
 use coppice_testkit::browser::Browser;
@@ -38,14 +38,14 @@ pub fn between<'a>(text: &'a str, start: &'a str, end: &'a str) -> impl Iterator
 }
 
 impl Rendered {
-    pub fn of(input: &Input) -> Self {
-        Self::with(input, &AnalysisSettings::default())
+    pub fn of(folder: &crate::synthetic::Folder) -> Self {
+        Self::with(folder, &AnalysisSettings::default())
     }
 
     /// Fails on a number that is not one, on two files or pages with one name, and on a link that leads nowhere.
-    pub fn with(input: &Input, settings: &AnalysisSettings) -> Self {
-        let analysis = analyze(input, settings).unwrap();
-        let written = coppice_report::render_with_pdfs(input, &analysis);
+    pub fn with(folder: &crate::synthetic::Folder, settings: &AnalysisSettings) -> Self {
+        let analysis = folder.analyze(settings).unwrap();
+        let written = coppice_report::render_with_pdfs(&folder.input, &analysis);
         let folded: BTreeSet<_> = written.iter().map(|(path, _)| path.to_lowercase()).collect();
         assert_eq!(folded.len(), written.len(), "two files share a name");
         let (pdfs, written): (Vec<_>, Vec<_>) = written.into_iter().partition(|(path, _)| path.ends_with(".pdf"));

@@ -1,12 +1,15 @@
 //! Made-up studies with smooth effects and a little noise, built as a real one's export is.
 
-use coppice_analysis::Input;
-use coppice_study::results::{ExportBuilder, Recorded};
+#[path = "../../../analysis/tests/analysis/folder.rs"]
+mod folder;
+
 use coppice_study::space::Values;
 use coppice_study::{
     CHARACTERISTICS, ColumnKind, ColumnProfile, Dataset, Params, Profile, Random, Rows, STUDY_FORMAT, Scores, Space,
-    SplitInfo, Study, Task, Value, tree,
+    SplitInfo, Study, Task, Value,
 };
+
+pub use self::folder::Folder;
 
 /// A space from lists of values, such as `("max_depth", "3 5 8")`.
 pub fn space(parameters: &[(&'static str, &str)]) -> Space {
@@ -120,33 +123,20 @@ pub fn bowl(index: usize, dataset: &Dataset, params: &Params) -> Option<f64> {
 }
 
 /// The study's results, with `noise` around `loss`. A configuration without a loss has no result.
-pub fn results(study: Study, noise: f64, loss: impl Fn(usize, &Dataset, &Params) -> Option<f64>) -> Input {
-    let mut builder = ExportBuilder::new(study.clone());
+pub fn results(study: Study, noise: f64, loss: impl Fn(usize, &Dataset, &Params) -> Option<f64>) -> Folder {
     let mut random = Random::new(1, "noise");
-    while let Some(hash) = builder.next_split() {
-        let (index, dataset) =
-            study.datasets.iter().enumerate().find(|(_, dataset)| &dataset.splits[0].hash == hash).unwrap();
-        let mut recorded = Recorded::new();
-        for node in tree::nodes(&study, dataset) {
-            for params in node.configurations(&study.fixed) {
-                let Some(loss) = loss(index, dataset, &params) else { continue };
-                let mut scores = Scores::new();
-                for (&metric, rows) in
-                    dataset.task.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| (metric, rows)))
-                {
-                    let loss = if rows == Rows::Train { 0.8 * loss } else { loss } + noise * random.unit();
-                    scores.insert(metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss }));
-                }
-                let (run, trees) = params.run_and_trees(dataset.task);
-                recorded.entry(run.to_string()).or_default().insert(trees, scores);
-            }
+    Folder::of_study(study, |index, dataset, params| {
+        let loss = loss(index, dataset, params)?;
+        let mut scores = Scores::new();
+        for (&metric, rows) in dataset.task.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| (metric, rows))) {
+            let loss = if rows == Rows::Train { 0.8 * loss } else { loss } + noise * random.unit();
+            scores.insert(metric.column(rows), Ok(if metric.higher_is_better() { 1.0 - loss } else { loss }));
         }
-        builder.add(&recorded);
-    }
-    Input::from(&builder.finish("4.7.0".to_owned(), Vec::new()))
+        Some(scores)
+    })
 }
 
 /// The usual results of a study.
-pub fn input(study: Study) -> Input {
+pub fn input(study: Study) -> Folder {
     results(study, 0.002, bowl)
 }

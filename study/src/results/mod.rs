@@ -3,13 +3,13 @@
 mod publish;
 mod table;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::publish::{AnalysisFailure, Draft, FailureKind, OutputFile, Publisher};
-pub use self::table::{Batch, ExportBuilder, LEAVES, ResultKey, SECONDS, TREES_USED, TableIo, Tally, stream_table};
-use crate::{Frame, Study};
+pub use self::table::{Batch, LEAVES, ResultKey, SECONDS, TREES_USED, TableIo, Tally, stream_table};
+use crate::Study;
 
 /// A metric's finite value, or the reason why it has none.
 pub type Score = Result<f64, String>;
@@ -24,9 +24,6 @@ pub struct RunResults {
     pub params: String,
     pub by_trees: Vec<(u32, Scores)>,
 }
-
-/// The recorded results of one split, by a run's parameters and then by tree count.
-pub type Recorded = HashMap<String, BTreeMap<u32, Scores>>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FailedJob {
@@ -59,12 +56,4 @@ pub struct StudyRecord {
     pub results_total: u64,
     pub failed_jobs: Vec<FailedJob>,
     pub undefined_metrics: Vec<UndefinedMetric>,
-}
-
-/// All that the outputs of a study are made from.
-#[derive(Clone, Debug)]
-pub struct Export {
-    pub record: StudyRecord,
-    /// The results table: sorted by dataset, repeat, node and values, with a row for each recorded result.
-    pub results: Frame,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Export, FailedJob, Recorded, Scores, StudyRecord, UndefinedMetric};
+use super::{FailedJob, Scores, StudyRecord, UndefinedMetric};
 use crate::params::{NUM_LEAVES, Parameter, Params, Value};
 use crate::{Column, Dataset, Frame, Metric, Rows, SplitHash, Study, Task, tree};
 
@@ -35,7 +35,7 @@ pub struct Batch {
 impl Batch {
     /// Results that release 0.1.0 recorded have none.
     pub fn has_costs(&self) -> bool {
-        matches!(self.costs.column(SECONDS), Some(Column::Float(cells)) if cells.iter().any(Option::is_some))
+        self.costs.column(SECONDS).is_some_and(|seconds| seconds.numbers().any(|cell| cell.is_some()))
     }
 }
 
@@ -174,7 +174,7 @@ impl Layout {
         ];
         identity.extend(self.parameters.iter().map(|name| (name.clone(), parameter_column(name, rows))));
         let score = |row: &Row, name: &str| row.scores.get(name)?.as_ref().ok().copied();
-        let floats = |name: &str| (name.to_owned(), Column::Float(rows.iter().map(|row| score(row, name)).collect()));
+        let floats = |name: &str| (name.to_owned(), Column::floats(rows.iter().map(|row| score(row, name))));
         let counts = |name: &str| {
             (name.to_owned(), Column::Int(rows.iter().map(|row| score(row, name).map(|count| count as i64)).collect()))
         };
@@ -192,59 +192,7 @@ fn parameter_column(name: &str, rows: &[Row]) -> Column {
     match Parameter::find(name).map(|parameter| parameter.default(Task::default())) {
         Ok(Value::Bool(_)) => Column::Bool(values.map(|value| value?.as_bool()).collect()),
         Ok(Value::Int(_)) => Column::Int(values.map(|value| value?.as_int()).collect()),
-        Ok(Value::Float(_)) => Column::Float(values.map(|value| value?.as_number()).collect()),
+        Ok(Value::Float(_)) => Column::floats(values.map(|value| value?.as_number())),
         _ => Column::Text(values.map(|value| Some(value?.to_string())).collect()),
-    }
-}
-
-/// Builds a whole [`Export`] in memory, split by split. [`stream_table`] is for studies of any size.
-///
-/// Call [`Self::add`] with the results of [`Self::next_split`] until there is none, then [`Self::finish`].
-pub struct ExportBuilder {
-    study: Study,
-    layout: Layout,
-    /// Dataset index and repeat, the next one last.
-    waiting: Vec<(usize, usize)>,
-    results: Frame,
-    tally: Tally,
-}
-
-struct InMemory<'a> {
-    recorded: &'a Recorded,
-    results: &'a mut Frame,
-}
-
-impl TableIo for InMemory<'_> {
-    type Error = std::convert::Infallible;
-
-    fn look_up(&mut self, _: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>, Self::Error> {
-        Ok(keys.iter().map(|key| self.recorded.get(&key.params)?.get(&key.trees).cloned()).collect())
-    }
-
-    fn write(&mut self, batch: Batch) -> Result<(), Self::Error> {
-        self.results.append(batch.results);
-        Ok(())
-    }
-}
-
-impl ExportBuilder {
-    pub fn new(study: Study) -> Self {
-        let (layout, waiting) = (Layout::of(&study), splits_in_order(&study).into_iter().rev().collect());
-        Self { results: layout.batch(&[]).results, study, layout, waiting, tally: Tally::default() }
-    }
-
-    pub fn next_split(&self) -> Option<&SplitHash> {
-        self.waiting.last().map(|&(index, repeat)| &self.study.datasets[index].splits[repeat].hash)
-    }
-
-    /// `recorded` may hold results that this study does not ask for; they are passed over.
-    pub fn add(&mut self, recorded: &Recorded) {
-        let Some((index, repeat)) = self.waiting.pop() else { return };
-        let io = &mut InMemory { recorded, results: &mut self.results };
-        let Ok(()) = self.layout.stream_split(&self.study, &self.study.datasets[index], repeat, io, &mut self.tally);
-    }
-
-    pub fn finish(self, lightgbm_version: String, failed_jobs: Vec<FailedJob>) -> Export {
-        Export { record: self.tally.into_record(self.study, lightgbm_version, failed_jobs), results: self.results }
     }
 }

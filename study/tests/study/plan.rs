@@ -1,8 +1,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use coppice_study::plan::{Plan, PlanIo, PlannedJob, RunParts, plan, stream_plan};
-use coppice_study::results::{ExportBuilder, Recorded};
-use coppice_study::{Column, Scores, SplitHash, Study};
+use coppice_study::{SplitHash, Study};
 
 use crate::support::*;
 
@@ -47,40 +46,6 @@ fn a_grown_study_plans_only_what_is_new() {
     assert_eq!(deeper.recorded, [9]);
     let longer = grow("[space]\nmax_depth = [3, 4]\nnum_estimators = [10, 20, 30]");
     assert_eq!(keys(&longer).iter().map(|key| key.1).collect::<Vec<_>>(), [30; 3]);
-}
-
-#[test]
-fn the_results_table_has_a_sorted_row_for_each_node_that_holds_a_model() {
-    let study = study("[space]\nlearning_rate = [0.1, 0.2]\nmax_depth = [3]", &[2000, 1000]);
-    let mut recorded: Recorded = HashMap::new();
-    for (params, trees) in keys(&fresh(&study)).into_iter().filter(|(params, _)| params != "learning_rate=0.2") {
-        let scores = [("test_auc", Ok(params.len() as f64)), ("half_a_auc", Err("one class".to_owned()))];
-        recorded
-            .entry(params)
-            .or_default()
-            .insert(trees, Scores::from(scores.map(|(name, score)| (name.to_owned(), score))));
-    }
-    let mut builder = ExportBuilder::new(study);
-    while builder.next_split().is_some() {
-        builder.add(&recorded);
-    }
-    let export = builder.finish("4.7.0".to_owned(), Vec::new());
-    let names: Vec<_> = export.results.columns.iter().map(|(name, _)| name.as_str()).take(8).collect();
-    assert_eq!(
-        names,
-        ["dataset", "repeat", "node", "learning_rate", "max_depth", "num_leaves", "train_auc", "test_auc"]
-    );
-    let twice = |cells: [f64; 5]| Column::Float(cells.repeat(2).into_iter().map(Some).collect());
-    assert_eq!(export.results.column("learning_rate"), Some(&twice([0.1, 0.1, 0.1, 0.2, 0.1])));
-    assert_eq!(export.results.column("test_auc"), Some(&twice([0.0, 0.0, 24.0, 42.0, 24.0])));
-    assert_eq!(export.results.column("max_depth"), Some(&Column::Int([-1, -1, 3, 3, 3].map(Some).repeat(2))));
-    let record = &export.record;
-    assert_eq!((record.results_done, record.results_total), (10, 12));
-    assert_eq!((record.undefined_metrics[0].dataset.as_str(), record.undefined_metrics[0].results), ("d1000", 5));
-    assert_eq!(
-        serde_json::from_str::<coppice_study::StudyRecord>(&serde_json::to_string(record).unwrap()).unwrap(),
-        *record
-    );
 }
 
 /// Gathers the jobs of a plan for which only the defaults are recorded.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::Context;
-use coppice_analysis::{Summary, analyze_packed, configuration};
+use coppice_analysis::{Summary, analyze, configuration};
 use coppice_prepare::LoadedDataset;
 use coppice_read::DataError;
 use coppice_read::sources::dataset_name;
@@ -116,5 +116,5 @@ fn summary_at(path: &Path, metric: Option<&str>) -> anyhow::Result<Summary> {
     if let Some(metric) = metric {
         settings.metrics = vec![metric.to_owned()];
     }
-    Ok(Summary::new(&input, &analyze_packed(results, &input, &settings)?))
+    Ok(Summary::new(&input, &analyze(results, &input, &settings)?))
 }
