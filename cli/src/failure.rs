@@ -20,12 +20,12 @@ impl Failure {
         Self::Other(anyhow::Error::msg(message.into()))
     }
 
-    /// Prints the failure to stderr.
-    pub fn report(self) -> ExitCode {
-        let (error, status) = match self {
-            Self::BadInput(error) => (error, 2),
-            Self::Other(error) => (error, 1),
-        };
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(if matches!(self, Self::BadInput(_)) { 2 } else { 1 })
+    }
+
+    pub fn message(&self) -> String {
+        let (Self::BadInput(error) | Self::Other(error)) = self;
         let mut message = error.to_string();
         // Many errors already quote their cause.
         for cause in error.chain().skip(1).map(ToString::to_string) {
@@ -33,8 +33,7 @@ impl Failure {
                 message = format!("{message}: {cause}");
             }
         }
-        crate::terminal::note(format_args!("error: {message}"));
-        ExitCode::from(status)
+        message
     }
 }
 

@@ -6,16 +6,18 @@ mod connect;
 mod dataset_flags;
 mod download;
 mod failure;
+mod help;
 mod input;
 mod progress;
 mod table;
 mod terminal;
+mod units;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::*;
@@ -66,12 +68,15 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let matches = help::shortened(Cli::command()).get_matches();
+    let Cli { command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let filter =
         EnvFilter::try_from_env("COPPICE_LOG").unwrap_or_else(|_| EnvFilter::new("warn,coppice=info,sqlx=error"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
     logs.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
-    dispatch(command).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    let Err(failure) = dispatch(command) else { return ExitCode::SUCCESS };
+    terminal::note(format_args!("error: {}", failure.message()));
+    failure.status()
 }
 
 fn dispatch(command: Command) -> Outcome {

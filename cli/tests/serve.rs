@@ -159,7 +159,7 @@ fn serve_refuses_bad_settings_before_it_makes_a_database() {
     let taken = taken.local_addr().unwrap().to_string();
     for (args, status, complaint) in [
         (&["--lease", "2", "--heartbeat", "1.5"][..], 2, "at most half of the lease"),
-        (&["--lease", "NaN"], 2, "a number of seconds"),
+        (&["--lease", "NaN"], 2, "write a time"),
         (&["--attempts", "0"], 2, "at least one attempt"),
         (&["--database-url", "mysql://x"], 2, "must look like postgres://"),
         (&["--tls-cert", "none.pem", "--tls-key", "none.key"], 2, "cannot use none.pem as the TLS certificate"),

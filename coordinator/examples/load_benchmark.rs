@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use coppice_coordinator::{Config, Coordinator};
 use coppice_outputs::{AnalystCommand, FolderPublisher};
+use coppice_process::Program;
 use coppice_proto::{Action, Assignment, Claimed, Client, Connection, Lease, Offer, Session, WorkerInfo};
 use coppice_study::{Random, Rows, RunResults, Task};
 use coppice_testkit::postgres::Postgres;
@@ -67,7 +68,7 @@ impl Bench {
     /// A coordinator with a study of this many jobs, over 20 datasets. Each job is one run with these tree counts.
     async fn start(database_url: String, jobs: u32, trees: &[i64]) -> Result<Self> {
         // The analysis is no part of what is measured.
-        let analyst = AnalystCommand { program: "/bin/false".into(), arguments: Vec::new(), memory: None };
+        let analyst = AnalystCommand { program: Program::new("/bin/false"), memory: None };
         let publisher = FolderPublisher { scratch: std::env::temp_dir(), analyst };
         let coordinator = Coordinator::start(Config::new(database_url.parse()?, Arc::new(publisher))).await?;
         let client = Client::new(&Connection::new(coordinator.url(), None))?;

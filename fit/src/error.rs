@@ -23,8 +23,8 @@ pub enum FitError {
     Data(#[from] DataError),
     #[error("cannot run the process that holds LightGBM: {0}")]
     Process(#[from] io::Error),
-    #[error("the process that holds LightGBM ended with {0}; if it ran out of memory, use fewer --slots or fewer rows")]
-    Died(std::process::ExitStatus),
+    #[error("the process that holds LightGBM {0}\nhint: if it ran out of memory, use fewer --slots or fewer rows")]
+    Died(coppice_process::Exit),
 }
 
 impl FitError {

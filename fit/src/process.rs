@@ -2,12 +2,10 @@
 //!
 //! It reads one errand from stdin, in postcard's format, and replies on stdout with lines of JSON.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
-use std::os::fd::AsFd;
-use std::process::{Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
+use coppice_process::Program;
 use coppice_study::Part;
 use coppice_train::lightgbm::Booster;
 use serde::{Deserialize, Serialize};
@@ -51,24 +49,19 @@ fn wrong_reply() -> FitError {
 
 /// Gives the fitter's last reply.
 fn ask(errand: Errand, on_progress: &mut dyn FnMut(Progress)) -> Result<Reply, FitError> {
-    let mut command = Command::new(std::env::current_exe()?);
-    let mut fitter =
-        command.arg("fitter").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    if let Some(stdin) = fitter.stdin.take() {
-        // If it has gone already, its exit status says how.
-        let _ = postcard::to_io(&errand, BufWriter::new(stdin)).map(|mut pipe| pipe.flush());
-    }
+    let (fitter, stdin, stdout) = Program::this("fitter")?.start()?;
+    // If it has gone already, its exit says how.
+    let _ = postcard::to_io(&errand, BufWriter::new(stdin)).map(|mut pipe| pipe.flush());
     drop(errand);
     let mut last = None;
-    for line in fitter.stdout.take().into_iter().flat_map(|stdout| BufReader::new(stdout).lines()) {
+    for line in BufReader::new(stdout).lines() {
         match line.ok().and_then(|line| serde_json::from_str(&line).ok()) {
             Some(Reply::Progress(progress)) => on_progress(progress),
             Some(reply) => last = Some(reply),
             None => break,
         }
     }
-    let status = fitter.wait()?;
-    match last.ok_or(FitError::Died(status))? {
+    match last.ok_or_else(|| FitError::Died(fitter.finish()))? {
         Reply::Refused(cause) => Err(FitError::Refused(cause)),
         reply => Ok(reply),
     }
@@ -76,12 +69,7 @@ fn ask(errand: Errand, on_progress: &mut dyn FnMut(Progress)) -> Result<Reply, F
 
 /// The fitter's whole life.
 pub fn serve_as_fitter() -> io::Result<()> {
-    // Elsewhere, a fitter that has lost its parent ends at its next reply.
-    #[cfg(target_os = "linux")]
-    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
-    // LightGBM prints to stdout, which would garble the replies.
-    let replies = Mutex::new(File::from(io::stdout().as_fd().try_clone_to_owned()?));
-    rustix::stdio::dup2_stdout(io::stderr())?;
+    let replies = Mutex::new(coppice_process::enter("coppice-fitter")?);
     let send = |reply: Reply| {
         let line = serde_json::to_string(&reply).map_err(io::Error::other);
         let mut pipe = replies.lock().unwrap_or_else(PoisonError::into_inner);

@@ -39,11 +39,8 @@ pub async fn run(program: &str, arguments: &[String], input: &[u8], limit: Durat
 
 /// One word of a POSIX shell, whatever the text holds.
 pub fn quote(text: &str) -> String {
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"%+,-./:=@_".contains(&byte)) {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
+    // Only a NUL is ever refused, and a shell passes over one.
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into_owned()
 }
 
 pub fn quote_all(words: &[String]) -> String {

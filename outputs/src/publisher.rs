@@ -25,9 +25,9 @@ pub struct FolderPublisher {
 impl Publisher for FolderPublisher {
     fn draft(&self) -> io::Result<Box<dyn Draft>> {
         let scratch = Scratch::new_in(&self.scratch)?;
-        let [tables, analysis, log] = ["tables", "analysis", "log"].map(|name| scratch.path().join(name));
+        let [tables, analysis] = ["tables", "analysis"].map(|name| scratch.path().join(name));
         fs::create_dir(&tables)?;
-        let (folders, analyst) = (Folders { tables, analysis, log }, self.analyst.clone());
+        let (folders, analyst) = (Folders { tables, analysis }, self.analyst.clone());
         Ok(Box::new(FolderDraft { writer: None, rows: 0, folders, analyst, _scratch: scratch }))
     }
 

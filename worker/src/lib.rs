@@ -14,7 +14,6 @@ pub mod forecast;
 mod health;
 mod leases;
 mod link;
-mod niceness;
 mod os;
 mod outcome;
 mod resources;

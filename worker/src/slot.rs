@@ -1,6 +1,5 @@
 //! One slot's work on one job: fetch the split, train, and decide who is to blame for a failure.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -36,10 +35,8 @@ impl Fault {
     /// For a fault that the job is to blame for.
     fn ending(&self) -> Ending {
         match self {
-            Self::Trainer(TrainerFailure::Died { status, .. }) => {
-                let is_killed = status.is_some_and(|status| status.signal() == Some(libc::SIGKILL));
-                if is_killed { Ending::OutOfMemory } else { Ending::Crashed }
-            }
+            Self::Trainer(TrainerFailure::Died(exit)) if exit.ending.is_for_want_of_memory() => Ending::OutOfMemory,
+            Self::Trainer(TrainerFailure::Died(_)) => Ending::Crashed,
             Self::Trainer(TrainerFailure::Hung(_)) => Ending::Hung,
             // Any other error of LightGBM's is a bad parameter.
             Self::Trainer(TrainerFailure::Training(_)) => Ending::OutOfMemory,

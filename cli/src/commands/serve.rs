@@ -12,10 +12,10 @@ use coppice_outputs::{AnalystCommand, FolderPublisher};
 use coppice_proto::Token;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::commands::worker::parse_size;
 use crate::connect::TokenArgs;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
+use crate::units;
 
 pub const DEFAULT_DATABASE: &str = "coppice.db";
 
@@ -41,11 +41,11 @@ pub struct Args {
     /// The certificate's PEM private key
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
-    /// How long a silent worker keeps its jobs [default: 20]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// How long a silent worker keeps its jobs [default: 20s]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
     lease: Option<Duration>,
     /// How often workers renew their leases [default: a quarter of the lease]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
     heartbeat: Option<Duration>,
     /// A job fails when its trainer has crashed this often
     #[arg(long, value_name = "N", default_value_t = Policy::default().attempts)]
@@ -53,11 +53,11 @@ pub struct Args {
     /// A job fails when it has lost this many workers without recording a run
     #[arg(long, value_name = "N", default_value_t = Policy::default().losses)]
     losses: u32,
-    /// The wait after a job's first crash, doubled after each further one [default: 2]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// The wait after a job's first crash, doubled after each further one [default: 2s]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
     backoff: Option<Duration>,
-    /// How often workers save the state of a long job, so that another can go on with it [default: 240]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// How often workers save the state of a long job, so that another can go on with it [default: 4m]
+    #[arg(long, value_name = "TIME", value_parser = units::time)]
     checkpoint_every: Option<Duration>,
     /// The largest split that may be uploaded, once compressed
     #[arg(long, value_name = "MIB", default_value_t = DEFAULT_MAX_SPLIT_BYTES >> 20)]
@@ -69,7 +69,7 @@ pub struct Args {
 #[derive(clap::Args, Default)]
 pub struct AnalysisArgs {
     /// The most memory that one analysis may take, such as 4G; past it, only that analysis fails [default: no limit]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
     analysis_memory: Option<u64>,
 }
 
@@ -119,12 +119,6 @@ pub fn failure(error: SetupError) -> Failure {
 fn address(text: &str) -> Result<SocketAddr, String> {
     let found = text.to_socket_addrs().ok().and_then(|mut addresses| addresses.next());
     found.ok_or_else(|| "it must be an address and a port, such as 0.0.0.0:7420".to_owned())
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let duration =
-        text.trim_end_matches('s').parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.ok_or_else(|| "it must be a number of seconds, such as 20 or 0.5".to_owned())
 }
 
 pub async fn run(args: Args) -> Outcome {

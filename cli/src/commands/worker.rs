@@ -9,8 +9,8 @@ use coppice_worker::train::Engine;
 use coppice_worker::{Config, Summary, WorkerError};
 use tokio_util::sync::CancellationToken;
 
-use crate::connect;
 use crate::failure::{BadInput, Failure, Outcome};
+use crate::{connect, units};
 
 const LONGEST_NAME: usize = 200;
 /// No job's estimate is lower, so a smaller `--memory` is a slip such as a missing unit.
@@ -36,7 +36,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", env = "COPPICE_CACHE_DIR")]
     cache_dir: Option<PathBuf>,
     /// The most that the cache keeps [default: 10G]
-    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
     cache_size: Option<u64>,
     /// The worker's name in the status. It replaces any worker of that name, whose jobs are freed at once
     /// [default: a new name, from the host and the process id]
@@ -51,10 +51,9 @@ pub struct Args {
     /// Train at this niceness, from 0 to 19
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i32).range(0..=19))]
     nice: Option<i32>,
-    /// Stop a trainer that has used no CPU for this long in the middle of a job
-    #[arg(long, value_name = "SECONDS", default_value_t = Config::DEFAULT_HUNG_AFTER_SECONDS)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=1_000_000))]
-    hung_after: u64,
+    /// Stop a trainer that has used no CPU for this long in the middle of a job [default: 1m]
+    #[arg(long, value_name = "TIME", value_parser = units::time_above_zero)]
+    hung_after: Option<Duration>,
     #[command(flatten)]
     engine: EngineArgs,
 }
@@ -78,7 +77,7 @@ pub async fn run(args: Args) -> Outcome {
         study: args.study,
         exit_when_idle: args.exit_when_idle,
         nice: args.nice,
-        hung_after: Duration::from_secs(args.hung_after),
+        hung_after: args.hung_after.unwrap_or(defaults.hung_after),
         trainer: defaults.trainer.with_engine(args.engine.engine),
         ..defaults
     };
@@ -119,22 +118,8 @@ fn parse_name(text: &str) -> Result<String, String> {
 }
 
 pub fn parse_memory(text: &str) -> Result<u64, String> {
-    match parse_size(text)? {
+    match units::size(text)? {
         ..LEAST_MEMORY => Err(format!("no job fits in under {}; write a size such as 16G", human_bytes(LEAST_MEMORY))),
         bytes => Ok(bytes),
-    }
-}
-
-/// Bytes, or a number with K, M, G or T for powers of 1000, or with Ki, Mi, Gi or Ti for powers of 1024.
-pub fn parse_size(text: &str) -> Result<u64, String> {
-    let text = text.trim().to_ascii_uppercase();
-    let text = text.strip_suffix('B').unwrap_or(&text);
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let (prefix, base) =
-        unit.strip_suffix('I').filter(|rest| !rest.is_empty()).map_or((unit, 1e3), |rest| (rest, 1024.0));
-    let power = ["", "K", "M", "G", "T"].into_iter().zip(0..).find(|(name, _)| *name == prefix);
-    match (number.trim().parse::<f64>(), power) {
-        (Ok(number), Some((_, power))) if number >= 0.0 => Ok((number * f64::powi(base, power)) as u64),
-        _ => Err("write a size such as 500M, 16G or 1.5GiB".to_owned()),
     }
 }

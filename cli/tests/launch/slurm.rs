@@ -27,7 +27,9 @@ fn a_dry_run_prints_the_job_and_writes_nothing() {
     let lab = Lab::without_coordinator();
     let ran =
         lab.launch("slurm", &["--dry-run", "--workers", "9", "--time", "4:00:00", "--sbatch-option", "--qos=low"]);
-    for part in ["--array=1-9 ", "--requeue", "--signal=B:USR1@30", "--time=4:00:00 --qos=low <<", "--exit-when-idle"] {
+    for part in
+        ["'--array=1-9'", "--requeue", "--signal=B:USR1@30", "'--time=4:00:00' '--qos=low' <<", "--exit-when-idle"]
+    {
         assert!(ran.status == 0 && ran.stdout.contains(part), "{part}: {ran:?}");
     }
     assert!(!lab.path("job").exists() && !lab.path(".local").exists());

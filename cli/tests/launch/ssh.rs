@@ -135,9 +135,9 @@ fn a_frozen_host_is_given_up() {
 fn a_dry_run_contacts_nothing() {
     let lab = Lab::without_coordinator();
     let ran = lab.launch("ssh", &["ana@lab1:2222", "--dry-run", "-o", "ConnectTimeout=1", "--", "--name", "a b"]);
-    expect(&ran, 0, &["ana@lab1:2222: ssh -T -C -o ConnectTimeout=1 -o BatchMode=yes", "  copy the binary"]);
+    expect(&ran, 0, &["ana@lab1:2222: ssh -T -C -o 'ConnectTimeout=1' -o 'BatchMode=yes'", "  copy the binary"]);
     assert!(
-        ran.stdout.contains("-- ssh://ana@lab1:2222\n") && ran.stdout.ends_with("--nice=19 --name 'a b'\n"),
+        ran.stdout.contains("-- ssh://ana@lab1:2222\n") && ran.stdout.ends_with("'--nice=19' --name 'a b'\n"),
         "{ran:?}"
     );
     expect(&lab.launch("ssh", &["lab1", "--dry-run", "--stop"]), 0, &["  stop the worker"]);

@@ -85,11 +85,15 @@ fn every_example_study_is_valid_and_has_no_warning() {
 }
 
 #[test]
-fn every_help_has_an_example() {
+fn every_help_has_an_example_and_a_short_form() {
     let (desk, mut waiting, mut seen) = (Desk::with(""), vec![String::new()], 0);
     while let Some(command) = waiting.pop() {
         let help = desk.coppice(&format!("{command}--help")).exits(0).stdout;
         assert!(help.contains("\nExample"), "coppice {command}--help has no example");
+        let short = desk.coppice(&format!("{command}-h")).exits(0).stdout;
+        let flags = |help: &str| help.lines().filter(|line| line.starts_with("      --")).count();
+        assert!(flags(&short) <= 10, "{short}");
+        assert!(flags(&short) == flags(&help) || short.contains("see more with '--help'"), "{short}");
         let listed = help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
         let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
         waiting.extend(names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{command}{name} ")));

@@ -1,5 +1,6 @@
 //! What users stored with a release opens, whole, in every later one. `releases/` holds an archive for each release, which
 //! `scripts/store-fixtures` wrote and nothing may change, and `models/` holds a model that each release saved.
+//! `probabilities/` has every 40th row of what `predict` gave with that model, from release 0.2.0 on.
 //!
 //! Each database holds the study `done`, which has finished, and `grown`, which has only the results that it shares
 //! with `done`.
@@ -21,8 +22,8 @@ fn succeed(command: &mut Command) -> String {
     errors
 }
 
-/// An unpacked release.
-struct Stored(TempDir);
+/// An unpacked release, and its archive.
+struct Stored(TempDir, PathBuf);
 
 impl Stored {
     fn each() -> Vec<Self> {
@@ -32,8 +33,8 @@ impl Stored {
     fn each_in(folder: &str) -> Vec<Self> {
         let unpack = |archive: PathBuf| {
             let folder = TempDir::new().unwrap();
-            succeed(Command::new("tar").arg("-xzf").arg(archive).current_dir(&folder));
-            Self(folder)
+            succeed(Command::new("tar").arg("-xzf").arg(&archive).current_dir(&folder));
+            Self(folder, archive)
         };
         let releases = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(folder).read_dir().unwrap();
         let all: Vec<_> = releases.map(|entry| unpack(entry.unwrap().path())).collect();
@@ -139,11 +140,19 @@ fn a_stored_output_folder_and_summary_are_analysed_and_recommended_from() {
 }
 
 #[test]
-fn a_saved_model_predicts_the_rows_that_it_learnt() {
+fn a_saved_model_gives_the_probabilities_that_it_gave() {
     for stored in Stored::each_in("models") {
         succeed(&mut stored.coppice("predict car-model car.csv --keep class --out predicted.csv"));
         let predicted = coppice_analysis::csv::read(stored.read("predicted.csv").as_bytes()).unwrap();
         assert_eq!(predicted.rows(), 1728);
         assert_eq!(predicted.column("prediction").unwrap(), predicted.column("class").unwrap());
+
+        let release = stored.1.file_name().unwrap().to_str().unwrap().replace("tar.gz", "csv");
+        let given = std::fs::read(stored.1.with_file_name("../probabilities").join(release)).unwrap();
+        let given = coppice_analysis::csv::read(&given[..]).unwrap();
+        for name in ["p_unacc", "p_other"] {
+            let [now, then] = [&predicted, &given].map(|table| table.column(name).unwrap().numbers());
+            assert_eq!(Vec::from_iter(now.skip(39).step_by(40)), Vec::from_iter(then), "{name}");
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use coppice_coordinator::{Config, Coordinator, Policy};
 use coppice_outputs::{AnalystCommand, FolderPublisher};
+use coppice_process::Program;
 use coppice_proto::status::{StudyState, StudyStatus};
 use coppice_proto::{Assignment, Claimed, Client, Connection, Offer, Session, Submitted, Wanted};
 use coppice_study::Study;
@@ -32,8 +33,7 @@ pub const ANALYSIS: &str = r#"mkdir "$1"; : >"$1/empty"
 
 /// The binary's publisher, with a shell script for its child process.
 pub fn publisher(script: &str) -> Arc<FolderPublisher> {
-    let analyst =
-        AnalystCommand { program: "/bin/sh".into(), arguments: vec!["-c".into(), script.into()], memory: None };
+    let analyst = AnalystCommand { program: Program::new("/bin/sh").arguments(["-c", script]), memory: None };
     Arc::new(FolderPublisher { scratch: std::env::temp_dir(), analyst })
 }
 

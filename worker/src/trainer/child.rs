@@ -2,23 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Write};
-use std::os::fd::AsFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
+use coppice_process::exit_at_once;
 use coppice_study::{Split, SplitHash};
 
 use super::progress::Progress;
 use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
-use crate::os;
 use crate::train::{Engine, Observer, TrainError, Trainer, checkup, plain, seconds_per_cost};
 
 /// Trains what the worker sends to stdin, and ends the process when the worker goes away.
 pub fn serve_as_trainer() -> io::Result<()> {
-    os::introduce_trainer();
-    // LightGBM prints to stdout, which would garble the replies.
-    let mut replies = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdout(io::stderr())?;
+    let mut replies = coppice_process::enter("coppice-trainer")?;
     replies.write_all(GREETING.as_bytes())?;
 
     let ((sender, orders), is_stopping) = (mpsc::channel(), Arc::new(AtomicBool::new(false)));
@@ -30,7 +26,7 @@ pub fn serve_as_trainer() -> io::Result<()> {
             let _ = sender.send(order);
         }
         // The pipe closes however the worker ends, `kill -9` included. The other thread may be deep in LightGBM.
-        os::exit_at_once()
+        exit_at_once()
     })?;
 
     let mut held = None;
@@ -46,7 +42,7 @@ pub fn serve_as_trainer() -> io::Result<()> {
         progress.send_passed();
         progress.send(&Reply::Done { outcome, boosting_seconds });
     }
-    os::exit_at_once()
+    exit_at_once()
 }
 
 /// Keeps the trainer of the last request if the split is the same, and with it the binned data.

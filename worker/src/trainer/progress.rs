@@ -6,10 +6,10 @@ use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use coppice_process::exit_at_once;
 use coppice_study::{Run, RunResults, Scores};
 
 use super::wire::{self, Reply};
-use crate::os;
 use crate::train::{Observer, Outcome};
 
 const ALIVE_EVERY: Duration = Duration::from_millis(250);
@@ -51,7 +51,7 @@ impl<'a> Progress<'a> {
         // A checkpoint too large to encode is only not saved.
         let is_sent = wire::encode(reply).map(|bytes| self.replies.write_all(&bytes).is_ok());
         if !is_sent.unwrap_or(matches!(reply, Reply::Checkpoint(_))) {
-            os::exit_at_once();
+            exit_at_once();
         }
     }
 
@@ -73,7 +73,7 @@ impl Observer for Progress<'_> {
             self.last_alive = Instant::now();
         }
         if self.rounds_since_stop > ROUNDS_TO_OFFER_CHECKPOINT {
-            os::exit_at_once();
+            exit_at_once();
         }
     }
 
@@ -95,7 +95,7 @@ impl Observer for Progress<'_> {
         self.send(&Reply::Checkpoint(bytes));
         self.last_checkpoint = Instant::now();
         if self.rounds_since_stop > 0 {
-            os::exit_at_once();
+            exit_at_once();
         }
     }
 }

@@ -1,32 +1,27 @@
 //! A trainer process as its worker sees it.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::ExitStatus;
 use std::time::Duration;
 
+use coppice_process::{Child, Exit};
 use coppice_study::SplitHash;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
-use tokio_util::task::AbortOnDropHandle;
 
 use super::watchdog::{self, Hang, Watchdog};
 use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
 use crate::Config;
 
-const LAST_WORDS_BYTES: usize = 1500;
-/// A killed process that is stuck on a dead NFS server never ends.
-const EXIT_WAIT: Duration = Duration::from_secs(2);
-
 #[derive(Debug, thiserror::Error)]
 pub enum TrainerFailure {
     #[error("cannot start a trainer process: {0}")]
     CannotStart(#[from] io::Error),
-    #[error("the trainer {}{}", ending(*status), quoted(last_words))]
-    Died { status: Option<ExitStatus>, last_words: String },
+    #[error("the trainer {0}")]
+    Died(Exit),
     #[error("the trainer hung and was stopped: {0}")]
     Hung(#[from] Hang),
     #[error("the trainer process is not from this release of Coppice; restart the worker")]
@@ -37,20 +32,6 @@ pub enum TrainerFailure {
     BadParameter(String),
     #[error("{0}")]
     Training(String),
-}
-
-fn ending(status: Option<ExitStatus>) -> String {
-    match status {
-        Some(status) if status.signal() == Some(libc::SIGKILL) => {
-            format!("was killed ({status}), perhaps for want of memory")
-        }
-        Some(status) => format!("crashed ({status})"),
-        None => "stopped answering".to_owned(),
-    }
-}
-
-fn quoted(last_words: &str) -> String {
-    if last_words.is_empty() { String::new() } else { format!("; its last output: {last_words}") }
 }
 
 /// Starts a trainer when one is needed, and keeps it while it is sound. Dropping this kills the process.
@@ -73,8 +54,8 @@ impl Supervisor {
 
     /// Ends the process, which frees its memory.
     pub async fn retire(&mut self) {
-        if let Some(mut process) = self.process.take() {
-            process.kill().await;
+        if let Some(process) = self.process.take() {
+            let _ = spawn_blocking(|| drop(process)).await;
         }
     }
 
@@ -102,7 +83,7 @@ impl Supervisor {
         mut on_reply: impl FnMut(Reply),
     ) -> Result<(), TrainerFailure> {
         // A trainer that died while it was idle is not this job's fault.
-        self.process.take_if(|process| !matches!(process.child.try_wait(), Ok(None)));
+        self.process.take_if(|process| process.child.has_ended());
         let process = match &mut self.process {
             Some(process) => process,
             vacant => vacant.insert(Process::start(config)?),
@@ -114,7 +95,7 @@ impl Supervisor {
         let _ = process.requests.send(request);
         let failure = loop {
             match process.reply(Watchdog::new(config.hung_after, seconds)).await {
-                Ok(Reply::Done { outcome, boosting_seconds }) => {
+                Some(Ok(Reply::Done { outcome, boosting_seconds })) => {
                     self.boosting_seconds += boosting_seconds;
                     match outcome {
                         Ok(()) => return Ok(()),
@@ -123,12 +104,18 @@ impl Supervisor {
                         Err(Refusal::Training(cause)) => break TrainerFailure::Training(cause),
                     }
                 }
-                Ok(reply) => on_reply(reply),
-                Err(failure) => break failure,
+                Some(Ok(reply)) => on_reply(reply),
+                Some(Err(failure)) => break failure,
+                None => break self.cause_of_death().await?,
             }
         };
         self.retire().await;
         Err(failure)
+    }
+
+    async fn cause_of_death(&mut self) -> io::Result<TrainerFailure> {
+        let process = self.process.take().ok_or(io::ErrorKind::NotFound)?;
+        Ok(TrainerFailure::Died(spawn_blocking(|| process.child.finish()).await?))
     }
 }
 
@@ -138,43 +125,27 @@ struct Process {
     split: Option<SplitHash>,
     requests: mpsc::UnboundedSender<Vec<u8>>,
     replies: mpsc::UnboundedReceiver<Result<Reply, TrainerFailure>>,
-    last_words: AbortOnDropHandle<String>,
 }
 
 impl Process {
     fn start(config: &Config) -> io::Result<Self> {
-        let mut child = config.trainer.spawn(config.nice)?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
+        let (child, stdin, stdout) = config.trainer.program.clone().nice(config.nice).start()?;
         let ((requests, unsent), (received, replies)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
-        tokio::spawn(write_requests(stdin, unsent));
-        tokio::spawn(read_replies(stdout, received));
-        let last_words = AbortOnDropHandle::new(tokio::spawn(read_last_words(stderr)));
-        Ok(Self { child, split: None, requests, replies, last_words })
+        tokio::spawn(write_requests(ChildStdin::from_std(stdin)?, unsent));
+        tokio::spawn(read_replies(ChildStdout::from_std(stdout)?, received));
+        Ok(Self { child, split: None, requests, replies })
     }
 
-    async fn reply(&mut self, mut watchdog: Watchdog) -> Result<Reply, TrainerFailure> {
+    /// `None` once the trainer has closed its pipe.
+    async fn reply(&mut self, mut watchdog: Watchdog) -> Option<Result<Reply, TrainerFailure>> {
         loop {
-            match timeout(watchdog.check_every(), self.replies.recv()).await {
-                Ok(Some(reply)) => return reply,
-                Ok(None) => return Err(self.cause_of_death().await),
-                Err(_) => watchdog.check(self.child.id().and_then(watchdog::activity))?,
+            if let Ok(reply) = timeout(watchdog.check_every(), self.replies.recv()).await {
+                return reply;
+            }
+            if let Err(hang) = watchdog.check(watchdog::activity(self.child.id())) {
+                return Some(Err(hang.into()));
             }
         }
-    }
-
-    async fn cause_of_death(&mut self) -> TrainerFailure {
-        let status = timeout(EXIT_WAIT, self.child.wait()).await.ok().and_then(Result::ok);
-        self.kill().await;
-        let last_words = timeout(EXIT_WAIT, &mut self.last_words).await.ok().and_then(Result::ok).unwrap_or_default();
-        TrainerFailure::Died { status, last_words }
-    }
-
-    async fn kill(&mut self) {
-        // It may have ended already, and tokio collects one that ends late.
-        let _ = timeout(EXIT_WAIT, self.child.kill()).await;
     }
 }
 
@@ -194,12 +165,4 @@ async fn read_replies(pipe: ChildStdout, replies: mpsc::UnboundedSender<Result<R
         return;
     }
     while wire::read_async(&mut pipe).await.is_ok_and(|reply| replies.send(Ok(reply)).is_ok()) {}
-}
-
-async fn read_last_words(mut pipe: ChildStderr) -> String {
-    let mut tail = Vec::with_capacity(2 * LAST_WORDS_BYTES);
-    while pipe.read_buf(&mut tail).await.is_ok_and(|count| count > 0) {
-        tail.drain(..tail.len().saturating_sub(LAST_WORDS_BYTES));
-    }
-    String::from_utf8_lossy(&tail).trim().to_owned()
 }

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome, fit_failure};
 use crate::terminal::note;
+use crate::units;
 
 const HEADING: &str = "Fitting";
 
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", requires = "fit", help_heading = HEADING)]
     pub out: Option<PathBuf>,
     /// About how long to take, such as 90, 90s, 10m or 2h. More time tries more candidates [default: try five]
-    #[arg(long, value_name = "TIME", value_parser = duration, requires = "fit", help_heading = HEADING)]
+    #[arg(long, value_name = "TIME", value_parser = units::time_above_zero, requires = "fit", help_heading = HEADING)]
     time_budget: Option<Duration>,
     /// How many cores to use [default: all]
     #[arg(long, value_name = "N", requires = "fit", help_heading = HEADING)]
@@ -35,14 +36,6 @@ pub struct Args {
     /// The seed of the folds
     #[arg(long, value_name = "N", default_value_t = 42, requires = "fit", help_heading = HEADING)]
     seed: u64,
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let with_unit = |(unit, seconds): (char, f64)| Some((text.strip_suffix(unit)?, seconds));
-    let (number, unit) =
-        [('s', 1.0), ('m', 60.0), ('h', 3600.0)].into_iter().find_map(with_unit).unwrap_or((text, 1.0));
-    let time = number.trim().parse().ok().and_then(|number: f64| Duration::try_from_secs_f64(number * unit).ok());
-    time.filter(|time| !time.is_zero()).ok_or("it must be a time above zero, such as 90s, 10m or 2h")
 }
 
 impl Args {
@@ -111,16 +104,4 @@ pub fn json(fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Para
         "model": folder.join(MODEL).display().to_string(),
         "encoding": folder.join(ENCODING).display().to_string(),
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_budget_is_seconds_unless_it_has_a_unit() {
-        let seconds = ["90", "90s", "1.5m", "0.025 h"].map(|text| duration(text).map(|time| time.as_secs()));
-        assert_eq!(seconds, [Ok(90); 4]);
-        assert!(["0", "-1", "nan", "inf", "soon", ""].iter().all(|text| duration(text).is_err()));
-    }
 }
