@@ -180,8 +180,9 @@ fn init_shows_each_target_and_takes_a_table_of_them() {
 
 #[test]
 fn warnings_reach_the_json() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../read/tests/fixtures/awkward/mixed-currency.csv");
-    let (_, stdout, _) = coppice(tempfile::tempdir().unwrap().path(), &["inspect", file, "--json"]);
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("few.csv"), "x,y\n5,a\n3,b\n8,a\n2,b\n").unwrap();
+    let (_, stdout, _) = coppice(folder.path(), &["inspect", "few.csv", "--json"]);
     let found: Value = serde_json::from_str(&stdout).unwrap();
-    assert!(found["warnings"][0].as_str().unwrap().starts_with("column \"price\" mixes units"), "{stdout}");
+    assert!(found["warnings"][0].as_str().unwrap().starts_with("scores will be noisy"), "{stdout}");
 }

@@ -1,18 +1,21 @@
 //! Rows to predict, read as the training file was: a column of the expected kind for each of the model's.
 
-use std::collections::{HashMap, HashSet};
+mod numbers;
+
+use std::collections::HashMap;
 use std::path::Path;
 
 use coppice_read::text::date::{self, Calendar};
 use coppice_read::text::words;
 use coppice_read::{
-    Cell, DataError, Input, Interner, Precedent, Problem, Result, Table, Unit, Values, judge_text, listed, quoted,
-    read_following, same_name,
+    Categories, Cell, DataError, Input, Interner, MISSING, Precedent, Problem, Result, Table, Unit, Values, judge_text,
+    listed, of_column, read_following, same_name,
 };
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DateOrder};
 use unicode_normalization::UnicodeNormalization;
 
+use self::numbers::Learnt;
 use crate::reading::Reading;
 use crate::roles;
 
@@ -50,7 +53,7 @@ impl NewTable {
         let mut first_problem = None;
         for entry in reading.entries(stated, &labels, is_numbered) {
             match read_following(Input::File(path), &entry, &precedent)
-                .and_then(|table| Self::of(table, &entry, wanted))
+                .and_then(|table| Self::of(table, &entry, wanted, &precedent, &reading.empty))
             {
                 Ok(rows) => return Ok(rows),
                 Err(problem) => first_problem = first_problem.or(Some(problem)),
@@ -59,32 +62,48 @@ impl NewTable {
         Err(first_problem.unwrap_or_else(|| Problem::new("it cannot be read")).of(path.display()))
     }
 
-    fn of(mut table: Table, entry: &DatasetEntry, wanted: &[(&str, Expected)]) -> Result<Self> {
-        let found = find_columns(&table, wanted)?;
-        let is_unreadable = found.iter().any(|&index| table.columns[index].values.is_err());
+    fn of(
+        mut table: Table,
+        entry: &DatasetEntry,
+        wanted: &[(&str, Expected)],
+        precedent: &Precedent,
+        empty: &[String],
+    ) -> Result<Self> {
+        let found = find_columns(&table, wanted, empty)?;
+        let is_unreadable = found.iter().flatten().any(|&index| table.columns[index].values.is_err());
         if let Some(problem) = table.second_header.take().filter(|_| is_unreadable) {
             return Err(problem);
         }
         let kept = entry.keep.iter().map(|name| as_text(&table, table.find("keep", name)?)).collect::<Result<_>>()?;
         let mut notices = std::mem::take(&mut table.notices);
-        found.iter().for_each(|&index| judge_text(&mut table, index, entry));
+        found.iter().flatten().for_each(|&index| judge_text(&mut table, index, entry, precedent));
         roles::blank_listed_missing(&mut table, &entry.missing);
-        let columns = wanted.iter().zip(found).map(|((_, kind), index)| {
-            let unit = match kind {
-                Expected::Category(known) => return categories(&table, index, known, entry),
-                Expected::Number => Unit::Plain,
-                Expected::Boolean => Unit::Boolean,
-                Expected::Seconds => Unit::Seconds,
+        let columns = wanted.iter().zip(found).map(|((name, kind), index)| {
+            let unit = match (kind, index) {
+                (Expected::Category(known), Some(index)) => return categories(&table, index, known, entry),
+                (Expected::Category(_), None) => {
+                    return Ok(Values::Categories(Categories { codes: vec![MISSING; table.rows], levels: Vec::new() }));
+                }
+                (Expected::Number, _) => Unit::Plain,
+                (Expected::Boolean, _) => Unit::Boolean,
+                (Expected::Seconds, _) => Unit::Seconds,
             };
-            Ok(Values::Numbers(numbers(&table, index, unit, entry, &mut notices)?, unit))
+            let learnt =
+                Learnt { unit, symbol: of_column(&precedent.unit, name), range: of_column(&precedent.range, name) };
+            let numbers = index.map(|index| learnt.numbers(&table, index, entry, &mut notices)).transpose()?;
+            Ok(Values::Numbers(numbers.unwrap_or_else(|| vec![f64::NAN; table.rows]), unit))
         });
         Ok(Self { rows: table.rows, columns: columns.collect::<Result<_>>()?, kept, notices })
     }
 }
 
-fn find_columns(table: &Table, wanted: &[(&str, Expected)]) -> Result<Vec<usize>> {
+/// `None` for a column that was `empty` in training.
+fn find_columns(table: &Table, wanted: &[(&str, Expected)], empty: &[String]) -> Result<Vec<Option<usize>>> {
     let exact: HashMap<&str, usize> = table.names().zip(0..).collect();
-    let find = |name: &str| exact.get(name).copied().or_else(|| table.position(name));
+    let find = |name: &str| match empty.iter().any(|unused| unused == name) {
+        true => Some(None),
+        false => exact.get(name).copied().or_else(|| table.position(name)).map(Some),
+    };
     let names = || wanted.iter().map(|(name, _)| *name);
     names().map(find).collect::<Option<_>>().ok_or_else(|| {
         Problem::new(format!(
@@ -105,72 +124,36 @@ fn as_text(table: &Table, index: usize) -> Result<(String, Vec<Option<String>>)>
     Ok((column.name.clone(), table.cells(index)?.into_iter().map(spell).collect()))
 }
 
-fn numbers(
-    table: &Table,
-    index: usize,
-    kind: Unit,
-    entry: &DatasetEntry,
-    notices: &mut Vec<Notice>,
-) -> Result<Vec<f64>> {
-    let (column, values) = (&table.columns[index], roles::values(table, index)?);
-    let name = quoted(&column.name);
-    let refuse = |row: usize, value: &str| {
-        let learnt = match kind {
-            Unit::Boolean => "true and false",
-            Unit::Seconds => "dates or times",
-            _ => "numbers",
-        };
-        let value = quoted(value);
-        let message = format!(
-            "column {name} has {value}, where the model learnt from {learnt}; correct it, or list it under `missing`"
-        );
-        table.problem_in_row(row, message)
-    };
-    let first_row = (0..table.rows).find(|&row| !values.is_missing(row));
-    let numbers = match (values, first_row) {
-        (_, None) => return Ok(vec![f64::NAN; table.rows]),
-        (Values::Numbers(numbers, unit), Some(row)) => {
-            let example = column.spell(numbers[row]);
-            match (unit, kind) {
-                (Unit::Seconds, Unit::Plain | Unit::Boolean) => return Err(refuse(row, &example)),
-                (Unit::Plain, Unit::Seconds) => notices.push(Notice::warning(format!(
-                    "column {name} has numbers such as {example}, where the model learnt from dates or times; \
-                     they are taken as seconds"
-                ))),
-                _ => {}
-            }
-            numbers.iter().map(|number| number + 0.0).collect()
-        }
-        (Values::Categories(_), _) => {
-            let categories = values.to_categories();
-            let read = |level: &str| match kind {
-                _ if words::is_placeholder(level, entry) => Some(f64::NAN),
-                Unit::Boolean => words::listed_boolean(level),
-                Unit::Seconds => date::readings(level, entry).into_iter().reduce(|a, b| a.filter(|_| a == b))?,
-                _ => level.parse().ok(),
-            };
-            return categories.parse(read).map_err(|level| {
-                let row = categories.codes.iter().position(|&code| code as usize == level).unwrap_or(0);
-                refuse(row, &categories.levels[level])
-            });
-        }
-    };
-    notices.extend(column.notices.iter().filter(|notice| notice.is_warning()).cloned());
-    Ok(numbers)
-}
+/// What two levels must share to count as one.
+type Likeness<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 fn categories(table: &Table, index: usize, known: &[&str], entry: &DatasetEntry) -> Result<Values> {
-    // Where two of the model's categories mean the same, only the exact spelling tells them apart.
-    let mut by_meaning: HashMap<String, Option<&str>> = HashMap::new();
-    for &level in known {
-        by_meaning.entry(meaning(level, entry)).and_modify(|twin| *twin = None).or_insert(Some(level));
+    let flag = |level: &str| words::listed_boolean(&meaning(level, entry));
+    // The N of north is no "no", unless the model also knows a "yes".
+    let has_flags = [0.0, 1.0].into_iter().all(|value| known.iter().any(|level| flag(level) == Some(value)));
+    let likenesses: [Likeness; 4] = [
+        &|level| Some(level.to_owned()),
+        &|level| Some(meaning(level, entry)),
+        &|level| Some(meaning(level, entry).to_lowercase()),
+        &|level| flag(level).filter(|_| has_flags).map(|value| value.to_string()),
+    ];
+    let typed = roles::values(table, index)?.to_categories();
+    let mut respelt: Vec<Option<&str>> = vec![None; typed.levels.len()];
+    for likeness in likenesses {
+        // Where two of the model's levels are alike in this way, it matches neither.
+        let mut alike: HashMap<String, Option<&str>> = HashMap::new();
+        for &level in known {
+            if let Some(key) = likeness(level) {
+                alike.entry(key).and_modify(|twin| *twin = None).or_insert(Some(level));
+            }
+        }
+        for (found, level) in respelt.iter_mut().zip(&typed.levels).filter(|(found, _)| found.is_none()) {
+            *found = likeness(level).and_then(|key| *alike.get(&key)?);
+        }
     }
-    let (exact, typed) =
-        (HashSet::<&str>::from_iter(known.iter().copied()), roles::values(table, index)?.to_categories());
-    let respelt = Vec::from_iter(typed.levels.iter().map(|level| {
-        let found = exact.get(level.as_str()).copied().or_else(|| *by_meaning.get(&meaning(level, entry))?);
-        found.or_else(|| (!words::is_missing(level.trim(), entry)).then_some(level.as_str()))
-    }));
+    for (found, level) in respelt.iter_mut().zip(&typed.levels) {
+        *found = found.or((!words::is_missing(level.trim(), entry)).then_some(level.as_str()));
+    }
     let mut matched = Interner::with_room(table.rows)?;
     typed.codes.iter().for_each(|&code| matched.push(respelt.get(code as usize).copied().flatten()));
     Ok(matched.finish())
@@ -185,7 +168,7 @@ fn meaning(level: &str, entry: &DatasetEntry) -> String {
         return whole.to_string();
     }
     let iso_date = || date::parse(level, Calendar::new(DateOrder::Ymd, entry)).filter(|_| level.get(4..5) == Some("-"));
-    match (level.parse::<f64>().ok().or_else(iso_date), words::boolean(level)) {
+    match (level.replacen(',', ".", 1).parse::<f64>().ok().or_else(iso_date), words::boolean(level)) {
         (Some(number), _) => number.to_string(),
         (_, Some(flag)) => (flag == 1.0).to_string(),
         _ => level.nfc().collect(),

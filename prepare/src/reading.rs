@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use coppice_read::Precedent;
-use coppice_study::file::{DatasetEntry, DateOrder, Delimiter, Escape, Quote};
+use coppice_study::ColumnProfile;
+use coppice_study::file::{DatasetEntry, DateOrder, Delimiter, Escape, Preparation, Quote};
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::LoadedDataset;
@@ -16,11 +17,15 @@ pub struct Reading {
     pub labels: Vec<String>,
     /// What was taken from every value of a regression target.
     pub target_offset: f64,
+    /// Releases 0.1.0 and 0.2.0 recorded none, and had only the thesis's.
+    preparation: Option<Preparation>,
     missing: Vec<String>,
     not_missing: Vec<String>,
     latest_year: Option<u16>,
     date_order: Option<DateOrder>,
     layout: StatedLayout,
+    /// The columns that had no value in training. The model cannot use them, whatever they hold now.
+    pub(crate) empty: Vec<String>,
     pub(crate) precedent: Precedent,
 }
 
@@ -41,15 +46,23 @@ impl LoadedDataset {
     pub fn reading(&self, entry: &DatasetEntry) -> Reading {
         let DatasetEntry { missing, not_missing, latest_year, date_order, .. } = entry.clone();
         let DatasetEntry { delimiter, quote, escape, skip_rows, header_rows, sheet, .. } = entry.clone();
+        let columns = || self.profile.columns.iter();
+        let range =
+            |column: &ColumnProfile| column.percentiles.map(|[least, .., most]| (column.name.clone(), [least, most]));
         Reading {
             labels: self.typed_classes.clone(),
             target_offset: self.target_offset,
+            preparation: Some(entry.preparation.unwrap_or_default()),
             missing,
             not_missing,
             latest_year,
             date_order,
             layout: StatedLayout { delimiter, quote, escape, skip_rows, header_rows, sheet },
-            precedent: self.precedent.clone(),
+            empty: columns()
+                .filter(|column| column.missing == self.profile.rows)
+                .map(|column| column.name.clone())
+                .collect(),
+            precedent: Precedent { range: columns().filter_map(range).collect(), ..self.precedent.clone() },
         }
     }
 }
@@ -61,6 +74,7 @@ impl Reading {
     pub(crate) fn entries(&self, stated: &DatasetEntry, labels: &[String], is_numbered: bool) -> Vec<DatasetEntry> {
         let guessing = DatasetEntry {
             categorical: labels.to_vec(),
+            preparation: self.preparation.or(Some(Preparation::Thesis)),
             missing: [&stated.missing[..], &self.missing].concat(),
             not_missing: [&stated.not_missing[..], &self.not_missing].concat(),
             latest_year: stated.latest_year.or(self.latest_year),

@@ -1,8 +1,12 @@
 //! The target: its classes, and each row's label.
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use coppice_read::text::words;
 use coppice_read::{
-    Blame, Categories, Problem, Result, Table, Unit, Values, counted, limits, listed, quoted, same_name,
+    Blame, Categories, Column, Origin, Problem, Result, Table, Unit, Values, counted, limits, listed, loss, quoted,
+    same_name,
 };
 use coppice_study::file::DatasetEntry;
 use coppice_study::{Notice, Task};
@@ -42,11 +46,56 @@ fn drop_rows_without(table: &mut Table, target: usize) -> Result<()> {
     Ok(())
 }
 
+/// NA among EU and AS may be North America, or a row that no one has labelled.
+fn refuse_missing_as_class(target: &Column) -> Result<()> {
+    let Some(word) = &target.missing_as_level else { return Ok(()) };
+    Err(Problem::new(format!(
+        "it is unclear whether {} in the target {} is a class; list it under `not_missing` if it is, \
+         or under `missing` to drop its rows",
+        quoted(word),
+        quoted(&target.name)
+    )))
+}
+
+/// Makes one class of "Yes", "yes" and "YES ", spelt as most rows have it.
+fn merge_letter_cases(target: &mut Column, entry: &DatasetEntry, notices: &mut Vec<Notice>) -> Result<()> {
+    let is_stated = entry.categorical.iter().any(|name| same_name(name, &target.name));
+    let (false, Ok(Values::Categories(categories))) = (is_stated, &mut target.values) else { return Ok(()) };
+    let (counts, levels) = (categories.counts(), &categories.levels);
+    let mut by_count = Vec::from_iter((0..levels.len()).filter(|&code| counts[code] > 0));
+    by_count.sort_by_key(|&code| (Reverse(counts[code]), &levels[code]));
+    let (mut commonest, mut merged) = (HashMap::new(), Vec::from_iter(0..levels.len()));
+    for code in by_count {
+        merged[code] = *commonest.entry(levels[code].trim().to_lowercase()).or_insert(code);
+    }
+    let twins =
+        || (0..levels.len()).filter(|&code| merged[code] != code).map(|code| [&levels[merged[code]], &levels[code]]);
+    let found =
+        |twins| format!("the target {} has {}, which differ only in letter case", quoted(&target.name), listed(twins));
+    // In letters and genotypes, the case is what tells two classes apart.
+    let is_short =
+        |[level, _]: &[&String; 2]| level.trim().chars().count() <= 2 && !level.trim().eq_ignore_ascii_case("no");
+    match (twins().find(is_short), twins().next()) {
+        (Some(_), _) if target.origin == Origin::Nominal => {}
+        (Some(twins), _) => {
+            let cure = "write them alike, or list the column under `categorical` if they are different classes";
+            loss::refuse(entry, notices, Problem::new(format!("{}; {cure}", found(twins))))?;
+        }
+        (None, Some(twins)) if loss::avoid(entry, notices, &found(twins), "they are one class (`categorical`)") => {
+            categories.merge(|code| merged[code as usize] as u32);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
 impl Target {
     /// Drops the rows that have no target, and reads the others' labels. `task` is the study's.
     pub fn read(table: &mut Table, column: usize, task: Task, entry: &DatasetEntry) -> Result<Self> {
         let mut doubts = std::mem::take(&mut table.columns[column].notices);
         doubts.retain(Notice::is_warning);
+        refuse_missing_as_class(&table.columns[column])?;
+        merge_letter_cases(&mut table.columns[column], entry, &mut table.notices)?;
         let target = drop_rows_without(table, column).and_then(|()| match choose_task(table, column, task, entry)? {
             Task::Regression => Self::quantity(table, column, entry),
             task => Self::classes(table, column, task, entry),
@@ -56,10 +105,6 @@ impl Target {
             let causes = doubts.iter().map(|doubt| format!(". Note that {}", doubt.text));
             Problem { message: problem.message.clone() + &String::from_iter(causes), ..problem }
         })?;
-        if target.task == Task::Multiclass {
-            let merging = table.columns[column].spellings.warning(&target.name);
-            doubts.retain(|doubt| Some(doubt) != merging.as_ref());
-        }
         table.tell(doubts);
         Ok(target)
     }
@@ -67,7 +112,7 @@ impl Target {
     fn quantity(table: &mut Table, column: usize, entry: &DatasetEntry) -> Result<Self> {
         let name = table.columns[column].name.clone();
         let what = "a number up to 3e38 in size, as regression needs (`task`)";
-        let offset = entry.target_offset.unwrap_or(0.0);
+        let mut offset = entry.target_offset.unwrap_or(0.0);
         let mut labels = roles::numbers(table, column, "target", what, |label| (label - offset).abs() <= 3e38)?;
         let example = table.columns[column].spell(labels[0]);
         if labels.iter().all(|&label| label == labels[0]) {
@@ -75,13 +120,16 @@ impl Target {
         }
         labels.iter_mut().for_each(|label| *label -= offset);
         if let Some(centre) = centre_if_too_close(&labels) {
-            table.warn(format!(
-                "the values of the target {}, such as {}, are too close together for LightGBM, which keeps about \
-                 7 digits of a label; set `target_offset` to {}, which is then taken from each",
+            let found = format!(
+                "the values of the target {}, such as {}, differ by less than LightGBM's 7 digits can show",
                 quoted(&name),
-                quoted(&example),
-                centre + offset
-            ));
+                quoted(&example)
+            );
+            let remedy = format!("it learns each less {} (`target_offset`)", centre + offset);
+            if loss::avoid(entry, &mut table.notices, &found, &remedy) {
+                labels.iter_mut().for_each(|label| *label -= centre);
+                offset += centre;
+            }
         }
         Ok(Self { name, task: Task::Regression, classes: Vec::new(), typed_classes: Vec::new(), labels, offset })
     }
@@ -89,7 +137,7 @@ impl Target {
     fn classes(table: &mut Table, column: usize, task: Task, entry: &DatasetEntry) -> Result<Self> {
         let (target, values) = (&table.columns[column], roles::values(table, column)?);
         let name = target.name.clone();
-        let as_typed = target.labels.as_ref().filter(|_| task == Task::Multiclass);
+        let as_typed = target.labels.as_ref().filter(|_| task == Task::Multiclass || !entry.is_thesis());
         let mut categories = task::classes_of(as_typed.unwrap_or(values));
         let (counts, mut order) = (categories.counts(), sorted(&categories.levels));
         if let Values::Numbers(_, Unit::Seconds) = values {
@@ -98,9 +146,8 @@ impl Target {
         }
         let (is_numeric, keeps_spellings) = (matches!(values, Values::Numbers(..)), as_typed.is_some());
         if let Some(twins) = as_typed.and(target.spellings.twins()).map(listed) {
-            table.warn(format!(
-                "{twins} are equal as numbers, but are different classes of {}; write them alike if they are one, \
-                 or list the column under `categorical`",
+            table.note(format!(
+                "{twins} are equal as numbers, but are different classes of {}; write them alike if they are one",
                 quoted(&name)
             ));
         }

@@ -1,80 +1,229 @@
-//! Finding a row of totals or averages that was saved with its table.
+//! Rows of totals, subtotals and averages that were saved with their table.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
-use coppice_read::{Cell, Column, Table, Unit, Values, quoted};
-use coppice_study::Notice;
+use coppice_read::{Categories, Cell, Result, Table, Unit, Values, counted, loss, quoted};
+use coppice_study::file::DatasetEntry;
 
 /// A total of unrounded values differs a little from the total of those that were saved.
 const ROUNDING: f64 = 1e-3;
+/// An average is shown with few digits.
+const ROUNDING_OF_MEANS: f64 = 0.01;
 /// With fewer rows, one can be the sum of the others by chance.
 const ENOUGH_ROWS: usize = 10;
-const LABELS: [&str; 14] = [
+/// The same for the rows above a subtotal that has no label.
+const ENOUGH_IN_A_GROUP: usize = 5;
+/// So many columns show a total as well as all would.
+const MOST_COLUMNS: usize = 32;
+/// How many subtotals one of a higher level may gather.
+const MOST_GROUPS: usize = 64;
+/// A label marks totals if this share of its rows add up. Otherwise it is a category, as "total loss" is.
+const PROVEN_SHARE: f64 = 0.8;
+const SUM_WORDS: [&str; 21] = [
     "total",
     "totals",
-    "grand total",
+    "subtotal",
+    "subtotals",
+    "sub-total",
     "sum",
-    "average",
-    "mean",
     "summe",
+    "zwischensumme",
     "gesamt",
+    "ergebnis",
     "gesamtergebnis",
+    "insgesamt",
     "totale",
     "totaal",
     "somme",
+    "sous-total",
     "合計",
+    "合计",
+    "小計",
+    "小计",
     "итого",
 ];
+const MEAN_WORDS: [&str; 3] = ["average", "mean", "avg"];
 
-pub fn warning(table: &Table) -> Option<Notice> {
-    if table.rows < ENOUGH_ROWS {
-        return None;
+/// For each column of numbers, its values.
+type Numbers<'a> = [&'a [f64]];
+
+pub fn remove(table: &mut Table, target: usize, entry: &DatasetEntry) -> Result<()> {
+    if table.rows < ENOUGH_ROWS || entry.skip_footer == Some(0) {
+        return Ok(());
     }
-    let (row, evidence) = row_of_sums(table).or_else(|| labelled_last_row(table))?;
-    let cure = match table.rows - row {
-        below @ 1..=3 if !table.lines.is_empty() => format!("set `skip_footer` to {below} or more to leave it out"),
-        _ => "remove it".to_owned(),
-    };
-    let message = format!("this row looks like a row of totals, and is read as data: {evidence}; {cure}");
-    Some(Notice::warning(table.problem_in_row(row, message).to_string()))
+    let mut is_total = find(table);
+    let last = table.rows - 1;
+    let has_target = table.columns[target].values.as_ref().is_ok_and(|values| !values.is_missing(last));
+    if let Some((label, column)) = label_of_last_row(table, target).filter(|_| has_target && !is_total[last]) {
+        let message = format!(
+            "column {column} has {label} in the last row, whose numbers do not add up; \
+             set `skip_footer` to 1 if it is a row of totals, or to 0 if it is data"
+        );
+        let problem = table.problem_in_row(last, message);
+        loss::refuse(entry, &mut table.notices, problem)?;
+    }
+    let Some(first) = is_total.iter().position(|&is_total| is_total) else { return Ok(()) };
+    let count = counted(is_total.iter().filter(|&&is_total| is_total).count(), "row");
+    let found = table.problem_in_row(first, format!("the table has {count} of totals or averages, from here on"));
+    if loss::avoid(
+        entry,
+        &mut table.notices,
+        &found.to_string(),
+        "only the others are data (`skip_footer` = 0 keeps all)",
+    ) {
+        is_total.iter_mut().for_each(|flag| *flag = !*flag);
+        table.retain_rows(&is_total);
+    }
+    Ok(())
 }
 
-/// A row that is the sum of the others in most of the columns of numbers that it fills.
-fn row_of_sums(table: &Table) -> Option<(usize, String)> {
-    let numeric = table.columns.iter().filter_map(|column| match &column.values {
-        Ok(Values::Numbers(numbers, Unit::Plain)) => Some((column, numbers)),
+fn find(table: &Table) -> Vec<bool> {
+    let values = || table.columns.iter().flat_map(|column| &column.values);
+    let numbers = values().filter_map(|values| match values {
+        Values::Numbers(numbers, Unit::Plain) => Some(numbers.as_slice()),
         _ => None,
     });
-    let mut summed: BTreeMap<usize, Vec<(&Column, f64)>> = BTreeMap::new();
-    for (column, numbers) in numeric.clone() {
-        if let Some(row) = sum_among(numbers) {
-            summed.entry(row).or_default().push((column, numbers[row]));
+    let (numbers, mut is_total) = (Vec::from_iter(numbers.take(MOST_COLUMNS)), vec![false; table.rows]);
+    let mark = |is_total: &mut [bool], rows: Vec<usize>| rows.into_iter().for_each(|row| is_total[row] = true);
+    for values in values() {
+        if let Values::Categories(categories) = values {
+            mark(&mut is_total, labelled(categories, &numbers));
         }
     }
-    let (&row, sums) = summed.iter().max_by_key(|(_, sums)| sums.len())?;
-    let filled = numeric.filter(|(_, numbers)| !numbers[row].is_nan()).count();
-    let is_convincing = sums.len() * 2 >= filled && (sums.len() > 1 || row + 1 == table.rows);
-    let (column, sum) = sums[0];
-    let evidence = format!("{} is the sum of column {}", quoted(&column.spell(sum)), quoted(&column.name));
-    is_convincing.then_some((row, evidence))
+    let subtotals = unlabelled_subtotals(&numbers, &is_total);
+    mark(&mut is_total, subtotals);
+    let grand_total = unlabelled_grand_total(&numbers, &is_total);
+    mark(&mut is_total, Vec::from_iter(grand_total));
+    is_total
 }
 
-/// The row whose number is the sum of all the others.
-fn sum_among(numbers: &[f64]) -> Option<usize> {
-    let present = || numbers.iter().filter(|number| number.is_finite() && **number != 0.0);
-    let half = present().sum::<f64>() / 2.0;
-    let row = numbers.iter().rposition(|number| (number - half).abs() <= ROUNDING * half.abs())?;
-    (half != 0.0 && present().count() >= ENOUGH_ROWS).then_some(row)
+fn is_filled(number: f64) -> bool {
+    number.is_finite() && number != 0.0
 }
 
-/// A last row with a word such as "Total" that no other row has.
-fn labelled_last_row(table: &Table) -> Option<(usize, String)> {
+/// In how many columns `row` has the `expected` number, if those are at least half of the ones that it fills.
+fn agreement(numbers: &Numbers, row: usize, tolerance: f64, expected: impl Fn(usize) -> f64) -> usize {
+    let filled = || (0..numbers.len()).filter(|&column| is_filled(numbers[column][row]));
+    let agrees =
+        |&column: &usize| (numbers[column][row] - expected(column)).abs() <= tolerance * numbers[column][row].abs();
+    let agreeing = filled().filter(agrees).count();
+    if agreeing * 2 >= filled().count() { agreeing } else { 0 }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Sum,
+    Mean,
+    /// "North Total" beside "North", as a spreadsheet writes it. It needs no other proof.
+    OfAnotherLevel,
+}
+
+fn plain(level: &str) -> String {
+    level.trim_matches([':', '*', ' ']).to_lowercase()
+}
+
+fn labels(categories: &Categories) -> Vec<Option<Label>> {
+    let levels: HashSet<&str> = categories.levels.iter().map(String::as_str).collect();
+    let is_among = |words: &[&str], text: &str| words.contains(&plain(text).as_str());
+    let label = |(level, rows): (&String, usize)| {
+        let (first, last) = (level.split(' ').next()?, level.rsplit(' ').next()?);
+        let is_of_another = level.rsplit_once(' ').is_some_and(|(group, _)| levels.contains(group));
+        match () {
+            () if rows == 1 && is_of_another && plain(last) == "total" => Some(Label::OfAnotherLevel),
+            () if is_among(&SUM_WORDS, first) || is_among(&SUM_WORDS, last) => Some(Label::Sum),
+            () => (rows == 1 && is_among(&MEAN_WORDS, last)).then_some(Label::Mean),
+        }
+    };
+    categories.levels.iter().zip(categories.counts()).map(label).collect()
+}
+
+/// Rows with a word such as "Total" that sum up the rows above them, those below them, or all.
+fn labelled(categories: &Categories, numbers: &Numbers) -> Vec<usize> {
+    let labels = labels(categories);
+    if labels.iter().all(Option::is_none) {
+        return Vec::new();
+    }
+    // Each column's running sum and count of the other rows: at the top, at each labelled row, and at the end.
+    let mut running = vec![(0.0, 0.0); numbers.len()];
+    let (mut marks, mut rows) = (vec![running.clone()], Vec::new());
+    for (row, &code) in categories.codes.iter().enumerate() {
+        if let Some(&Some(label)) = labels.get(code as usize) {
+            marks.push(running.clone());
+            rows.push((row, label));
+            continue;
+        }
+        for ((sum, count), column) in running.iter_mut().zip(numbers).filter(|(_, column)| column[row].is_finite()) {
+            (*sum, *count) = (*sum + column[row], *count + 1.0);
+        }
+    }
+    marks.push(running);
+    let (end, mut proven) = (marks.len() - 1, Vec::new());
+    for (own, &(row, label)) in (1usize..).zip(&rows) {
+        let near = own.saturating_sub(MOST_GROUPS)..=end.min(own + MOST_GROUPS);
+        let mut spans = near.chain([0, end]).map(|other| (own.min(other), own.max(other))).chain([(0, end)]);
+        let sums_up = |(from, to): (usize, usize)| {
+            let sum = |column: usize| marks[to][column].0 - marks[from][column].0;
+            let mean = |column: usize| sum(column) / (marks[to][column].1 - marks[from][column].1);
+            agreement(numbers, row, ROUNDING, sum) > 0
+                || (label == Label::Mean && agreement(numbers, row, ROUNDING_OF_MEANS, mean) > 0)
+        };
+        if label == Label::OfAnotherLevel || spans.any(sums_up) {
+            proven.push(row);
+        } else if ((rows.len() - (own - proven.len())) as f64) < PROVEN_SHARE * rows.len() as f64 {
+            return Vec::new();
+        }
+    }
+    proven
+}
+
+/// Two or more rows that each sum up the rows since the one before, in several columns.
+fn unlabelled_subtotals(numbers: &Numbers, is_total: &[bool]) -> Vec<usize> {
+    // A running sum that can fall meets some value by chance.
+    let numbers = Vec::from_iter(numbers.iter().copied().filter(|column| !column.iter().any(|&number| number < 0.0)));
+    let (mut running, mut found) = (vec![(0.0, 0); numbers.len()], Vec::new());
+    for (row, &is_total) in is_total.iter().enumerate() {
+        let sum = |column: usize| if running[column].1 >= ENOUGH_IN_A_GROUP { running[column].0 } else { f64::NAN };
+        if is_total || agreement(&numbers, row, ROUNDING, sum) > 1 {
+            found.extend((!is_total).then_some(row));
+            running.fill((0.0, 0));
+            continue;
+        }
+        for ((sum, count), column) in running.iter_mut().zip(&numbers).filter(|(_, column)| is_filled(column[row])) {
+            (*sum, *count) = (*sum + column[row], *count + 1);
+        }
+    }
+    if found.len() > 1 { found } else { Vec::new() }
+}
+
+/// A row that is the sum of all others, and so the largest of some column.
+fn unlabelled_grand_total(numbers: &Numbers, is_total: &[bool]) -> Option<usize> {
+    let filled =
+        |column: usize| (0..is_total.len()).filter(move |&row| !is_total[row] && is_filled(numbers[column][row]));
+    let halves = Vec::from_iter(
+        (0..numbers.len()).map(|column| filled(column).map(|row| numbers[column][row]).sum::<f64>() / 2.0),
+    );
+    (0..numbers.len()).find_map(|column| {
+        let size = |row: usize| numbers[column][row].abs();
+        let row = filled(column).max_by(|&a, &b| size(a).total_cmp(&size(b)))?;
+        let is_outstanding = || {
+            (numbers[column][row] - halves[column]).abs() <= ROUNDING * size(row)
+                && filled(column).filter(|&other| size(other) < size(row)).count() + 1
+                    == filled(column).count().max(ENOUGH_ROWS)
+        };
+        let needed = if row == 0 || row + 1 == is_total.len() { 1 } else { 2 };
+        (agreement(numbers, row, ROUNDING, |column| halves[column]) >= needed && is_outstanding()).then_some(row)
+    })
+}
+
+/// A word such as "Total" that only the last row has, and its column, both in quotes.
+fn label_of_last_row(table: &Table, target: usize) -> Option<(String, String)> {
     let last = table.rows - 1;
-    table.columns.iter().find_map(|column| {
+    table.columns.iter().enumerate().filter(|(index, _)| *index != target).find_map(|(_, column)| {
         let values = column.values.as_ref().ok()?;
         let Cell::Text(label) = values.cell(last) else { return None };
-        let is_label = LABELS.contains(&label.trim_end_matches(':').to_lowercase().as_str());
+        let word = plain(label);
+        let is_label = SUM_WORDS.iter().chain(&MEAN_WORDS).any(|known| *known == word.trim_start_matches("grand "));
         (is_label && (0..last).all(|row| values.cell(row) != Cell::Text(label)))
-            .then(|| (last, format!("it has {} in column {}", quoted(label), quoted(&column.name))))
+            .then(|| (quoted(label), quoted(&column.name)))
     })
 }

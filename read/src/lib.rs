@@ -5,6 +5,7 @@
 mod error;
 mod formats;
 pub mod limits;
+pub mod loss;
 mod names;
 pub mod openml;
 #[cfg(feature = "parquet")]
@@ -20,6 +21,6 @@ pub use self::error::{Blame, DataError, Problem, Result, counted, listed, quoted
 pub use self::formats::untyped::judge_text;
 pub use self::formats::{Input, read_following, read_table};
 pub use self::names::same_name;
-pub use self::precedent::Precedent;
-pub use self::table::{Column, Origin, Table, UNNAMED};
+pub use self::precedent::{Precedent, of_column};
+pub use self::table::{Column, LONGEST_SPAN, Origin, Table, UNNAMED};
 pub use self::values::{Categories, Cell, Interner, MISSING, Unit, Values, retain_rows};

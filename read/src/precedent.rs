@@ -17,13 +17,17 @@ pub struct Precedent {
     /// By column, for those whose values showed one.
     pub decimal: BTreeMap<String, DecimalMark>,
     pub date_order: BTreeMap<String, DateOrder>,
+    /// By column, for numbers that were written with one.
+    pub unit: BTreeMap<String, String>,
+    /// The least and the greatest value of each column of numbers or times. A model of release 0.2.0 has none.
+    pub range: BTreeMap<String, [f64; 2]>,
     /// Each row to predict must keep its place, so one of empty values between others is a row. Labels stay as they
     /// are typed, since the model may know NA as one.
     #[serde(skip)]
     pub is_for_prediction: bool,
 }
 
-pub fn of_column<T: Copy>(by_column: &BTreeMap<String, T>, name: &str) -> Option<T> {
+pub fn of_column<T: Clone>(by_column: &BTreeMap<String, T>, name: &str) -> Option<T> {
     let alike = || by_column.iter().find(|(earlier, _)| same_name(earlier, name)).map(|(_, value)| value);
-    by_column.get(name).or_else(alike).copied()
+    by_column.get(name).or_else(alike).cloned()
 }

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Problem, Result};
 
-const EXTENSIONS: [&str; 14] =
-    ["gz", "zip", "csv", "tsv", "psv", "tab", "txt", "dat", "data", "arff", "parquet", "pq", "xlsx", "xlsm"];
+const EXTENSIONS: [&str; 18] = [
+    "gz", "zip", "csv", "tsv", "psv", "tab", "txt", "dat", "data", "arff", "parquet", "pq", "feather", "arrow", "xlsx",
+    "xlsm", "xls", "ods",
+];
 
 /// The file's name without the extensions of data files, so `iris.v2.csv.gz` is `iris.v2`.
 pub fn dataset_name(path: &Path) -> String {

@@ -2,10 +2,6 @@
 
 use std::collections::HashMap;
 
-use coppice_study::Notice;
-
-use crate::error::quoted;
-
 /// Where each value occurs this often on average, numbers may be codes.
 const REPEATS_OF_CODES: usize = 5;
 /// Past this, not every whole number is an f64.
@@ -19,7 +15,8 @@ pub struct Spellings {
     values: usize,
     /// Two spellings of one number that may be different labels, such as 1.1 and 1.10.
     twins: Option<[String; 2]>,
-    are_twins_rounded: bool,
+    /// They are padded with zeros or too long to be exact, as no measurement is.
+    are_twins_codes: bool,
 }
 
 impl Spellings {
@@ -35,8 +32,9 @@ impl Spellings {
         self.values += 1;
         let first = self.first.entry((value + 0.0).to_bits()).or_insert_with(|| field.into());
         if self.twins.is_none() && **first != *field && may_be_different_labels(first, field) {
+            let is_padded = |text: &str| text.starts_with("00") && !text.contains('.');
+            self.are_twins_codes = value.abs() >= EXACT_INTEGERS || is_padded(first) || is_padded(field);
             self.twins = Some([first.to_string(), field.to_owned()]);
-            self.are_twins_rounded = value.abs() >= EXACT_INTEGERS;
         }
     }
 
@@ -51,15 +49,7 @@ impl Spellings {
     /// Among measurements, 1.5 beside 1.50 is only untidy.
     pub fn twins(&self) -> Option<&[String; 2]> {
         let may_be_codes = !self.is_full() && self.values >= REPEATS_OF_CODES * self.first.len();
-        self.twins.as_ref().filter(|_| may_be_codes || self.are_twins_rounded)
-    }
-
-    pub fn warning(&self, column: &str) -> Option<Notice> {
-        let [first, second] = self.twins()?.each_ref().map(|twin| quoted(twin));
-        Some(Notice::warning(format!(
-            "{first} and {second} are the same number in column {}; list it under `categorical` if they are codes",
-            quoted(column)
-        )))
+        self.twins.as_ref().filter(|_| may_be_codes || self.are_twins_codes)
     }
 }
 

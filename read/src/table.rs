@@ -17,7 +17,7 @@ use crate::values::{Cell, Unit, Values};
 pub const UNNAMED: &str = "Unnamed: ";
 
 /// More seconds than this, about a year, are spelt as a date.
-const LONGEST_SPAN: f64 = 3e7;
+pub const LONGEST_SPAN: f64 = 3e7;
 
 #[derive(Debug, Default)]
 pub struct Table {
@@ -29,6 +29,8 @@ pub struct Table {
     /// The likely cause of whatever else is wrong with the table.
     pub second_header: Option<Problem>,
     pub precedent: Precedent,
+    /// The rows' weights, where the file gives them apart from its columns.
+    pub weights: Option<Values>,
 }
 
 #[derive(Debug)]
@@ -42,6 +44,10 @@ pub struct Column {
     pub spellings: Spellings,
     /// The values as typed, where reading them as numbers merges some.
     pub labels: Option<Values>,
+    /// A usual word for a missing value that is a level here.
+    pub missing_as_level: Option<String>,
+    /// The file declares text, and no one has yet looked for numbers in it.
+    pub(crate) is_unjudged_text: bool,
 }
 
 /// What the file says of a column.
@@ -61,7 +67,11 @@ impl Table {
     }
 
     pub fn retain_rows(&mut self, kept: &[bool]) {
-        self.columns.iter_mut().flat_map(Column::stores).for_each(|values| values.retain_rows(kept));
+        self.columns
+            .iter_mut()
+            .flat_map(Column::stores)
+            .chain(&mut self.weights)
+            .for_each(|values| values.retain_rows(kept));
         crate::values::retain_rows(&mut self.lines, kept);
         self.rows = kept.iter().filter(|&&is_kept| is_kept).count();
     }
@@ -131,6 +141,7 @@ impl Table {
         limits::check_shape(self.rows, self.columns.len())?;
         let mut more: HashMap<_, _> = other.columns.drain(..).map(|column| (column.name, column.values)).collect();
         for column in &mut self.columns {
+            column.labels = None;
             match (&mut column.values, more.remove(&column.name)) {
                 (_, None) => return Ok(None),
                 (Err(_), _) => {}
@@ -157,7 +168,7 @@ impl Table {
                 merged_into.extend((first != code).then_some((code, first)));
             }
             if let Some(&example) = merged_into.values().min() {
-                categories.codes.iter_mut().for_each(|code| *code = *merged_into.get(code).unwrap_or(code));
+                categories.merge(|code| *merged_into.get(&code).unwrap_or(&code));
                 let (level, name) = (quoted(&categories.levels[example as usize]), quoted(&column.name));
                 let text = format!("{level} has two Unicode spellings in column {name}, which are one category");
                 column.notices.push(Notice::note(text));
@@ -198,6 +209,8 @@ impl Column {
             notices: Vec::new(),
             spellings: Spellings::default(),
             labels: None,
+            missing_as_level: None,
+            is_unjudged_text: false,
         }
     }
 

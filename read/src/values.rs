@@ -141,6 +141,11 @@ impl Categories {
         self.codes.extend(more.codes.iter().map(|&code| codes.get(code as usize).copied().unwrap_or(MISSING)));
     }
 
+    /// Gives each row the level that `merged` gives for its own, or makes it missing.
+    pub fn merge(&mut self, merged: impl Fn(u32) -> u32) {
+        self.codes.iter_mut().filter(|code| **code != MISSING).for_each(|code| *code = merged(*code));
+    }
+
     /// How many rows have each level.
     pub fn counts(&self) -> Vec<usize> {
         let mut counts = vec![0; self.levels.len()];

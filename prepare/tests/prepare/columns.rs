@@ -61,8 +61,8 @@ fn extreme_numbers_keep_the_statistics_finite() {
 #[test]
 fn integers_past_64_bits_are_numbers_or_exact_labels() {
     let text = one_column(|row| format!("9900000000000000000000{}", row % 3));
-    assert_notice(&load(&text, "").notices, &["rounded", "\"x\""]);
-    assert_eq!(load(&text, "categorical = ['x']").profile.columns[0].cardinality, Some(3));
+    assert_notice(&load(&text, "preparation = 'thesis'").notices, &["rounded", "\"x\""]);
+    assert_eq!(load(&text, "").profile.columns[0].cardinality, Some(3));
 }
 
 #[test]

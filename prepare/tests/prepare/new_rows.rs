@@ -48,7 +48,7 @@ fn another_format_spells_the_same_values_otherwise() {
 
 #[test]
 fn every_row_keeps_its_place_and_unseen_categories_are_counted() {
-    let (values, warnings) = encode("when,price,store,ok\n,1,8,true\n,,,\n,3,8,true\n,,,\n", true).unwrap();
+    let (values, warnings) = encode("when,price,store,ok\n,1,8,true\n,,,\n,3,8,true\n", true).unwrap();
     assert_eq!(values, "[NaN, NaN, NaN, 1.0, NaN, 3.0, NaN, NaN, NaN, 1.0, NaN, 1.0]");
     assert_notice(&warnings, &["\"store\", 2 of 3 rows", "\"8\""]);
 }

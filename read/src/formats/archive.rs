@@ -1,7 +1,7 @@
 //! Zip archives: a workbook, or a wrapping around one table.
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
@@ -12,6 +12,7 @@ use super::format::refuse;
 use super::guard::damaged;
 use super::input::{Bounded, Input, no_scratch};
 use crate::error::{Problem, Result, listed};
+use crate::limits;
 use crate::sources::{dataset_name, has_data_extension};
 
 /// Where an entry's time and date stand in its local header, and in the central directory.
@@ -20,7 +21,8 @@ const CENTRAL_TIME: u64 = 12;
 const DOCUMENTS: [&str; 4] = ["readme", "license", "licence", "citation"];
 
 pub enum Contents {
-    Workbook(File),
+    Xlsx(File),
+    Ods(File),
     /// Unpacked, with its name in the archive.
     Table(NamedTempFile, String),
 }
@@ -29,12 +31,14 @@ pub fn open(input: Input) -> Result<Contents> {
     let file = input.scratch_copy()?;
     let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(broken)?;
     reconcile_times(&archive, &file)?;
-    if archive.index_for_name("[Content_Types].xml").is_some() {
-        drop(archive);
-        return Ok(Contents::Workbook(file));
-    }
-    if archive.index_for_name("content.xml").is_some() {
-        return refuse("an OpenDocument file (.ods)");
+    let has = |name: &str| archive.index_for_name(name).is_some();
+    match () {
+        () if has("xl/workbook.bin") => return refuse("a binary workbook (xlsb)"),
+        () if has("word/document.xml") => return refuse("a Word document"),
+        () if has("Index/Document.iwa") => return refuse("an Apple Numbers file"),
+        () if has("[Content_Types].xml") => return check_size(archive).map(|()| Contents::Xlsx(file)),
+        () if has("content.xml") => return check_size(archive).map(|()| Contents::Ods(file)),
+        () => {}
     }
     let name = only_table(archive.file_names().flatten().map(Into::into).collect())?;
     let file_name = Path::new(&name).file_name().unwrap_or_default().to_string_lossy();
@@ -47,6 +51,23 @@ pub fn open(input: Input) -> Result<Contents> {
 
 fn broken(cause: impl std::fmt::Display) -> Problem {
     damaged("zip or xlsx", cause)
+}
+
+/// Unpacks every part once, because the sizes that an archive declares can be false.
+fn check_size(mut archive: ZipArchive<BufReader<&File>>) -> Result<()> {
+    let mut left = limits::WORKBOOK_BYTES;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(broken)?;
+        let size = match part.size() {
+            declared if declared > left => declared,
+            _ => io::copy(&mut part.take(left + 1), &mut io::sink()).map_err(broken)?,
+        };
+        let limit = limits::WORKBOOK_BYTES >> 30;
+        let too_large =
+            || Problem::new(format!("the workbook unpacks to more than the limit of {limit} GiB; save it as CSV"));
+        left = left.checked_sub(size).ok_or_else(too_large)?;
+    }
+    Ok(())
 }
 
 /// Some writers give an entry two different times, which the `zip` crate takes for damage and other readers ignore.
@@ -70,7 +91,7 @@ fn only_table(mut names: Vec<String>) -> Result<String> {
     };
     match Vec::from_iter(names.iter().filter(is_table)).as_slice() {
         [table] => Ok((*table).clone()),
-        [] => Err(Problem::new("this zip archive holds no table and is no xlsx workbook")),
+        [] => Err(Problem::new("this zip archive holds no table and is no workbook")),
         several => Err(Problem::new(format!(
             "this zip archive holds several tables, {}; unpack it, and name one",
             listed(several)

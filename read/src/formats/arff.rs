@@ -6,16 +6,17 @@ use coppice_study::file::{DatasetEntry, DateOrder};
 
 use super::arff_date::DateFormat;
 use super::arff_tokens::{Tokens, Word};
-use super::doubts::Century;
+use super::century::Century;
 use super::input::Text;
 use super::untyped;
 use crate::error::{Problem, Result, counted, quoted};
-use crate::limits;
 use crate::names::holds_labels;
+use crate::precedent::Precedent;
 use crate::table::{Column, Origin, Table};
 use crate::text::date::Calendar;
 use crate::text::lines::Lines;
 use crate::values::{Interner, MISSING, Unit, Values};
+use crate::{limits, loss};
 
 struct Attribute {
     name: String,
@@ -32,7 +33,7 @@ enum Store {
     Relational(Interner),
 }
 
-pub fn read(text: Text, entry: &DatasetEntry) -> Result<Table> {
+pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
     let mut lines = text.lines()?;
     let mut attributes = read_header(&mut lines, entry)?;
     // A small sparse file can stand for a table that no memory holds, so count before reading.
@@ -47,25 +48,23 @@ pub fn read(text: Text, entry: &DatasetEntry) -> Result<Table> {
         }
     }
 
-    let (mut lines, mut table, mut has_weights) = (text.lines()?, Table::default(), false);
+    let (mut lines, mut table, mut weights) = (text.lines()?, Table::default(), Vec::new());
     while next_statement(&mut lines)? {
         if lines.number() > data_line {
             let row = read_row(&mut Tokens::new(lines.line()), &mut attributes, entry);
-            has_weights |= row.map_err(|message| Problem::at(lines.number(), message))?;
+            weights.push(row.map_err(|message| Problem::at(lines.number(), message))?);
             table.lines.push(lines.number() as u32);
         }
     }
     table.rows = table.lines.len();
     for (index, attribute) in attributes.into_iter().enumerate() {
         let is_text = matches!(attribute.store, Store::Text(_));
-        table.columns.push(attribute.finish());
+        table.columns.push(attribute.finish(entry));
         if is_text {
-            untyped::judge_text(&mut table, index, entry);
+            untyped::judge_text(&mut table, index, entry, precedent);
         }
     }
-    if has_weights {
-        table.warn("the file's row weights are ignored; put them in a column, and name it as `weight`");
-    }
+    table.weights = weights.iter().any(|&weight| weight != 1.0).then_some(Values::Numbers(weights, Unit::Plain));
     Ok(table)
 }
 
@@ -144,8 +143,8 @@ fn read_attribute(tokens: &mut Tokens, entry: &DatasetEntry) -> Result<(Attribut
     Ok((Attribute { name, store }, kind == "relational"))
 }
 
-/// Whether the row has a weight.
-fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEntry) -> Result<bool, String> {
+/// Gives the row's weight.
+fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEntry) -> Result<f64, String> {
     let width = attributes.len();
     if tokens.take('{') {
         read_sparse(tokens, attributes, entry)?;
@@ -160,7 +159,7 @@ fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEn
         }
     }
     if tokens.is_done() {
-        return Ok(false);
+        return Ok(1.0);
     }
     if !tokens.take('{') {
         return Err(format!(
@@ -168,10 +167,10 @@ fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEn
         ));
     }
     let weight = tokens.word("a weight")?.text;
-    if weight.parse::<f64>().is_err() || !tokens.take('}') {
-        return Err(format!("expected a weight such as {{2}}, and found {}", quoted(&weight)));
+    match weight.parse() {
+        Ok(weight) if tokens.take('}') => tokens.expect_end().map(|()| weight),
+        _ => Err(format!("expected a weight such as {{2}}, and found {}", quoted(&weight))),
     }
-    tokens.expect_end().map(|()| true)
 }
 
 fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEntry) -> Result<(), String> {
@@ -209,7 +208,9 @@ impl Attribute {
                 let time = value.map_or(Some(f64::NAN), |text| format.parse(text, calendar));
                 let time = time.ok_or_else(|| wrong("a date in the format of"))?;
                 let read = |latest_year| format.parse(&word.text, Calendar { latest_year, ..calendar });
-                century.add(time, &word.text, entry, read);
+                if value.is_some() {
+                    century.add(time, read);
+                }
                 times.push(time);
             }
             Store::Nominal(levels) => {
@@ -230,12 +231,20 @@ impl Attribute {
         }
     }
 
-    fn finish(self) -> Column {
+    fn finish(self, entry: &DatasetEntry) -> Column {
         let mut notices = Vec::new();
         let (values, origin) = match self.store {
             Store::Numeric(numbers) => (Values::Numbers(numbers, Unit::Plain), Origin::Plain),
             Store::Date(times, _, century) => {
-                notices.extend(century.warning(&self.name));
+                if let Some(year) = century.better_latest_year().filter(|_| entry.latest_year.is_none()) {
+                    let name = quoted(&self.name);
+                    let message = format!(
+                        "column {name} has years of two digits that could be 2030 or later; set `latest_year`, as to {year}"
+                    );
+                    if let Err(problem) = loss::refuse(entry, &mut notices, Problem::new(message)) {
+                        return Column::new(&self.name, Err(problem), Origin::Plain);
+                    }
+                }
                 (Values::Numbers(times, Unit::Seconds), Origin::Plain)
             }
             Store::Nominal(levels) | Store::Labels(levels) => (levels.finish(), Origin::Nominal),

@@ -16,6 +16,9 @@ use crate::text::fields::{Dialect, Record, read_record};
 /// On a tie the earlier wins: commas turn up inside values far more often than the others.
 const CANDIDATES: [u8; 4] = [b'\t', b';', b'|', b','];
 
+/// With so few columns, a last row may well have every value missing.
+const FEW_COLUMNS: usize = 3;
+
 /// The standard way of quoting, and then those of Spark and Weka.
 const QUOTING: [(Quote, Escape); 4] = [
     (Quote::Double, Escape::Doubling),
@@ -30,6 +33,7 @@ struct Delimited<'a> {
     dialect: Dialect,
     skipped_lines: u64,
     keeps_empty_rows: bool,
+    keeps_last_empty_rows: bool,
 }
 
 /// Reads the file in the first way of quoting under which every row is whole.
@@ -38,7 +42,9 @@ pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent) -> Result<T
     let skipped_lines = entry.skip_rows.unwrap_or(0).max(declared.is_some().into());
     let read_as = |(quote, escape)| {
         let dialect = Dialect { delimiter: b',', quote, escape };
-        let mut file = Delimited { text, dialect, skipped_lines, keeps_empty_rows: precedent.is_for_prediction };
+        let keeps_empty_rows = precedent.is_for_prediction;
+        let keeps_last_empty_rows = keeps_empty_rows && entry.skip_footer.is_none();
+        let mut file = Delimited { text, dialect, skipped_lines, keeps_empty_rows, keeps_last_empty_rows };
         file.dialect.delimiter = entry.delimiter.or(declared).map_or_else(|| file.guess_delimiter(), Delimiter::byte);
         let mut table = untyped::read(&file, entry, precedent)?;
         table.notices.splice(..0, guesses(file.dialect, entry).into_iter().map(Notice::note));
@@ -99,21 +105,33 @@ impl Delimited<'_> {
 impl Rows for Delimited<'_> {
     fn scan(&self, data_after: Option<u64>, visit: Visit) -> Result<()> {
         let (mut lines, mut record) = (self.text.lines()?, Record::default());
-        // Held back, because a spreadsheet leaves empty rows below its table.
-        let mut empty_rows = Vec::new();
+        // Empty rows wait for a row below them, because editors and spreadsheets leave some under a table.
+        let (mut waiting, mut has_gaps, mut width) = (Vec::new(), false, 0);
         while lines.advance()? {
-            if lines.number() <= self.skipped_lines || lines.line().is_empty() {
+            if lines.number() <= self.skipped_lines {
                 continue;
             }
+            let is_empty_line = lines.line().trim_matches(' ').is_empty();
             read_record(&mut lines, self.dialect, &mut record)?;
             if !record.is_blank() {
-                for row in std::mem::take(&mut empty_rows).iter().chain([&record]) {
+                (has_gaps, width) = (has_gaps || !waiting.is_empty(), record.width());
+                for row in std::mem::take(&mut waiting).iter().map(|(row, _)| row).chain([&record]) {
                     if visit(row)?.is_break() {
                         return Ok(());
                     }
                 }
-            } else if self.keeps_empty_rows && record.width() > 1 && data_after.is_some_and(|line| record.line > line) {
-                empty_rows.push(record.clone());
+            } else if self.keeps_empty_rows
+                && (1..=record.width()).contains(&width)
+                && data_after.is_some_and(|line| record.line > line)
+            {
+                waiting.push((record.clone(), is_empty_line));
+            }
+        }
+        if self.keeps_last_empty_rows && (has_gaps || width <= FEW_COLUMNS) {
+            for (row, _) in waiting.iter().filter(|(_, is_empty_line)| !is_empty_line) {
+                if visit(row)?.is_break() {
+                    break;
+                }
             }
         }
         Ok(())

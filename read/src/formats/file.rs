@@ -5,42 +5,45 @@ use coppice_study::file::{DatasetEntry, FileFormat, TextEncoding};
 use encoding_rs::UTF_8;
 
 use super::archive::{self, Contents};
+use super::format::{self, Container};
 use super::input::{Input, Text};
-use super::{arff, delimited, format, xlsx};
+use super::{arff, delimited, xls_ods, xlsx};
 use crate::error::{Problem, Result, quoted};
 use crate::precedent::Precedent;
 use crate::table::Table;
 
 pub fn read_file(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
-    if !is_zip(input) {
-        return read_plain(input, entry, precedent);
-    }
-    let (unpacked, name) = match archive::open(input)? {
-        Contents::Workbook(workbook) => return xlsx::read(workbook, entry, precedent),
-        Contents::Table(unpacked, name) => (unpacked, name),
-    };
-    let inner = Input::File(unpacked.path());
-    let mut table = match is_zip(inner).then(|| archive::open(inner)).transpose()? {
-        None => read_plain(inner, entry, precedent)?,
-        Some(Contents::Workbook(workbook)) => xlsx::read(workbook, entry, precedent)?,
-        Some(Contents::Table(..)) => return Err(Problem::new("this zip archive holds another; unpack it")),
-    };
-    table.notices.insert(0, Notice::note(format!("read {} from the zip archive", quoted(&name))));
-    Ok(table)
+    read_contents(false, input, entry, precedent)
 }
 
-fn is_zip(input: Input) -> bool {
-    format::of_bytes(input) == Ok(Some(FileFormat::Xlsx))
-}
-
-fn read_plain(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
-    match entry.format.map_or_else(|| format::of_bytes(input), |stated| Ok(Some(stated)))? {
-        Some(FileFormat::Xlsx) => xlsx::read(input.seekable()?, entry, precedent),
+fn read_contents(is_unzipped: bool, input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let container = match (format::of_bytes(input), entry.format) {
+        (Ok(Container::Zip), _) | (_, Some(FileFormat::Xlsx)) => Container::Zip,
+        (_, Some(FileFormat::Parquet)) => Container::Parquet,
+        (_, Some(FileFormat::Csv | FileFormat::Arff)) => Container::Text,
+        (found, None) => found?,
+    };
+    match container {
+        Container::Text => read_text(input, entry, precedent),
+        Container::Xls => xls_ods::read_xls(input.seekable()?, entry, precedent),
+        Container::Zip => match archive::open(input)? {
+            Contents::Xlsx(workbook) => xlsx::read(workbook, entry, precedent),
+            Contents::Ods(workbook) => xls_ods::read_ods(workbook, entry, precedent),
+            Contents::Table(..) if is_unzipped => Err(Problem::new("this zip archive holds another; unpack it")),
+            Contents::Table(unpacked, name) => {
+                let mut table = read_contents(true, Input::File(unpacked.path()), entry, precedent)?;
+                table.notices.insert(0, Notice::note(format!("read {} from the zip archive", quoted(&name))));
+                Ok(table)
+            }
+        },
         #[cfg(feature = "parquet")]
-        Some(FileFormat::Parquet) => crate::parquet::read_table(input.seekable()?, entry),
+        Container::Parquet => crate::parquet::read_parquet(input.seekable()?, entry, precedent),
+        #[cfg(feature = "parquet")]
+        Container::Feather | Container::ArrowStream => {
+            crate::parquet::read_feather(input.seekable()?, container == Container::ArrowStream, entry, precedent)
+        }
         #[cfg(not(feature = "parquet"))]
-        Some(FileFormat::Parquet) => Err(Problem::new("this build cannot read Parquet")),
-        Some(FileFormat::Csv | FileFormat::Arff) | None => read_text(input, entry, precedent),
+        _ => Err(Problem::new("this build cannot read Parquet or Feather")),
     }
 }
 
@@ -54,7 +57,7 @@ fn read_text(input: Input, entry: &DatasetEntry, precedent: &Precedent) -> Resul
     let is_named_arff = entry.format.is_none() && name.trim_end_matches(".gz").ends_with(".arff");
     let mut table = match entry.format.map_or_else(|| format::of_text(text), Ok)? {
         FileFormat::Csv if !is_named_arff => delimited::read(text, entry, precedent)?,
-        _ => arff::read(text, entry)?,
+        _ => arff::read(text, entry, precedent)?,
     };
     tell_encoding(&mut table, text);
     Ok(table)

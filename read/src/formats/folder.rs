@@ -4,14 +4,16 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use coppice_study::file::{DatasetEntry, FileFormat};
+use coppice_study::file::DatasetEntry;
 use percent_encoding::percent_decode_str;
 use tempfile::NamedTempFile;
 
 use super::file::read_file;
+use super::format::{self, Container};
 use super::input::{Input, no_scratch};
-use super::{format, untyped};
+use super::untyped;
 use crate::error::{Problem, Result, counted, listed, quoted};
+use crate::loss;
 use crate::precedent::Precedent;
 use crate::table::{Column, Origin, Table};
 use crate::text::lines::unreadable;
@@ -19,6 +21,8 @@ use crate::values::{Categories, MISSING, Values};
 
 /// How Hive spells a missing value in a folder's name.
 const NO_VALUE: &str = "__HIVE_DEFAULT_PARTITION__";
+/// Formats in which a log says which of the files count.
+const LOGS: [(&str, &str); 2] = [("_delta_log", "Delta Lake"), (".hoodie", "Apache Hudi")];
 /// Ends a loop of symbolic links.
 const DEEPEST: usize = 16;
 
@@ -29,8 +33,14 @@ struct Part {
 }
 
 pub fn read(folder: &Path, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    let mut notices = Vec::new();
+    if let Some((_, format)) = LOGS.iter().find(|(log, _)| folder.join(log).exists()) {
+        let message =
+            format!("this folder is a table of {format}, whose files also hold deleted rows; export it as Parquet");
+        loss::refuse(entry, &mut notices, Problem::new(message))?;
+    }
     let parts = parts_in(folder, &[])?;
-    let is_parquet = |part: &Part| format::of_bytes(Input::File(&part.path)) == Ok(Some(FileFormat::Parquet));
+    let is_parquet = |part: &Part| format::of_bytes(Input::File(&part.path)) == Ok(Container::Parquet);
     let is_named_so = |part: &Part| name_of(&part.path).split(['-', '.', '_']).any(|word| word == "part");
     let mut table = match () {
         () if parts.is_empty() => return Err(Problem::new("this is a folder with no files in it; name a file")),
@@ -44,6 +54,7 @@ pub fn read(folder: &Path, entry: &DatasetEntry, precedent: &Precedent) -> Resul
             ));
         }
     };
+    table.tell(notices);
     table.note(format!("the folder's {} are read as one table", counted(parts.len(), "file")));
     Ok(table)
 }
@@ -108,7 +119,7 @@ fn stack(folder: &Path, parts: &[Part], entry: &DatasetEntry, precedent: &Preced
     }
     for (key, _) in &parts[0].keys {
         let index = whole.find("a folder", key)?;
-        untyped::judge_text(&mut whole, index, entry);
+        untyped::judge_text(&mut whole, index, entry, precedent);
     }
     Ok(whole)
 }

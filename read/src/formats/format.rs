@@ -8,21 +8,66 @@ use crate::error::{Problem, Result};
 /// How many lines may pass without showing that a file is anything but delimited text.
 const OPENING_LINES: u64 = 1000;
 
-/// `None` for text.
-pub fn of_bytes(input: Input) -> Result<Option<FileFormat>> {
-    match input.signature()?.as_slice() {
-        [b'P', b'A', b'R', b'1', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
-            Ok(Some(FileFormat::Parquet))
-        }
-        [b'P', b'A', b'R', b'E', next, ..] if !next.is_ascii_graphic() && !next.is_ascii_whitespace() => {
-            refuse("an encrypted Parquet file")
-        }
-        [b'P', b'K', 3, 4, ..] => Ok(Some(FileFormat::Xlsx)),
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => refuse("an old .xls workbook, or one with a password"),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => {
-            refuse("packed with zstd, xz or bzip2")
-        }
-        _ => Ok(None),
+/// Formats that are not read, each with the bytes that it has at some offset.
+const FOREIGN: [(usize, &[u8], &str); 27] = [
+    (0, b"\x28\xb5\x2f\xfd", "packed with zstd"),
+    (0, b"\xfd7z", "packed with xz"),
+    (4, b"1AY&SY", "packed with bzip2"),
+    (0, b"7z\xbc\xaf", "a 7z archive"),
+    (0, b"Rar!\x1a", "a RAR archive"),
+    (257, b"ustar\0", "a tar archive"),
+    (257, b"ustar  \0", "a tar archive"),
+    (0, b"<stata_dta>", "a Stata file"),
+    (0, b"$FL2", "an SPSS file"),
+    (0, b"$FL3", "an SPSS file"),
+    (12, b"\xc2\xea\x81\x60", "a SAS dataset"),
+    (0, b"HEADER RECORD*******", "a SAS transport file"),
+    (0, b"RDX2\n", "an R workspace (RData)"),
+    (0, b"RDX3\n", "an R workspace (RData)"),
+    (0, b"X\n\0\0", "an R object (RDS)"),
+    (0, b"MATLAB 5.0 MAT", "a MATLAB file"),
+    (0, b"MATLAB 7.3 MAT", "a MATLAB file"),
+    (0, b"\x93NUMPY", "a NumPy array"),
+    (0, b"\x89HDF", "an HDF5 file"),
+    (0, b"CDF\x01", "a NetCDF file"),
+    (0, b"CDF\x02", "a NetCDF file"),
+    (0, b"SQLite format 3\0", "a SQLite database"),
+    (8, b"DUCK\x40\0", "a DuckDB database"),
+    (0, b"\0\x01\0\0Standard ", "an Access database"),
+    (0, b"Obj\x01", "an Avro file"),
+    (0, b"FEA1", "a file in Feather's first version"),
+    (0, b"%PDF-", "a PDF document"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Container {
+    Text,
+    Parquet,
+    Feather,
+    ArrowStream,
+    /// Also xlsx and ods.
+    Zip,
+    Xls,
+}
+
+pub fn of_bytes(input: Input) -> Result<Container> {
+    let start = input.signature()?;
+    let has = |offset: usize, bytes: &[u8]| start.get(offset..).is_some_and(|rest| rest.starts_with(bytes));
+    let is_binary = |byte: &u8| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace();
+    match start.as_slice() {
+        [b'P', b'A', b'R', b'1', next, ..] if is_binary(next) => Ok(Container::Parquet),
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => Ok(Container::Feather),
+        [0xff, 0xff, 0xff, 0xff, ..] => Ok(Container::ArrowStream),
+        [b'P', b'K', 3, 4, ..] => Ok(Container::Zip),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => Ok(Container::Xls),
+        [b'P', b'A', b'R', b'E', next, ..] if is_binary(next) => refuse("an encrypted Parquet file"),
+        [b'O', b'R', b'C', rest @ ..] if rest.contains(&0) => refuse("an ORC file"),
+        [0x68..=0x73, 1 | 2, 1, 0, ..] => refuse("a Stata file"),
+        [0x80, 2..=5, ..] => refuse("a Python pickle"),
+        _ => match FOREIGN.iter().find(|(offset, bytes, _)| has(*offset, bytes)) {
+            Some((.., what)) => refuse(what),
+            None => Ok(Container::Text),
+        },
     }
 }
 
@@ -34,8 +79,11 @@ pub fn of_text(text: Text) -> Result<FileFormat> {
         let starts = |words: &[&str]| words.iter().any(|word| start.starts_with(word));
         match () {
             () if starts(&["@relation", "@attribute"]) => return Ok(FileFormat::Arff),
-            () if starts(&["<!doctype", "<html", "<?xml"]) => return refuse("a web page or XML"),
-            () if starts(&["{\"", "[{"]) => return refuse("JSON"),
+            () if starts(&["<!doctype", "<html", "<head", "<meta", "<body", "<style", "<div", "<table"]) => {
+                return refuse("a web page (HTML)");
+            }
+            () if starts(&["<?xml"]) => return refuse("XML"),
+            () if is_json(line) => return refuse("JSON"),
             () if is_libsvm(line) => {
                 return refuse("the LIBSVM (svmlight) format (set `format` to \"csv\" if it is not)");
             }
@@ -46,6 +94,12 @@ pub fn of_text(text: Text) -> Result<FileFormat> {
         }
     }
     Ok(FileFormat::Csv)
+}
+
+/// Brackets alone, or brackets and then a quote.
+fn is_json(line: &str) -> bool {
+    line.starts_with(['[', '{'])
+        && line.trim_start_matches(['[', '{', ' ']).chars().next().is_none_or(|next| next == '"')
 }
 
 /// A label, and then pairs of an index and a value.
@@ -59,5 +113,7 @@ fn is_libsvm(line: &str) -> bool {
 }
 
 pub fn refuse<T>(what: &str) -> Result<T> {
-    Err(Problem::new(format!("this is {what}; Coppice reads CSV, ARFF, Parquet and xlsx, plain, gzipped or zipped")))
+    Err(Problem::new(format!(
+        "this is {what}; save it as CSV, ARFF, Parquet, Feather, xlsx, xls or ods, which may be gzipped or zipped"
+    )))
 }

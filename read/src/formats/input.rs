@@ -12,6 +12,9 @@ use crate::limits;
 use crate::text::decode;
 use crate::text::lines::{BLOCK, Lines, unreadable};
 
+/// A tar archive has its mark furthest in.
+const SIGNATURE_BYTES: u64 = 265;
+
 /// Bytes that can be read more than once: the readers look before they set memory aside.
 #[derive(Clone, Copy, Debug)]
 pub enum Input<'a> {
@@ -81,7 +84,7 @@ impl<'a> Text<'a> {
 
 fn first_bytes(bytes: impl Read) -> Result<Vec<u8>> {
     let mut start = Vec::new();
-    bytes.take(8).read_to_end(&mut start).map_err(unreadable)?;
+    bytes.take(SIGNATURE_BYTES).read_to_end(&mut start).map_err(unreadable)?;
     Ok(start)
 }
 

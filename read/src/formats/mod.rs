@@ -4,8 +4,8 @@ mod archive;
 mod arff;
 mod arff_date;
 mod arff_tokens;
+mod century;
 mod delimited;
-mod doubts;
 mod file;
 mod folder;
 pub(crate) mod format;
@@ -14,8 +14,13 @@ pub(crate) mod input;
 mod layout;
 mod merges;
 mod rows;
+mod sheet;
+mod stored_text;
 mod survey;
+mod two_ways;
+mod units;
 pub(crate) mod untyped;
+mod xls_ods;
 mod xlsx;
 
 use std::io;
@@ -30,7 +35,7 @@ use crate::precedent::Precedent;
 use crate::table::Table;
 use crate::text::lines::unreadable;
 
-/// Reads CSV and its kin, ARFF, Parquet or xlsx: plain, gzipped, zipped, or as a folder of parts.
+/// Reads CSV and its kin, ARFF, Parquet, Feather or a workbook: plain, gzipped, zipped, or as a folder of parts.
 pub fn read_table(input: Input, entry: &DatasetEntry) -> Result<Table> {
     read_following(input, entry, &Precedent::default())
 }
@@ -47,6 +52,7 @@ pub fn read_following(input: Input, entry: &DatasetEntry, precedent: &Precedent)
         _ => read_file(input, entry, precedent)?,
     };
     table.settle_names();
+    stored_text::read_numbers(&mut table, entry, precedent);
     table.merge_unicode_twins();
     Ok(table)
 }

@@ -9,21 +9,22 @@ use std::ops::ControlFlow;
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DecimalMark};
 
-use super::doubts;
 use super::layout::Layout;
 use super::rows::Rows;
 use super::survey::{Habits, Reading, Survey};
-use crate::error::{Problem, Result, counted, listed};
-use crate::limits;
-use crate::names::holds_labels;
+use crate::error::{Problem, Result, counted, listed, quoted};
+use crate::names::{holds_labels, same_name};
 use crate::precedent::Precedent;
 use crate::table::{Column, Origin, Table};
 use crate::text::fields::Record;
 use crate::text::words;
-use crate::values::{Cell, Interner, Values};
+use crate::values::{Cell, Interner, MISSING, Values};
+use crate::{limits, loss};
 
 /// How many values of a table are remembered as they were typed.
 const SPELLINGS: usize = 200_000;
+/// Where this share of a column's levels are in capitals, they are codes.
+const CODES_SHARE: f64 = 0.8;
 
 /// One column, between its survey and its values.
 struct Builder {
@@ -49,9 +50,12 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
     let mut surveys: Vec<Survey> = layout.names.iter().map(|_| Survey::new(spellings)).collect();
     let mut table = Table { second_header: layout.second_header.clone(), ..Table::default() };
     table.precedent.delimiter = file.delimiter().map(char::from);
+    let is_number = |row: &Record, index: usize| row.is_number(index) && !entry.is_thesis();
     table.notices = scan_data(file, &layout, entry, |row| {
         table.lines.push(row.line as u32);
-        surveys.iter_mut().zip(row.fields()).for_each(|(survey, field)| survey.add(field, row.line, entry));
+        for (index, survey) in surveys.iter_mut().enumerate() {
+            survey.add(row.get(index), is_number(row, index), row.line, entry);
+        }
         limits::check_shape(table.lines.len(), surveys.len())
     })?;
     table.rows = table.lines.len();
@@ -70,7 +74,10 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
 
     let mut rows = 0;
     scan_data(file, &layout, entry, |row| {
-        builders.iter_mut().enumerate().for_each(|(index, builder)| builder.push(row.get(index), entry));
+        builders
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, builder)| builder.push(row.get(index), is_number(row, index), entry));
         rows += 1;
         Ok(())
     })?;
@@ -83,18 +90,15 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
             () if name.is_empty() => Origin::Unnamed,
             () => Origin::Plain,
         };
-        if let Store::Numbers(_, reading) = builder.store {
-            builder.survey.set_precedent(name, reading, entry, &mut table.precedent);
-        }
-        table.columns.push(builder.finish(name, origin));
+        table.columns.push(builder.finish(name, origin, entry, &mut table.precedent));
     }
     Ok(table)
 }
 
 /// Gives a column that its file declares as text the reading that it would have in a CSV file.
 ///
-/// Such a file is sound, so what would be refused in CSV stays categorical here, with a warning.
-pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry) {
+/// Such a file is sound, so a few labels that would be refused in CSV stay categories here.
+pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry, precedent: &Precedent) {
     let column = &table.columns[index];
     let Ok(values @ Values::Categories(_)) = &column.values else { return };
     if holds_labels(entry, &column.name) {
@@ -103,17 +107,18 @@ pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry) {
     let field = |row| if let Cell::Text(text) = values.cell(row) { text.trim() } else { "" };
     let line = |row: usize| table.lines.get(row).map_or(row as u64 + 1, |&line| line.into());
     let mut survey = [Survey::new(limits::CLASSES + 1)];
-    (0..table.rows).for_each(|row| survey[0].add(field(row), line(row), entry));
-    let precedent = Precedent::default();
-    let habits = Habits::of(&survey, Some(b','), &precedent);
+    (0..table.rows).for_each(|row| survey[0].add(field(row), false, line(row), entry));
+    let habits = Habits::of(&survey, Some(b','), precedent);
     let [survey] = survey;
     let Ok(mut builder) = Builder::new(&column.name, survey, &habits, table.rows, entry) else { return };
-    if let Store::Unreadable(problem) = &builder.store {
+    if let Store::Unreadable(problem) = &builder.store
+        && (entry.is_thesis() || !builder.survey.is_more_than_labels())
+    {
         builder.notices.push(Notice::warning(format!("{}; until then it is categorical", problem.message)));
         builder.store = Store::Categories(Interner::default());
     }
-    (0..table.rows).for_each(|row| builder.push(field(row), entry));
-    table.columns[index] = builder.finish(&column.name, Origin::Plain);
+    (0..table.rows).for_each(|row| builder.push(field(row), false, entry));
+    table.columns[index] = builder.finish(&column.name, Origin::Plain, entry, &mut table.precedent);
 }
 
 /// Visits the rows of data, and gives the notices about what was passed over.
@@ -161,7 +166,7 @@ fn scan_data(
 }
 
 impl Builder {
-    fn new(name: &str, survey: Survey, habits: &Habits, rows: usize, entry: &DatasetEntry) -> Result<Self> {
+    fn new(name: &str, mut survey: Survey, habits: &Habits, rows: usize, entry: &DatasetEntry) -> Result<Self> {
         let decision = match holds_labels(entry, name) {
             true => Ok((Reading::Categories, Vec::new())),
             false => survey.decide(name, habits, entry),
@@ -181,34 +186,71 @@ impl Builder {
         matches!(self.store, Store::Numbers(_, Reading::Numbers(used)) if used == mark) && self.survey.shows_guess(mark)
     }
 
-    fn push(&mut self, field: &str, entry: &DatasetEntry) {
+    fn push(&mut self, field: &str, is_number: bool, entry: &DatasetEntry) {
         let typed = Some(field).filter(|field| !field.is_empty());
         let field = typed.filter(|field| !words::is_missing(field, entry));
         match &mut self.store {
             Store::Numbers(numbers, reading) => {
-                let number = field.and_then(|field| reading.value(field));
+                let number = field.and_then(|field| if is_number { field.parse().ok() } else { reading.value(field) });
                 numbers.push(number.unwrap_or(f64::NAN));
                 if let Some(labels) = &mut self.labels {
                     labels.push(field.filter(|_| number.is_some()));
                 }
             }
-            Store::Categories(categories) => categories.push(field),
+            // Only all of the levels can show whether NA is one of them.
+            Store::Categories(categories) => {
+                categories.push(field.or(typed.filter(|&typed| Some(typed) == self.survey.missing_code)))
+            }
             Store::Verbatim(labels) => labels.push(typed),
             Store::Unreadable(_) => {}
         }
     }
 
-    fn finish(self, name: &str, origin: Origin) -> Column {
+    fn finish(self, name: &str, origin: Origin, entry: &DatasetEntry, precedent: &mut Precedent) -> Column {
         let Self { survey, store, labels, mut notices } = self;
+        let mut missing_as_level = None;
         let values = match store {
-            Store::Numbers(numbers, reading) => Ok(Values::Numbers(numbers, reading.unit())),
-            Store::Categories(categories) | Store::Verbatim(categories) => Ok(categories.finish()),
+            Store::Numbers(numbers, reading) => {
+                survey.set_precedent(name, reading, entry, precedent);
+                Ok(Values::Numbers(numbers, reading.unit()))
+            }
+            Store::Categories(categories) => {
+                let mut values = categories.finish();
+                if let (Some(word), Values::Categories(categories)) = (survey.missing_code, &mut values) {
+                    let evidence = evidence_of_level(word, &categories.levels, survey.has_empty_fields);
+                    let is_level = evidence.is_some_and(|evidence| {
+                        let found = format!("column {} has {} {evidence}", quoted(name), quoted(word));
+                        let is_boolean = entry.boolean.iter().any(|listed| same_name(listed, name));
+                        !is_boolean && loss::avoid(entry, &mut notices, &found, "it is a category (`missing`)")
+                    });
+                    if is_level {
+                        missing_as_level = Some(word.to_owned());
+                    } else {
+                        let place = categories.levels.iter().position(|level| level == word);
+                        categories.merge(|code| if Some(code as usize) == place { MISSING } else { code });
+                        values = Values::Categories(values.to_categories());
+                    }
+                }
+                Ok(values)
+            }
+            Store::Verbatim(labels) => Ok(labels.finish()),
             Store::Unreadable(problem) => Err(problem),
         };
-        if let (Some(word), Ok(Values::Categories(categories))) = (&survey.missing_code, &values) {
-            notices.extend(doubts::missing_among_codes(word, categories, name));
-        }
         let labels = labels.map(Interner::finish);
-        Column { notices, spellings: survey.spellings, labels, ..Column::new(name, values, origin) }
+        Column { notices, spellings: survey.spellings, labels, missing_as_level, ..Column::new(name, values, origin) }
+    }
+}
+
+/// Why a word such as NA may be a value in this column.
+fn evidence_of_level(word: &str, levels: &[String], has_empty_fields: bool) -> Option<String> {
+    let others = || levels.iter().filter(|level| *level != word);
+    let codes = || {
+        others().filter(|level| (2..=6).contains(&level.len()) && level.bytes().all(|byte| byte.is_ascii_uppercase()))
+    };
+    match codes().count() {
+        count if count > 0 && count as f64 >= CODES_SHARE * others().count() as f64 => {
+            Some(format!("among codes such as {}", listed(codes().take(3))))
+        }
+        _ => (has_empty_fields && others().next().is_some()).then(|| "as well as empty values".to_owned()),
     }
 }

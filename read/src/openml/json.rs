@@ -40,6 +40,7 @@ pub struct Refusal {
 impl Refusal {
     /// The database is overloaded.
     pub const BUSY: u32 = 107;
+    pub const NO_RESULTS: u32 = 372;
 
     /// Errors raised before routing are XML, even under `/json/`.
     pub fn in_body(body: &str) -> Option<Self> {
@@ -70,6 +71,7 @@ impl From<Refusal> for Problem {
             113 => (Blame::Service, "OpenML has lost the dataset's file"),
             601 | 602 => (Blame::Input, "OpenML has no public suite with this id or alias"),
             370 | 371 | 373 => (Blame::Input, "OpenML does not accept this filter"),
+            Refusal::NO_RESULTS => (Blame::Environment, "OpenML broke off its list; try again"),
             102..=104 => (Blame::Environment, "the server wants an API key, and only public data can be read"),
             _ => (Blame::Environment, "OpenML refused the request"),
         };

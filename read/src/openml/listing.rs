@@ -7,14 +7,13 @@ use coppice_study::file::Filter;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::json::{count, many, text};
+use super::json::{Refusal, count, many, text};
 use super::{Client, Progress};
 use crate::error::{Problem, Result, quoted};
 
 const PAGE: usize = 1000;
 /// A longer list of ids in one URL is refused.
 const IDS_A_REQUEST: usize = 100;
-const NO_RESULTS: u32 = 372;
 const CC18: &str = "99";
 
 /// What OpenML's list says of a dataset. It may lack any count.
@@ -106,8 +105,12 @@ impl Client {
     fn list(&self, query: &str, progress: Progress) -> Result<Vec<Listed>> {
         let mut found = BTreeMap::new();
         for offset in (0..).step_by(PAGE) {
-            let page =
-                self.ask(&format!("data/list/{query}/limit/{PAGE}/offset/{offset}"), "data", &[NO_RESULTS], progress)?;
+            let path = |offset: usize| format!("data/list/{query}/limit/{PAGE}/offset/{offset}");
+            let page = match self.ask(&path(offset), "data", &[Refusal::NO_RESULTS], progress) {
+                // The list has ended, or the query has failed. A page that starts one earlier cannot be empty.
+                Ok(Value::Null) | Err(_) if offset > 0 => self.ask(&path(offset - 1), "data", &[], progress)?,
+                page => page?,
+            };
             let (entries, before) = (many(&page["dataset"]), found.len());
             found.extend(entries.iter().filter_map(Listed::new).map(|listed| (listed.id, listed)));
             // A server that ignores the offset would never send a short page.

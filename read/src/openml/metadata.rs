@@ -12,6 +12,7 @@ use super::{Client, Progress};
 use crate::error::{Problem, Result, listed, quoted};
 use crate::formats::untyped::judge_text;
 use crate::names::same_name;
+use crate::precedent::Precedent;
 use crate::table::{Origin, Table};
 use crate::values::{Unit, Values};
 
@@ -39,8 +40,7 @@ impl Client {
     /// `None` if the server gives no answer, as it never does for some wide datasets. That is no outage.
     fn features(&self, id: u64, progress: Progress) -> Result<Option<Value>> {
         let (path, key) = (format!("data/features/{id}"), "data_features");
-        // A dataset that had no list of features may have been processed since.
-        if let Some(features) = self.trusted(&path, key).filter(|features| !features.is_null()) {
+        if let Some(features) = self.trusted(&path, key) {
             return Ok(Some(features));
         }
         match self.settle(&path, key, &NO_FEATURES, self.http.api(&path, key, progress), progress) {
@@ -100,7 +100,7 @@ impl Metadata {
         for index in 0..table.columns.len() {
             let column = &mut table.columns[index];
             match (types.get(column.name.trim()).map(String::as_str), &mut column.values) {
-                (Some("string"), Ok(Values::Categories(_))) => judge_text(table, index, entry),
+                (Some("string"), Ok(Values::Categories(_))) => judge_text(table, index, entry, &Precedent::default()),
                 (Some("nominal"), Ok(values)) => {
                     column.origin = Origin::Nominal;
                     if let Values::Numbers(_, Unit::Plain) = values {

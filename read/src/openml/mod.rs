@@ -83,9 +83,14 @@ impl Client {
         Ok(self.settle(path, key, empty_codes, fresh, progress)?)
     }
 
-    /// The cached payload, where that makes a request needless.
+    /// The cached payload, where that makes a request needless. What was empty may have been filled since.
     fn trusted(&self, path: &str, key: &str) -> Option<Value> {
-        self.cache.answer(path).filter(|_| self.prefer == Prefer::Cache)?.get_mut(key).map(Value::take)
+        self.cache
+            .answer(path)
+            .filter(|_| self.prefer == Prefer::Cache)?
+            .get_mut(key)
+            .map(Value::take)
+            .filter(|payload| !payload.is_null())
     }
 
     /// Caches the server's answer and gives its payload; or, if there was none, gives that of an earlier one.
@@ -99,6 +104,14 @@ impl Client {
     ) -> Result<Value, Failure> {
         let mut answer = match (fresh, self.cache.answer(path)) {
             (Ok(answer), _) => answer,
+            // A query that failed gets this answer too, so it is never remembered.
+            (Err(Failure::Refused(refusal)), _) if refusal.code == json::Refusal::NO_RESULTS => {
+                return if empty_codes.contains(&refusal.code) {
+                    Ok(Value::Null)
+                } else {
+                    Err(Failure::Refused(refusal))
+                };
+            }
             (Err(Failure::Refused(refusal)), _) if empty_codes.contains(&refusal.code) => {
                 serde_json::json!({ key: null })
             }

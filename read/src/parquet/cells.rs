@@ -38,6 +38,7 @@ impl Kind {
     pub fn of(field: &Field) -> Self {
         use DataType::*;
         match field.data_type() {
+            Dictionary(_, values) => Self::of(&field.clone().with_data_type(values.as_ref().clone())),
             Boolean => Self::Boolean,
             other if other.is_integer() => Self::Integer,
             other if other.is_numeric() || other.is_null() => Self::Real,
@@ -89,6 +90,11 @@ pub fn push_numbers(array: &dyn Array, numbers: &mut Vec<f64>) -> Option<()> {
         Duration(unit @ TimeUnit::Millisecond) => push_seconds::<DurationMillisecondType>(array, numbers, unit),
         Duration(unit @ TimeUnit::Microsecond) => push_seconds::<DurationMicrosecondType>(array, numbers, unit),
         Duration(unit @ TimeUnit::Nanosecond) => push_seconds::<DurationNanosecondType>(array, numbers, unit),
+        Dictionary(..) => {
+            let mut levels = Vec::new();
+            push_numbers(array.as_any_dictionary().values(), &mut levels)?;
+            numbers.extend(keys(array).into_iter().map(|key| key.map_or(f64::NAN, |key| levels[key])));
+        }
         FixedSizeBinary(12) => {
             numbers.extend(array.as_fixed_size_binary().iter().map(|bytes| bytes.map_or(f64::NAN, interval_seconds)));
         }
@@ -129,6 +135,10 @@ pub fn labels<'a>(array: &'a dyn Array, kind: &Kind) -> Option<Vec<Option<Cow<'a
         (DataType::FixedSizeBinary(_), Kind::Text | Kind::Uuid) => {
             array.as_fixed_size_binary().iter().map(bytes).collect()
         }
+        (DataType::Dictionary(..), _) => {
+            let levels = labels(array.as_any_dictionary().values(), kind)?;
+            keys(array).into_iter().map(|key| levels[key?].clone()).collect()
+        }
         (DataType::Struct(ends), Kind::Range { opening, closing }) => {
             let end = |index: usize| labels(array.as_struct().column(index), &Kind::of(&ends[index]));
             let (lefts, rights) = (end(0)?, end(1)?);
@@ -149,6 +159,12 @@ pub fn labels<'a>(array: &'a dyn Array, kind: &Kind) -> Option<Vec<Option<Cow<'a
             numbers.into_iter().map(|number| (!number.is_nan()).then(|| spell(number).into())).collect()
         }
     })
+}
+
+/// Each row's place among a dictionary's values.
+fn keys(array: &dyn Array) -> Vec<Option<usize>> {
+    let keys = integers(array.as_any_dictionary().keys()).unwrap_or_default();
+    keys.into_iter().map(|key| key.map(|key| key as usize)).collect()
 }
 
 fn push<T: ArrowPrimitiveType>(array: &dyn Array, numbers: &mut Vec<f64>, convert: impl Fn(T::Native) -> f64) {

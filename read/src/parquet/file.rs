@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use coppice_study::file::DatasetEntry;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
@@ -13,9 +14,12 @@ use parquet::file::metadata::ParquetStatisticsPolicy;
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
 use super::cells::Kind;
+use super::table::{Declared, Layout};
 use crate::error::{Problem, Result};
-use crate::formats::guard::damaged;
+use crate::formats::guard::{damaged, without_panic};
 use crate::limits;
+use crate::precedent::Precedent;
+use crate::table::Table;
 
 /// How many cells are decoded at once, beside the table that is being built.
 const BATCH_CELLS: usize = 1_000_000;
@@ -28,13 +32,12 @@ pub struct ParquetFile {
     pub rows: usize,
 }
 
-/// What the file says of one column.
-pub struct Declared {
-    pub name: String,
-    pub kind: Kind,
-    /// The writer held it as categories, as pandas does a `Categorical`.
-    pub is_dictionary: bool,
-    pub is_ordered: bool,
+pub fn read_parquet(file: File, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+    without_panic("Parquet", || {
+        let file = ParquetFile::open(file)?;
+        let layout = Layout { columns: &file.columns, rows: file.rows, pandas: file.remark("pandas") };
+        layout.read(entry, precedent, |wanted, visit| file.read(wanted, visit))
+    })
 }
 
 impl ParquetFile {
@@ -42,7 +45,7 @@ impl ParquetFile {
         let declared = ArrowReaderMetadata::load(&file, options()).map_err(broken)?;
         let stored = declared.parquet_schema().root_schema().get_fields();
         let fields = || declared.schema().fields().iter().zip(stored);
-        let columns: Vec<_> = fields().map(|(field, stored)| Declared::new(field, stored)).collect();
+        let columns: Vec<_> = fields().map(|(field, stored)| declare(field, stored)).collect();
 
         // Some writers leave the footer's own count at 0.
         let groups = declared.metadata().row_groups();
@@ -94,20 +97,13 @@ impl ParquetFile {
     }
 }
 
-impl Declared {
-    fn new(field: &Field, stored: &Type) -> Self {
-        let kind = match stored.get_basic_info().logical_type_ref() {
-            _ if is_interval(stored) => Kind::MonthsDaysMillis,
-            Some(LogicalType::Uuid) if field.data_type() == &DataType::FixedSizeBinary(16) => Kind::Uuid,
-            _ => Kind::of(&as_decoded(field, stored)),
-        };
-        Self {
-            name: field.name().clone(),
-            kind,
-            is_dictionary: matches!(field.data_type(), DataType::Dictionary(..)),
-            is_ordered: field.dict_is_ordered() == Some(true),
-        }
-    }
+fn declare(field: &Field, stored: &Type) -> Declared {
+    let kind = match stored.get_basic_info().logical_type_ref() {
+        _ if is_interval(stored) => Kind::MonthsDaysMillis,
+        Some(LogicalType::Uuid) if field.data_type() == &DataType::FixedSizeBinary(16) => Kind::Uuid,
+        _ => Kind::of(&as_decoded(field, stored)),
+    };
+    Declared::new(field, kind)
 }
 
 pub fn broken(cause: impl std::fmt::Display) -> Problem {

@@ -1,67 +1,78 @@
-//! A Parquet file as a table, with the types and the index that it declares.
+//! Arrow's batches as a table, with the types and the index that their file declares.
 
-use std::fs::File;
-
-use arrow_array::Array;
-use coppice_study::Notice;
+use arrow_array::{Array, RecordBatch};
+use arrow_schema::{DataType, Field};
 use coppice_study::file::DatasetEntry;
 use serde_json::Value;
 
 use super::cells::{self, Kind};
-use super::file::{Declared, ParquetFile, broken};
 use crate::error::{Problem, Result, quoted};
-use crate::formats::guard::without_panic;
+use crate::formats::guard::damaged;
 use crate::formats::untyped::judge_text;
 use crate::limits;
 use crate::names::holds_labels;
+use crate::precedent::Precedent;
 use crate::table::{Column, Origin, Table};
 use crate::values::{Interner, Unit, Values};
 
-/// So few numbers may well be codes.
-const FEW_LEVELS: usize = 20;
+/// What a file says of itself.
+pub struct Layout<'a> {
+    pub columns: &'a [Declared],
+    pub rows: usize,
+    /// pandas' own description, as JSON.
+    pub pandas: Option<&'a str>,
+}
+
+/// What the file says of one column.
+pub struct Declared {
+    pub name: String,
+    pub kind: Kind,
+    /// The writer held it as categories, as pandas does a `Categorical`.
+    pub is_dictionary: bool,
+    pub is_ordered: bool,
+}
 
 enum Builder {
     Numbers(Vec<f64>, Unit),
     Labels(Interner),
 }
 
-pub fn read_table(file: File, entry: &DatasetEntry) -> Result<Table> {
-    without_panic("Parquet", || {
-        let file = ParquetFile::open(file)?;
-        let mut table = undecoded(&file);
+impl Layout<'_> {
+    /// `scan` visits all rows of the columns at the indices that it is given.
+    pub fn read(
+        &self,
+        entry: &DatasetEntry,
+        precedent: &Precedent,
+        scan: impl FnOnce(&[usize], &mut dyn FnMut(&RecordBatch) -> Result<()>) -> Result<()>,
+    ) -> Result<Table> {
+        let mut table = undecoded(self);
         let dropped: Vec<usize> = entry.drop.iter().filter_map(|name| table.find("drop", name).ok()).collect();
         let is_wanted =
-            |index: &usize| !dropped.contains(index) && !matches!(file.columns[*index].kind, Kind::Nested(_));
-        let wanted: Vec<usize> = (0..file.columns.len()).filter(is_wanted).collect();
-        let builders = wanted.iter().map(|&index| Builder::new(&file.columns[index], file.rows, entry));
+            |index: &usize| !dropped.contains(index) && !matches!(self.columns[*index].kind, Kind::Nested(_));
+        let wanted: Vec<usize> = (0..self.columns.len()).filter(is_wanted).collect();
+        let builders = wanted.iter().map(|&index| Builder::new(&self.columns[index], self.rows, entry));
         let mut builders = builders.collect::<Result<Vec<_>>>()?;
-        file.read(&wanted, |batch| {
+        scan(&wanted, &mut |batch| {
             let mut columns = builders.iter_mut().zip(&wanted).zip(batch.columns());
             let pushed =
-                columns.try_for_each(|((builder, &index), array)| builder.push(array, &file.columns[index].kind));
-            pushed.ok_or_else(|| broken("a column is not of the type that it declares"))
+                columns.try_for_each(|((builder, &index), array)| builder.push(array, &self.columns[index].kind));
+            pushed.ok_or_else(|| damaged("Parquet or Feather", "a column is not of the type that it declares"))
         })?;
         for (builder, index) in builders.into_iter().zip(wanted) {
-            let (column, values) = (&mut table.columns[index], builder.finish());
-            let is_text = column.origin == Origin::Plain && file.columns[index].kind == Kind::Text;
-            if is_text && !entry.parse_text && !holds_labels(entry, &column.name) && is_mostly_numbers(&values) {
-                column.notices.push(Notice::warning(format!(
-                    "column {} holds numbers stored as text, which count as categories (`parse_text`, `categorical`)",
-                    quoted(&column.name)
-                )));
-            }
-            column.values = Ok(values);
-            if is_text && entry.parse_text {
-                judge_text(&mut table, index, entry);
+            let column = &mut table.columns[index];
+            column.values = Ok(builder.finish());
+            column.is_unjudged_text = column.origin == Origin::Plain && self.columns[index].kind == Kind::Text;
+            if column.is_unjudged_text && entry.parse_text {
+                judge_text(&mut table, index, entry, precedent);
             }
         }
         Ok(table)
-    })
+    }
 }
 
 /// The file's columns, each with the reason why it has no values unless it is decoded.
-fn undecoded(file: &ParquetFile) -> Table {
-    let pandas: Value = file.remark("pandas").and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+fn undecoded(file: &Layout) -> Table {
+    let pandas: Value = file.pandas.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     let index_columns = pandas["index_columns"].as_array().map_or(&[][..], Vec::as_slice);
     let column = |declared: &Declared| {
         let name = declared.name.as_str();
@@ -83,14 +94,16 @@ fn undecoded(file: &ParquetFile) -> Table {
     table
 }
 
-/// What one stray word makes of a column of numbers in pandas.
-fn is_mostly_numbers(values: &Values) -> bool {
-    let Values::Categories(categories) = values else { return false };
-    let numbers = categories.levels.iter().filter(|level| level.trim().parse::<f64>().is_ok()).count();
-    numbers * 2 > categories.levels.len().max(FEW_LEVELS)
-}
-
 impl Declared {
+    pub fn new(field: &Field, kind: Kind) -> Self {
+        Self {
+            name: field.name().clone(),
+            kind,
+            is_dictionary: matches!(field.data_type(), DataType::Dictionary(..)),
+            is_ordered: field.dict_is_ordered() == Some(true),
+        }
+    }
+
     /// Ordered categories that are numbers stay numbers, which keeps their order.
     fn is_categorical(&self) -> bool {
         self.is_dictionary && (self.kind == Kind::Text || (self.kind == Kind::Integer && !self.is_ordered))

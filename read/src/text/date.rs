@@ -1,6 +1,6 @@
 //! Dates and times, as seconds since 1970 in UTC. One with no zone is taken as UTC; a time alone counts from midnight.
 
-use chrono::{DateTime, NaiveDate, NaiveTime};
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 use coppice_study::file::{DatasetEntry, DateOrder};
 
 const MONTHS: [&str; 12] = [
@@ -86,6 +86,10 @@ pub fn runs(text: &str) -> Vec<&str> {
         rest = after;
     }
     runs
+}
+
+pub fn year_of(seconds: f64) -> Option<i32> {
+    DateTime::from_timestamp(seconds.floor() as i64, 0).map(|moment| moment.year())
 }
 
 /// A moment in ISO 8601, without the time if that is midnight.

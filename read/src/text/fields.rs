@@ -16,13 +16,20 @@ pub struct Record {
     pub line: u64,
     text: String,
     ends: Vec<usize>,
+    /// The fields that a sheet holds as numbers, in order. They have no decimal mark to guess.
+    numbers: Vec<usize>,
 }
 
 impl Record {
+    pub fn empty(line: u64) -> Self {
+        Self { line, ..Self::default() }
+    }
+
     pub fn start(&mut self, line: u64) {
         self.line = line;
         self.text.clear();
         self.ends.clear();
+        self.numbers.clear();
     }
 
     pub fn push(&mut self, field: &str) {
@@ -33,6 +40,15 @@ impl Record {
             self.text.push_str(field.replace('\u{a0}', " ").replace(['\u{feff}', '\u{200b}'], "").trim());
         }
         self.ends.push(self.text.len());
+    }
+
+    pub fn push_cell(&mut self, field: &str, is_number: bool) {
+        self.numbers.extend(is_number.then_some(self.width()));
+        self.push(field);
+    }
+
+    pub fn is_number(&self, index: usize) -> bool {
+        self.numbers.binary_search(&index).is_ok()
     }
 
     pub fn bytes(&self) -> usize {
@@ -55,7 +71,7 @@ impl Record {
 
     /// The row with each field changed by `edit`, or left out where that gives `None`.
     pub fn edited(&self, edit: impl Fn(usize, &str) -> Option<&str>) -> Self {
-        let mut edited = Self { line: self.line, ..Self::default() };
+        let mut edited = Self::empty(self.line);
         self.fields().enumerate().filter_map(|(index, field)| edit(index, field)).for_each(|field| edited.push(field));
         edited
     }

@@ -8,4 +8,5 @@ pub mod lines;
 pub mod number;
 pub mod period;
 pub mod terse;
+pub mod unit;
 pub mod words;

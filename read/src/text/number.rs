@@ -62,14 +62,6 @@ fn plain_digits(text: &str, mark: DecimalMark) -> Option<String> {
     Some(plain)
 }
 
-/// The currency or the per cent sign that a number is written with, or nothing.
-pub fn unit(field: &str) -> &'static str {
-    if field.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'.' | b'-')) {
-        return "";
-    }
-    ["%", "R$", "$", "€", "£", "¥", "₹", "₩"].into_iter().find(|unit| field.contains(unit)).unwrap_or_default()
-}
-
 /// What a field is with a decimal point, and with a decimal comma.
 pub fn readings(field: &str) -> [Option<f64>; 2] {
     match field.parse::<f64>() {

@@ -40,6 +40,11 @@ pub fn is_missing(field: &str, entry: &DatasetEntry) -> bool {
     (is_usual && !lists(&entry.not_missing)) || lists(&entry.missing)
 }
 
+/// A word for a missing value that is also a code: North America, Namibia, or Nadi's airport.
+pub fn as_code(field: &str, entry: &DatasetEntry) -> Option<&'static str> {
+    ["NA", "NAN"].into_iter().find(|&code| code == field && !entry.missing.iter().any(|listed| listed == code))
+}
+
 /// Missing among numbers, dates or booleans, but a value among other words.
 pub fn is_placeholder(field: &str, entry: &DatasetEntry) -> bool {
     // Stata's .a to .z and SAS's .A to .Z and ._ say why a value is missing.

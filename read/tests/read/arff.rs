@@ -38,15 +38,6 @@ fn a_value_left_out_of_a_sparse_row_is_zero_or_the_first_level() {
 }
 
 #[test]
-fn weights_are_ignored_with_a_warning() {
-    for row in ["1,a,{5}", "{0 1}, {5}"] {
-        let table = table(format!("{HEADER}{row}\n"), "");
-        assert_eq!(column(&table, 0), "1");
-        assert_notice(&table.notices, &["warning: ", "weights are ignored"]);
-    }
-}
-
-#[test]
 fn dates_follow_their_format() {
     for (format, value, seconds) in [
         ("", "1970-01-02T00:00:01", "86401"),

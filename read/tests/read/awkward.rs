@@ -109,37 +109,33 @@ fn dates_periods_and_durations_keep_their_order() {
 }
 
 #[test]
-fn a_guess_that_can_lose_information_is_a_warning_that_its_key_ends() {
-    let regression = "task = 'regression'";
-    for (name, keys, said, cure) in [
-        (
-            "class-codes.csv",
-            "task = 'multiclass'",
-            &["\"y\"", "\"1.10\", \"1.1\"", "`categorical`"],
-            "categorical = 'y'",
-        ),
-        ("mixed-currency.csv", "", &["\"price\"", "\"¥229\", \"£395\"", "`categorical`"], "drop = 'price'"),
-        ("multi-select.csv", "", &["\"choices\"", "\"1,3\"", "`categorical`"], "categorical = 'choices'"),
-        ("total-row.csv", regression, &["line 302", "\"2967.90\" is the sum", "`skip_footer`"], "skip_footer = 1"),
-        ("birth-2digit.csv", "", &["\"born\"", "is read as 20", "`latest_year`"], "latest_year = 2010"),
-        ("continent-na.csv", "", &["\"continent\"", "\"NA\"", "`not_missing`"], "not_missing = 'NA'"),
-        ("big-target.csv", regression, &["\"y\"", "\"1700000110.12\"", "`target_offset`"], "target_offset = 1.7e9"),
-        ("formula-xlsxwriter.xlsx", "", &["\"ratio\"", "\"=B2/A2\"", "`drop`"], "drop = 'ratio'"),
+fn what_has_no_safe_reading_is_refused_until_its_key_is_set() {
+    for (name, said, cure) in [
+        ("mixed-currency.csv", &["\"price\"", "\"¥229\", \"£395\"", "`categorical`"], "drop = 'price'"),
+        ("formula-xlsxwriter.xlsx", &["\"ratio\"", "\"=B2/A2\"", "`drop`"], "drop = 'ratio'"),
     ] {
-        assert_notice(&warnings(&open(name, keys)), said);
-        assert_eq!(warnings(&open(name, &format!("{keys}\n{cure}"))), [""; 0], "{name}");
+        assert_says(&refusal(name, ""), said);
+        assert_eq!(warnings(&open(name, cure)), [""; 0], "{name}");
     }
 }
 
 #[test]
-fn the_right_reading_follows() {
+fn the_right_reading_needs_no_key() {
     let mut classes = open("class-codes.csv", "task = 'multiclass'").classes;
     classes.sort();
     assert_eq!(classes, ["1.1", "1.10", "1.2", "1.20"]);
     assert_eq!(feature("accent-nfd.csv", "", "city").distinct, 3);
-    assert_eq!(feature("continent-na.csv", "not_missing = 'NA'", "continent").missing, 0);
-    let latest_birth = feature("birth-2digit.csv", "latest_year = 2010", "born").percentiles.unwrap()[4];
-    assert!(latest_birth < 1.3e9, "{latest_birth}");
+    let regression = "task = 'regression'";
+    for (name, keys, stated) in [
+        ("multi-select.csv", "", "categorical = 'choices'"),
+        ("total-row.csv", regression, "skip_footer = 1"),
+        ("birth-2digit.csv", "", "latest_year = 2010"),
+        ("continent-na.csv", "", "not_missing = 'NA'"),
+    ] {
+        let dataset = open(name, keys);
+        assert_eq!(essence(&dataset), essence(&open(name, &format!("{keys}\n{stated}"))), "{name}");
+        assert_eq!(warnings(&dataset), [""; 0], "{name}");
+    }
     let labels = open("big-target.csv", "task = 'regression'\ntarget_offset = 1.7e9").all_rows().0.labels;
     assert!((labels[0] - 110.12).abs() < 1e-6);
 }
@@ -170,5 +166,4 @@ fn a_message_names_the_cause_that_a_person_would_see() {
     for keys in ["target = 'signup_date'", "target = 'signup_date'\ninfer_task = true"] {
         assert_says(&refusal("date-target.csv", keys), &["(\"2023-01-"]);
     }
-    assert_says(&refusal("total-row.csv", "target = 'colour'"), &["row of totals", "`skip_footer`"]);
 }

@@ -77,8 +77,9 @@ fn decimal_commas_and_thousands() {
 
 #[test]
 fn numbers_as_spreadsheets_show_them() {
-    let text = "x;y\n$1,200.50;a\n(3);a\n\u{2212}4;a\n5-;a\n7%;a\n1E3;a\n12,34,567;a\n8 €;a\n-Inf;a\n+.5;a\n";
-    assert_eq!(column(&table(text, ""), 0), "1200.5 -3 -4 -5 0.07 1000 1234567 8 -inf 0.5");
+    let text = "x;y\n$1,200.50;a\n(3);a\n\u{2212}4;a\n5-;a\n1E3;a\n12,34,567;a\n8 $;a\n-Inf;a\n+.5;a\n";
+    assert_eq!(column(&table(text, ""), 0), "1200.5 -3 -4 -5 1000 1234567 8 -inf 0.5");
+    assert_eq!(column(&table("x;y\n7%;a\n", ""), 0), "0.07");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn bytes(name: &str) -> Vec<u8> {
 #[test]
 fn one_table_is_the_same_in_every_format() {
     let expected = load(bytes("customers.csv"), "");
-    for format in ["csv", "arff", "parquet", "xlsx"] {
+    for format in ["csv", "arff", "parquet", "feather", "xlsx", "xls", "ods"] {
         let plain = bytes(&format!("customers.{format}"));
         for dataset in [load(gzip(&plain), ""), load(plain, "")] {
             assert_eq!(essence(&dataset), essence(&expected), "{format}");
@@ -47,9 +47,10 @@ fn text_in_parquet_may_be_dates_or_spoilt_numbers() {
         ("price".into(), text(|row| if row == 5 { "ask".into() } else { (row % 30).to_string() })),
         ("y".into(), text(|row| (row % 2).to_string())),
     ];
-    let dataset = load(write_frame(&Frame { columns }).unwrap(), "");
-    assert_eq!(dataset.profile.columns[0].mean, Some(86400.0));
-    assert_notice(&dataset.notices, &["warning: ", "\"price\"", "stored as text"]);
+    let parquet = write_frame(&Frame { columns }).unwrap();
+    assert_refused(&parquet, "", &["\"price\"", "\"ask\"", "missing"]);
+    let columns = load(parquet, "missing = 'ask'").profile.columns;
+    assert_eq!((columns[0].mean, columns[1].percentiles.unwrap()[4]), (Some(86400.0), 29.0));
 }
 
 #[test]
@@ -70,9 +71,23 @@ fn damaged_and_foreign_files_are_named_for_what_they_are() {
     }
     let packed = gzip(bytes("customers.csv"));
     assert_refused(&packed[..packed.len() - 20], "", &["ends too soon"]);
-    assert_refused("<!DOCTYPE html>\n<p>a,b", "", &["web page"]);
-    assert_refused("[{\"a\": 1}]", "", &["JSON"]);
-    assert_refused(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "", &[".xls"]);
-    assert_refused(b"\x7fELF\x02\x01\x01\0\0\0", "", &["not text"]);
+    for (start, name) in [
+        (&b"<!DOCTYPE html>\n<p>a,b"[..], "HTML"),
+        (b"<table border=\"1\">\n<tr>", "HTML"),
+        (b"[{\"a\": 1}]", "JSON"),
+        (b"[\n {\n  \"a\": 1,", "JSON"),
+        (b"<stata_dta><header>", "Stata"),
+        (b"r\x02\x01\0\x04\0", "Stata"),
+        (b"$FL2@(#) SPSS", "SPSS"),
+        (b"\0\0\0\0\0\0\0\0\0\0\0\0\xc2\xea\x81\x60", "SAS"),
+        (b"X\n\0\0\0\x03", "RDS"),
+        (b"\x80\x04\x95", "pickle"),
+        (b"SQLite format 3\0", "SQLite"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "xls"),
+        (b"\x7fELF\x02\x01\x01\0\0\0", "not text"),
+    ] {
+        assert_refused(start, "", &[name]);
+    }
+    assert_eq!(table("[id],ORC\n1,2\n", "").rows, 1);
     assert_eq!(table("PAR1,PAR2\n1,2\n", "").rows, 1);
 }

@@ -54,36 +54,6 @@ fn a_code_that_looks_like_a_period_stays_a_code_among_others() {
 }
 
 #[test]
-fn what_merges_is_a_warning_and_what_is_untidy_is_not() {
-    for (values, said) in [
-        (&["007", "7", "12"][..], "\"007\" and \"7\""),
-        (&["250.1", "250.10", "3"], "\"250.1\" and \"250.10\""),
-        (&["9007199254740992", "9007199254740993"], "same number"),
-        (&["5%", "7"], "mixes units"),
-        (&["5 €", "$7"], "mixes units"),
-        (&["NAN", "JFK", "LAX", "SYD"], "\"NAN\" is read as missing"),
-        (&["1/31/45", "2/1/99"], "2045-01-31"),
-        (&["18feb45", "18feb99"], "2045-02-18"),
-    ] {
-        assert_notice(&warnings(cycling(values), ""), &["\"x\"", said]);
-    }
-    for values in [&["1", "1.0", ".5", "0.5"][..], &["$5", "0", "7"], &["NA", "red", "EU"], &["1/31/24", "2/1/99"]] {
-        assert_eq!(warnings(cycling(values), ""), [""; 0]);
-    }
-}
-
-#[test]
-fn totals_are_found_by_their_sums_or_their_label() {
-    let body = csv("who,a,b,y", 40, |row| format!("{},{row},{},{}", ["p", "q"][row % 2], row % 4, row % 5));
-    let regression = "task = 'regression'";
-    assert_eq!(warnings(&body, regression), [""; 0]);
-    assert_notice(&warnings(format!("{body},780,60,80\n"), regression), &["line 42", "\"780\" is the sum"]);
-    assert_notice(&warnings(body.replacen('\n', "\nall,780,60,80\n", 1), regression), &["line 2", "remove it"]);
-    assert_notice(&warnings(format!("{body}Average,19.5,1.5,2\n"), regression), &["\"Average\"", "`skip_footer`"]);
-    assert_refused(format!("{body}p,Total,60,80\n"), regression, &["line 42", "`skip_footer`"]);
-}
-
-#[test]
 fn one_encoding_is_detected_for_the_whole_file() {
     for (encoding, towns) in [
         (encoding_rs::SHIFT_JIS, ["東京都", "大阪府", "さいたま市"]),
@@ -147,7 +117,7 @@ fn a_zip_archive_must_hold_one_table() {
     };
     assert_eq!(table(zipped(&["d/t.csv", "d/README.txt", "d/paper.pdf", "__MACOSX/d/._t.csv"]), "").rows, 1);
     assert_refused(zipped(&["train.csv", "test.csv"]), "", &["several tables", "\"train.csv\", \"test.csv\""]);
-    assert_refused(zipped(&["mimetype", "content.xml"]), "", &[".ods"]);
+    assert_refused(zipped(&["mimetype", "content.xml"]), "", &["ods file is damaged"]);
 }
 
 #[test]

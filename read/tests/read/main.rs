@@ -3,6 +3,7 @@ mod awkward;
 mod delimited;
 mod formats;
 mod kinds;
+mod losses;
 mod openml;
 mod properties;
 mod server;

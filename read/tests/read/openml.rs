@@ -249,6 +249,7 @@ fn a_search_pages_sorts_and_applies_what_the_server_cannot() {
     server.on(&format!("{SEARCH}0"), [listing((1001..=2000).rev().map(|id| (id, 4, 200)))]);
     server.on(&format!("{SEARCH}1000"), [listing((5..=1002).map(|id| (id, 4, 0)).chain([(3, 3, 0), (4, 4, 201)]))]);
     server.on(&format!("{SEARCH}2000"), [refusal(372)]);
+    server.on(&format!("{SEARCH}1999"), [listing([(4, 4, 201)])]);
     let client = Client::new(&server.settings(), Prefer::Server).unwrap();
     let ids = || {
         Vec::from_iter(
@@ -258,6 +259,19 @@ fn a_search_pages_sorts_and_applies_what_the_server_cannot() {
     assert_eq!(ids(), Vec::from_iter(5..=2000));
     server.go_down();
     assert_eq!(ids(), Vec::from_iter(5..=2000));
+}
+
+#[test]
+fn a_query_that_fails_is_not_taken_for_the_end_of_the_list() {
+    let server = Server::start();
+    server.on(&format!("{SEARCH}0"), [refusal(372), listing((1..=1000).map(|id| (id, 4, 0)))]);
+    server.on(&format!("{SEARCH}1000"), [refusal(372), listing([(1001, 4, 0)])]);
+    server.on(&format!("{SEARCH}999"), [refusal(372)]);
+    let client = Client::new(&server.settings(), Prefer::Cache).unwrap();
+    let count = || client.search(&Filter::default(), Task::Binary, &mut |_| {}).map(|found| found.len());
+    assert_eq!(count(), Ok(0));
+    assert_says(&count().unwrap_err().message, &["try again"]);
+    assert_eq!(count(), Ok(1001));
 }
 
 #[test]

@@ -74,7 +74,7 @@ proptest! {
 
     /// Whatever a damaged file gives, it is a message or a split that is fit to train on.
     #[test]
-    fn damage_is_survived(format in select(&["csv", "arff", "parquet", "xlsx"][..]), damage in prop::collection::vec(any::<(Index, u8)>(), 1..4)) {
+    fn damage_is_survived(format in select(&["csv", "arff", "parquet", "feather", "xlsx", "xls", "ods"][..]), damage in prop::collection::vec(any::<(Index, u8)>(), 1..4)) {
         let mut bytes = std::fs::read(fixture(&format!("customers.{format}"))).unwrap();
         damage.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
         if let Some(split) = try_load(bytes, "").ok().and_then(|dataset| dataset.validation_split(0).ok()) {
