@@ -13,6 +13,7 @@
 //! 5. `route` sends every row down the finished [`Tree`], and adds its leaf's value to its score.
 
 mod booster;
+mod feature;
 mod grow;
 mod histogram;
 mod instructions;
@@ -28,10 +29,11 @@ mod table;
 mod tree;
 
 pub use self::booster::{Booster, Round, State};
+pub use self::feature::{Feature, MISSING, MOST_BINS, Missing};
 pub use self::instructions::InstructionSet;
 pub use self::random::Lcg;
 pub use self::settings::{Bagging, Limits, Objective, Seeds, Settings};
-pub use self::table::{Feature, MISSING, MOST_BINS, Missing, Table, Targets};
+pub use self::table::{Table, Targets};
 pub use self::tree::Shape;
 
 /// The run has reached a state in which LightGBM fails, or depends on integer overflow or on arithmetic with

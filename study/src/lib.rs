@@ -2,14 +2,13 @@
 //! shares. Nothing here knows of tokio, SQL, gRPC or the LightGBM library.
 
 pub mod audit;
+mod axis;
 mod changes;
-pub mod cost;
 pub mod design;
 pub mod file;
 mod frame;
 pub mod metrics;
 mod notice;
-pub mod params;
 pub mod plan;
 mod profile;
 mod random;
@@ -18,16 +17,17 @@ mod review;
 pub mod space;
 mod split;
 mod study;
-pub mod suggest;
-mod task;
-pub mod text;
 pub mod tree;
 
+pub use coppice_learner::lightgbm::VERSION as LIGHTGBM_VERSION;
+pub use coppice_learner::{Learner, Metric, Params, Rows, Task, Value, moving as params};
+pub use coppice_words::{suggest, text};
+
+pub use self::axis::Axis;
 pub use self::design::{Design, NamedConfiguration, Sample};
 pub use self::file::StudyFile;
 pub use self::frame::{Column, Frame};
 pub use self::notice::{Notice, Severity};
-pub use self::params::{Params, Value};
 pub use self::plan::{Job, Run};
 pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Profile};
 pub use self::random::Random;
@@ -35,8 +35,4 @@ pub use self::results::{RunResults, Scores, StudyRecord};
 pub use self::review::UnworkableSetting;
 pub use self::space::Space;
 pub use self::split::{Part, Split, SplitError, SplitHash, SplitInfo};
-pub use self::study::{Axis, Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};
-pub use self::task::{Metric, Rows, Task};
-
-/// The LightGBM that this release links. It is part of every result's key.
-pub const LIGHTGBM_VERSION: &str = "4.7.0";
+pub use self::study::{Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::params::{Conflict, Data, Params};
-use crate::text::counted;
+use coppice_learner::{Conflict, Data, Params, lightgbm};
+use coppice_words::text::counted;
+
 use crate::{Dataset, Study, tree};
 
 /// A warning names at most this many datasets.
@@ -18,16 +19,17 @@ pub struct UnworkableSetting {
 }
 
 impl Study {
-    /// Refuses a study with a configuration that LightGBM cannot train. Expects a study that has passed
+    /// Refuses a study with a configuration that its learner cannot train. Expects a study that has passed
     /// [`Self::check`], which does not include this so that stored studies with such settings still open.
     pub fn check_settings(&self) -> Result<(), UnworkableSetting> {
         for dataset in &self.datasets {
             let Some(data) = data_of(dataset) else { continue };
-            if !self.parameters_of(dataset).into_iter().any(Params::may_conflict) {
+            if !self.parameters_of(dataset).into_iter().any(|name| self.learner.may_conflict(name)) {
                 continue;
             }
             for node in tree::nodes(self, dataset) {
-                let checked = node.configurations(&self.fixed).try_for_each(|params| params.check_on(data));
+                let checked =
+                    node.configurations(&self.fixed).try_for_each(|params| self.learner.check_on(&params, data));
                 checked.map_err(|source| UnworkableSetting {
                     dataset: dataset.name.clone(),
                     node: node.name,
@@ -62,11 +64,11 @@ impl Study {
     /// What keeps some of a dataset's runs from the grower: `native_categorical`, or settings. Empty if nothing does.
     pub fn grower_obstacles(&self, dataset: &Dataset) -> Vec<String> {
         let studied = dataset.space.iter().flat_map(|axis| axis.values.iter().map(|value| (axis.name.as_str(), value)));
-        let named = self.configurations().iter().flat_map(|named| named.settings.iter());
+        let named = self.configurations.iter().flat_map(|named| named.settings.iter());
         let obstacle = |(name, value): (&str, &crate::Value)| {
             let mut alone = Params::default();
             alone.set(name, value.clone());
-            alone.run_and_trees(dataset.task).0.grower_obstacle().map(str::to_owned)
+            lightgbm::grower_obstacle(&self.learner.run_and_trees(&alone, dataset.task).0).map(str::to_owned)
         };
         let mut obstacles: BTreeSet<_> = self.fixed.iter().chain(studied).chain(named).filter_map(obstacle).collect();
         if dataset.splits.iter().any(|split| !split.categorical.is_empty()) {
@@ -77,7 +79,7 @@ impl Study {
 
     /// The parameters that any configuration sets.
     fn parameters_of<'a>(&'a self, dataset: &'a Dataset) -> BTreeSet<&'a str> {
-        let named = self.configurations().iter().flat_map(|named| named.settings.iter());
+        let named = self.configurations.iter().flat_map(|named| named.settings.iter());
         let set = self.fixed.iter().chain(named).map(|(name, _)| name);
         set.chain(dataset.space.iter().map(|axis| axis.name.as_str())).collect()
     }
@@ -90,7 +92,7 @@ impl Study {
                 continue;
             }
             for params in node.configurations(&self.fixed) {
-                reason = Some(params.idleness(name, data)?);
+                reason = Some(self.learner.idleness(&params, name, data)?);
             }
         }
         reason

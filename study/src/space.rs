@@ -2,51 +2,46 @@
 
 use std::collections::BTreeMap;
 
+use coppice_learner::{Learner, Role, Value};
+
 use crate::Axis;
-use crate::params::{LEARNING_RATE, MAX_DEPTH, NUM_ESTIMATORS, Value};
-use crate::tree;
 
-/// The most configurations that one dataset's tree may hold.
-pub const MAX_CONFIGURATIONS: u128 = 1_000_000;
-
-pub const THESIS_PARAMETERS: [&str; 3] = [LEARNING_RATE, MAX_DEPTH, NUM_ESTIMATORS];
+/// The parameters that the thesis has a rule for.
+pub const THESIS_ROLES: [Role; 3] = [Role::Rate, Role::Depth, Role::Trees];
+pub const THESIS_PARAMETERS: [&str; 3] = ["learning_rate", "max_depth", "num_estimators"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
-    /// The thesis's rule, which depends on the dataset's size. Only for [`THESIS_PARAMETERS`].
-    Thesis,
+    /// The thesis's rule, which depends on the dataset's size. Only for [`THESIS_ROLES`].
+    Thesis(Role),
     /// Checked, sorted and distinct.
     Listed(Vec<Value>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Space {
-    pub parameters: BTreeMap<&'static str, Values>,
+    pub parameters: BTreeMap<String, Values>,
     pub max_node_size: Option<usize>,
 }
 
 impl Space {
     pub fn thesis() -> Self {
-        Self { parameters: THESIS_PARAMETERS.map(|name| (name, Values::Thesis)).into(), max_node_size: None }
+        let with_rule = |role| Some((Learner::Lightgbm.name_of(role)?.to_owned(), Values::Thesis(role)));
+        Self { parameters: THESIS_ROLES.into_iter().filter_map(with_rule).collect(), max_node_size: None }
     }
 
     /// The values on a dataset that has `rows` rows before it is split.
     pub fn axes(&self, rows: u64) -> Vec<Axis> {
-        let axis = |(&name, values): (&&str, &Values)| {
+        let axis = |(name, values): (&String, &Values)| {
             let (values, rules) = match values {
                 Values::Listed(values) => (values.clone(), Vec::new()),
-                Values::Thesis if name == LEARNING_RATE => thesis_rates(rows as f64),
-                Values::Thesis if name == MAX_DEPTH => ((3..=22).map(Value::Int).collect(), Vec::new()),
-                Values::Thesis => thesis_tree_counts(rows as f64),
+                Values::Thesis(Role::Rate) => thesis_rates(rows as f64),
+                Values::Thesis(Role::Depth) => ((3..=22).map(Value::Int).collect(), Vec::new()),
+                Values::Thesis(_) => thesis_tree_counts(rows as f64),
             };
-            Axis { name: name.to_owned(), values, rules }
+            Axis { name: name.clone(), values, rules }
         };
         self.parameters.iter().map(axis).collect()
-    }
-
-    /// The number of configurations a dataset. The thesis's rules give the same count for every size.
-    pub fn count(&self) -> u128 {
-        tree::count(self.axes(1000).iter().map(|axis| axis.values.len()), self.max_node_size)
     }
 }
 

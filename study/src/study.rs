@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use coppice_learner::{Learner, ParamError, Params, Task};
+use coppice_words::text::{counted, human_count};
 use serde::{Deserialize, Serialize};
 
-use crate::design::DesignSettings;
+use crate::design::{self, MAX_CONFIGURATIONS};
 use crate::file::{AnalysisSettings, SplitSettings};
-use crate::params::{ParamError, Params, Value};
-use crate::space::MAX_CONFIGURATIONS;
-use crate::text::{counted, human_count};
-use crate::{Design, NamedConfiguration, Profile, Sample, SplitInfo, Task, design};
+use crate::{Axis, Design, NamedConfiguration, Profile, Sample, SplitInfo};
 
 /// The version of the JSON form of [`Study`]. A release reads every version up to its own.
 pub const STUDY_FORMAT: u32 = 2;
@@ -18,53 +17,26 @@ pub const STUDY_FORMAT: u32 = 2;
 pub const MAX_RESULTS: u64 = 50_000_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StoredStudy", into = "StoredStudy")]
 pub struct Study {
     pub format: u32,
     pub name: String,
     pub seed: u64,
+    #[serde(default, skip_serializing_if = "Learner::is_lightgbm")]
+    pub learner: Learner,
     pub split: SplitSettings,
-    /// LightGBM settings for every model.
+    /// Settings for every model.
     pub fixed: Params,
     /// The most parameters that one node varies together.
     pub max_node_size: Option<usize>,
+    /// The runs of a sampled design. Without them, the design is the tree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sample>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub configurations: Vec<NamedConfiguration>,
     pub analysis: AnalysisSettings,
     /// In the order in which they are trained.
     pub datasets: Vec<Dataset>,
     pub skipped: Vec<Skipped>,
-}
-
-/// The JSON form of a [`Study`], which has its design at the top level.
-#[derive(Serialize, Deserialize)]
-struct StoredStudy {
-    format: u32,
-    name: String,
-    seed: u64,
-    split: SplitSettings,
-    fixed: Params,
-    max_node_size: Option<usize>,
-    #[serde(flatten)]
-    design: DesignSettings,
-    analysis: AnalysisSettings,
-    datasets: Vec<Dataset>,
-    skipped: Vec<Skipped>,
-}
-
-impl From<StoredStudy> for Study {
-    fn from(stored: StoredStudy) -> Self {
-        let StoredStudy { format, name, seed, split, fixed, max_node_size, design, analysis, datasets, skipped } =
-            stored;
-        let split = SplitSettings { design, ..split };
-        Self { format, name, seed, split, fixed, max_node_size, analysis, datasets, skipped }
-    }
-}
-
-impl From<Study> for StoredStudy {
-    fn from(study: Study) -> Self {
-        let Study { format, name, seed, mut split, fixed, max_node_size, analysis, datasets, skipped } = study;
-        let design = std::mem::take(&mut split.design);
-        Self { format, name, seed, split, fixed, max_node_size, design, analysis, datasets, skipped }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,16 +58,6 @@ pub struct Dataset {
     pub space: Vec<Axis>,
     /// One for each repeat.
     pub splits: Vec<SplitInfo>,
-}
-
-/// One studied parameter on one dataset.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Axis {
-    pub name: String,
-    /// Sorted and distinct.
-    pub values: Vec<Value>,
-    /// Where the values depend on the dataset, the rule behind each one, such as "3 psi". Otherwise empty.
-    pub rules: Vec<String>,
 }
 
 /// A dataset from a glob, a suite or a filter that the study goes on without.
@@ -142,21 +104,21 @@ impl Study {
     }
 
     pub fn check_configuration_name(name: &str) -> Result<(), StudyError> {
-        let fits = Self::check_name(name).is_ok() && name.trim() == name && name != crate::tree::DEFAULTS;
+        let fits = Self::check_name(name).is_ok() && name.trim() == name && name != design::DEFAULTS;
         if fits { Ok(()) } else { Err(StudyError::BadConfigurationName) }
     }
 
     /// The runs of a sampled design.
     pub fn sample(&self) -> Option<&Sample> {
-        self.split.design.sample.as_ref()
+        self.sample.as_ref()
     }
 
     pub fn configurations(&self) -> &[NamedConfiguration] {
-        &self.split.design.configurations
+        &self.configurations
     }
 
     pub fn design(&self) -> Design {
-        match self.sample() {
+        match &self.sample {
             Some(sample) => Design::Sampled { runs: sample.runs.len() },
             None => Design::Tree { max_node_size: self.max_node_size },
         }
@@ -169,7 +131,7 @@ impl Study {
 
     /// The oldest format that holds this study. An older release must refuse what it would misread, and no more.
     pub fn least_format(&self) -> u32 {
-        if self.sample().is_some() || !self.configurations().is_empty() || self.stops_early() { 2 } else { 1 }
+        if self.sample.is_some() || !self.configurations.is_empty() || self.stops_early() { 2 } else { 1 }
     }
 
     /// Whole sentences on what the study will not be able to answer, or could answer for far less.
@@ -177,7 +139,7 @@ impl Study {
         /// A tree of more configurations a dataset than this is worth a word.
         const LARGE_TREE: u128 = 10_000;
         let Some(first) = self.datasets.first() else { return Vec::new() };
-        let parameters = first.space.iter().filter(|axis| !design::is_seed(&axis.name)).count();
+        let parameters = first.space.iter().filter(|axis| !self.learner.is_seed(&axis.name)).count();
         let (needed, mut advice) = (design::datasets_needed(parameters), Vec::new());
         for task in Task::ALL.into_iter().filter(|_| parameters > 0) {
             let is_tested = |dataset: &&Dataset| dataset.task == task && !self.analysis.exclude.contains(&dataset.name);
@@ -191,9 +153,12 @@ impl Study {
                 ));
             }
         }
-        let runs = Sample::fewest_runs(&first.space).next_power_of_two().max(256);
-        let (count, sampled) = (self.design().count(&first.space), Design::Sampled { runs }.count(&first.space));
-        if self.sample().is_none() && count > LARGE_TREE && count > 4 * sampled {
+        let runs = Sample::fewest_runs(&self.learner, &first.space).next_power_of_two().max(256);
+        let (count, sampled) = (
+            self.design().count(&self.learner, &first.space),
+            Design::Sampled { runs }.count(&self.learner, &first.space),
+        );
+        if self.sample.is_none() && count > LARGE_TREE && count > 4 * sampled {
             advice.push(format!(
                 "The tree has {} configurations a dataset. With `sample = {runs}` under [space], {} are enough to rank \
                  the parameters.",
@@ -214,7 +179,7 @@ impl Study {
             return Err(StudyError::NoDatasets);
         }
         let mut names = BTreeSet::new();
-        for named in self.configurations() {
+        for named in &self.configurations {
             Self::check_configuration_name(&named.name)?;
             if !names.insert(&named.name) {
                 return Err(StudyError::SameConfiguration(named.name.clone()));
@@ -244,18 +209,18 @@ impl Study {
         if dataset.space.iter().any(|axis| axis.values.is_empty() || !axis.values.is_sorted_by(|a, b| a < b)) {
             return bad("has a parameter whose values are missing, repeated or out of order");
         }
-        if self.sample().is_some_and(|sample| !sample.fits(&dataset.space)) {
+        if self.sample.as_ref().is_some_and(|sample| !sample.fits(&self.learner, &dataset.space)) {
             return bad("has parameters or values that the study's sample does not fit");
         }
-        let count = self.design().count(&dataset.space);
+        let count = self.design().count(&self.learner, &dataset.space);
         if count > MAX_CONFIGURATIONS {
             return Err(StudyError::SpaceTooLarge(count));
         }
         let studied = dataset.space.iter().flat_map(|axis| axis.values.iter().map(|value| (axis.name.as_str(), value)));
         studied
             .chain(self.fixed.iter())
-            .chain(self.configurations().iter().flat_map(|named| named.settings.iter()))
-            .try_for_each(|(name, value)| crate::params::check_canonical(name, value, dataset.task))
+            .chain(self.configurations.iter().flat_map(|named| named.settings.iter()))
+            .try_for_each(|(name, value)| self.learner.check_canonical(name, value, dataset.task))
             .map_err(|source| StudyError::BadParameter { name: dataset.name.clone(), source })
     }
 
@@ -266,7 +231,8 @@ impl Study {
 
     /// One dataset's share of [`Self::results_total`].
     pub fn results_of(&self, dataset: &Dataset) -> u64 {
-        let count = self.design().count(&dataset.space).saturating_add(self.configurations().len() as u128);
+        let count =
+            self.design().count(&self.learner, &dataset.space).saturating_add(self.configurations.len() as u128);
         u64::try_from(count).unwrap_or(u64::MAX).saturating_mul(dataset.splits.len() as u64)
     }
 }

@@ -1,11 +1,10 @@
 //! The hyperparameter tree. A node is a subset of the studied parameters, and its configurations are the product of
 //! their values, or a sample of that; parameters outside the node keep their defaults.
 
-use crate::params::Params;
-use crate::{Axis, Dataset, Sample, Study, design};
+use coppice_learner::{Learner, Params};
 
-/// The name of the empty node.
-pub const DEFAULTS: &str = "defaults";
+pub use crate::design::DEFAULTS;
+use crate::{Axis, Dataset, Sample, Study};
 
 /// Joins parameter names with `+` in alphabetical order.
 pub fn node_name<'a>(parameters: impl IntoIterator<Item = &'a str>) -> String {
@@ -17,21 +16,6 @@ pub fn node_name<'a>(parameters: impl IntoIterator<Item = &'a str>) -> String {
 /// The inverse of [`node_name`].
 pub fn node_parameters(node: &str) -> Vec<&str> {
     if node == DEFAULTS { Vec::new() } else { node.split('+').collect() }
-}
-
-/// The number of configurations over all nodes, given each parameter's number of values, without listing them.
-pub fn count(lengths: impl IntoIterator<Item = usize>, max_node_size: Option<usize>) -> u128 {
-    let mut by_size = vec![1u128];
-    for length in lengths {
-        by_size.push(0);
-        for size in (1..by_size.len()).rev() {
-            by_size[size] = by_size[size].saturating_add(by_size[size - 1].saturating_mul(length as u128));
-        }
-    }
-    by_size
-        .into_iter()
-        .take(max_node_size.map_or(usize::MAX, |cap| cap.saturating_add(1)))
-        .fold(0, u128::saturating_add)
 }
 
 /// The node of a named configuration is its name after this.
@@ -51,6 +35,7 @@ pub struct Node<'a> {
     pub name: String,
     pub axes: Vec<&'a Axis>,
     extent: Extent<'a>,
+    learner: &'a Learner,
 }
 
 /// Which configurations a node has.
@@ -116,13 +101,13 @@ impl Node<'_> {
     /// The settings in effect for one configuration.
     pub fn configuration(&self, fixed: &Params, index: usize) -> Params {
         if let Extent::Named(settings) = self.extent {
-            return design::named_settings(fixed, settings);
+            return self.learner.named_settings(fixed, settings);
         }
         let mut params = fixed.clone();
         for (axis, position) in self.axes.iter().zip(self.positions(index)) {
             params.set(&axis.name, axis.values[position].clone());
         }
-        params.with_leaves_for_depth()
+        self.learner.with_implied(params)
     }
 
     /// The settings in effect for each configuration, with the last parameter varying fastest.
@@ -133,18 +118,21 @@ impl Node<'_> {
 
 /// Every node that a study trains on a dataset, sorted by name.
 pub fn nodes<'a>(study: &'a Study, dataset: &'a Dataset) -> Vec<Node<'a>> {
+    let learner = &study.learner;
     let node = |axes: Vec<&'a Axis>| {
-        let is_combined = axes.iter().filter(|axis| design::is_sampled(&axis.name)).count() > 1;
-        let sample = study.sample().filter(|_| is_combined);
+        let is_combined = axes.iter().filter(|axis| learner.is_sampled(&axis.name)).count() > 1;
+        let sample = study.sample.as_ref().filter(|_| is_combined);
         let extent = sample.map_or(Extent::EveryCombination, |sample| Extent::Sampled(crossed_runs(sample, &axes)));
-        Node { name: node_name(axes.iter().map(|axis| axis.name.as_str())), axes, extent }
+        Node { name: node_name(axes.iter().map(|axis| axis.name.as_str())), axes, extent, learner }
     };
-    let named = study.configurations().iter().map(|named| Node {
+    let named = study.configurations.iter().map(|named| Node {
         name: named_node(&named.name),
         axes: Vec::new(),
         extent: Extent::Named(&named.settings),
+        learner,
     });
-    let mut nodes: Vec<_> = study.design().subsets(&dataset.space).into_iter().map(node).chain(named).collect();
+    let mut nodes: Vec<_> =
+        study.design().subsets(learner, &dataset.space).into_iter().map(node).chain(named).collect();
     nodes.sort_by(|a, b| a.name.cmp(&b.name));
     nodes
 }

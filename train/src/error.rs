@@ -1,8 +1,8 @@
 //! Why a run could not be trained.
 
-use coppice_study::params::ParamError;
+use coppice_learner::ParamError;
 
-use crate::lightgbm::LightgbmError;
+use crate::library::LightgbmError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {

@@ -9,7 +9,8 @@ mod checkpoint;
 pub mod checkup;
 mod engine;
 mod error;
-pub mod lightgbm;
+mod family;
+pub mod library;
 mod member;
 mod observer;
 mod on_grower;
@@ -21,10 +22,12 @@ mod trainer;
 
 pub use coppice_grower::InstructionSet;
 
-pub use self::calibrate::{Probe, estimate_seconds, seconds_per_cost};
+pub use self::calibrate::{Probe, seconds_per_cost};
 pub use self::engine::{Engine, UnknownEngine};
 pub use self::error::TrainError;
-pub use self::observer::{Cost, Event, Observer, Outcome};
+pub use self::family::Work;
+pub use self::library as lightgbm;
+pub use self::observer::{Cost, Observer, Outcome};
 pub use self::on_grower::grower_raw_scores;
 pub use self::on_lightgbm::fit;
-pub use self::trainer::{Trainer, Work};
+pub use self::trainer::Trainer;

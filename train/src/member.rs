@@ -1,7 +1,7 @@
 //! A run within its family: the runs that differ only in their limits on depth and leaves.
 
+use coppice_learner::lightgbm::Limits;
 use coppice_study::Run;
-use coppice_study::params::Limits;
 
 use crate::{Observer, Outcome};
 

@@ -1,8 +1,6 @@
 //! What a trainer tells its caller.
 
-use std::collections::HashMap;
-
-use coppice_study::{Run, RunResults, Scores};
+use coppice_study::{Run, Scores};
 
 /// One configuration's result.
 #[derive(Clone, Debug, PartialEq)]
@@ -45,32 +43,4 @@ pub trait Observer {
     /// The state of the runs in progress, for [`Trainer::resume`](crate::Trainer::resume). It is of use only together
     /// with every count that has been [passed](Self::passed) before it.
     fn checkpoint(&mut self, _bytes: Vec<u8>) {}
-}
-
-#[derive(Debug)]
-pub enum Event {
-    /// Training is moving. Sent after every boosting round.
-    Alive,
-    Finished(RunResults),
-}
-
-/// Holds each run's metrics back until the run is complete.
-pub(crate) struct WholeRuns<'a> {
-    pub on: &'a mut dyn FnMut(Event),
-    /// By the run's address, since two runs may have the same settings.
-    pub unfinished: HashMap<*const Run, Vec<(u32, Scores)>>,
-}
-
-impl Observer for WholeRuns<'_> {
-    fn alive(&mut self) {
-        (self.on)(Event::Alive);
-    }
-
-    fn passed(&mut self, run: &Run, trees: u32, outcome: &Outcome) {
-        let by_trees = self.unfinished.entry(run).or_default();
-        by_trees.push((trees, outcome.scores.clone()));
-        if by_trees.len() == run.trees.len() {
-            (self.on)(Event::Finished(RunResults { params: run.params.clone(), by_trees: std::mem::take(by_trees) }));
-        }
-    }
 }

@@ -1,10 +1,11 @@
 //! The definition of a right result: what `lightgbm.train` and `predict` do for one configuration, with no saving.
 
+use coppice_learner::lightgbm;
 use coppice_study::{Run, Split, metrics};
 
-use crate::lightgbm::{Booster, Dataset, LightgbmError, thread_seconds};
+use crate::family::check;
+use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::stopping::Watch;
-use crate::trainer::check;
 use crate::{Cost, Outcome, TrainError};
 
 /// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
@@ -43,7 +44,7 @@ fn with_model<T>(
 ) -> Result<T, TrainError> {
     let settings = check(split, &Run { params: params.to_owned(), trees: vec![trees] })?;
     let mut watch = Watch::of(&settings);
-    let settings = settings.for_lightgbm(split.task, split.classes, &split.categorical);
+    let settings = lightgbm::complete(&settings, split.task, split.classes, &split.categorical);
     let attempt = || {
         let train = Dataset::new(&split.train, split.features, &settings, None)?;
         let watched = split.valid.iter().filter(|_| watch.is_some());

@@ -3,9 +3,10 @@
 use std::ops::ControlFlow;
 
 use coppice_grower::InstructionSet;
+use coppice_learner::lightgbm;
 use coppice_study::{Params, Split};
 
-use crate::lightgbm::{Booster, Dataset, LightgbmError};
+use crate::library::{Booster, Dataset, LightgbmError};
 use crate::member::bounds;
 use crate::on_grower::{self, Bins};
 use crate::{Engine, TrainError};
@@ -39,13 +40,13 @@ fn boost_on_grower(
     visit: Visit,
 ) -> Result<bool, LightgbmError> {
     let prepare = |split: &Split| {
-        Bins::new(instructions, split, run.binning()).map(|bins| (bins, on_grower::settings(split, run)))
+        Bins::new(instructions, split, lightgbm::binning(run)).map(|bins| (bins, on_grower::settings(split, run)))
     };
     let prepared = splits.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
     let mut boosters = Vec::from_iter(
         prepared.iter().map(|(bins, settings)| coppice_grower::Booster::new(instructions, &bins.table, settings)),
     );
-    let limits = bounds(run.limits());
+    let limits = bounds(lightgbm::limits(run));
     for rounds in 1.. {
         if boosters.iter_mut().any(|booster| booster.step(limits).is_err()) {
             return Ok(false);
@@ -67,7 +68,7 @@ fn boost_on_grower(
 
 fn boost_on_lightgbm(splits: &[Split], run: &Params, visit: Visit) -> Result<(), LightgbmError> {
     let Some(first) = splits.first() else { return Ok(()) };
-    let params = run.for_lightgbm(first.task, first.classes, &first.categorical).with_histogram_pool();
+    let params = lightgbm::with_histogram_pool(lightgbm::complete(run, first.task, first.classes, &first.categorical));
     let datasets = splits.iter().map(|split| Dataset::new(&split.train, split.features, &params, None));
     let datasets = datasets.collect::<Result<Vec<_>, _>>()?;
     let boosters = datasets.iter().map(|dataset| Booster::new(dataset, &[], &params, &[]));

@@ -1,10 +1,10 @@
 //! Early stopping, as `lightgbm.train` does it with the `early_stopping` callback.
 
-use coppice_study::params::EARLY_STOPPING_ROUND;
+use coppice_learner::lightgbm::{self, EARLY_STOPPING_ROUND};
 use coppice_study::{Params, Part, Task};
 use serde::{Deserialize, Serialize};
 
-use crate::lightgbm::narrow;
+use crate::library::narrow;
 
 /// Follows the loss on the validation rows.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub struct Watch {
 impl Watch {
     /// `None` if the run does not stop early.
     pub fn of(params: &Params) -> Option<Self> {
-        let patience = params.number(EARLY_STOPPING_ROUND) as u32;
+        let patience = lightgbm::number(params, EARLY_STOPPING_ROUND) as u32;
         (patience > 0).then_some(Self { patience, best_loss: f64::INFINITY, best_round: 0 })
     }
 

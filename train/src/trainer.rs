@@ -1,30 +1,16 @@
 //! Sorting runs into families, and giving each family to an engine.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use coppice_study::params::{EARLY_STOPPING_ROUND, ParamError};
+use coppice_learner::lightgbm;
 use coppice_study::{Params, Run, Split};
 
-use crate::lightgbm::LightgbmError;
+use crate::family::{Family, Work, check};
+use crate::library::LightgbmError;
 use crate::member::Member;
-use crate::observer::WholeRuns;
 use crate::on_grower::{self, Bins, Saved};
 use crate::on_lightgbm::{self, Binned};
-use crate::{Engine, Event, Observer, TrainError, checkpoint};
-
-/// What a trainer has done so far.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Work {
-    /// CPU time spent growing trees, on either engine.
-    pub boosting_seconds: f64,
-    pub rounds: u64,
-    pub boosters: u64,
-    pub binnings: u64,
-    /// Those of the rounds that the grower did.
-    pub grower_rounds: u64,
-    /// CPU time spent on metrics.
-    pub scoring_seconds: f64,
-}
+use crate::{Engine, Observer, TrainError, checkpoint};
 
 /// Trains runs on one split, and keeps its bins from one call to the next.
 pub struct Trainer {
@@ -35,15 +21,6 @@ pub struct Trainer {
     checkpoint_key: String,
     saved: Vec<Saved>,
     work: Work,
-}
-
-/// Runs that differ only in their limits, and what an engine needs to train them.
-pub(crate) struct Family<'a> {
-    pub split: &'a Split,
-    /// The settings that the runs share.
-    pub params: &'a Params,
-    pub work: &'a mut Work,
-    pub observer: &'a mut dyn Observer,
 }
 
 impl Trainer {
@@ -85,21 +62,17 @@ impl Trainer {
         is_sound
     }
 
-    /// Reports each run as it ends. A run that fails does not stop the others; the first error is returned at the end.
-    pub fn train(&mut self, runs: &[Run], on: &mut dyn FnMut(Event)) -> Result<(), TrainError> {
-        self.train_observed(runs, &mut WholeRuns { on, unfinished: HashMap::new() })
-    }
-
-    /// Like [`Self::train`], but reports each tree count as it is passed.
+    /// Reports each tree count as it is passed. A run that fails does not stop the others; the first error is returned
+    /// at the end.
     pub fn train_observed(&mut self, runs: &[Run], observer: &mut dyn Observer) -> Result<(), TrainError> {
         let mut errors = Vec::new();
         let mut families = BTreeMap::new();
         for run in runs {
             match check(&self.split, run) {
                 Ok(params) => {
-                    let key = (params.binning().to_string(), params.family().to_string());
-                    let (_, members) = families.entry(key).or_insert_with(|| (params.family(), Vec::new()));
-                    members.push(Member::new(run, params.limits()));
+                    let key = (lightgbm::binning(&params).to_string(), lightgbm::family(&params).to_string());
+                    let (_, members) = families.entry(key).or_insert_with(|| (lightgbm::family(&params), Vec::new()));
+                    members.push(Member::new(run, lightgbm::limits(&params)));
                 }
                 Err(error) => errors.push(error),
             }
@@ -119,7 +92,7 @@ impl Trainer {
         mut members: Vec<Member>,
         observer: &mut dyn Observer,
     ) -> Result<(), LightgbmError> {
-        let binning = params.binning();
+        let binning = lightgbm::binning(params);
         // Dropped before new ones are made, so that two binnings are never in memory at once.
         self.grower_bins.take_if(|bins| bins.binning != binning);
         self.lightgbm_bins.take_if(|bins| bins.binning != binning);
@@ -149,17 +122,4 @@ impl Trainer {
         };
         on_lightgbm::train(&mut family, binned, members)
     }
-}
-
-/// The coordinator has checked the run too. Checking here keeps a worker safe from whatever it connects to.
-pub(crate) fn check(split: &Split, run: &Run) -> Result<Params, TrainError> {
-    if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
-        return Err(TrainError::BadCounts);
-    }
-    let params = Params::parse(&run.params, split.task)?.run_and_trees(split.task).0;
-    if params.get(EARLY_STOPPING_ROUND).is_some() && split.valid.is_none() {
-        let reason = "this split has no validation rows to stop on; set it under [fixed], which cuts them";
-        return Err(ParamError::Refused { name: EARLY_STOPPING_ROUND, reason }.into());
-    }
-    Ok(params)
 }

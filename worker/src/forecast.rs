@@ -5,11 +5,16 @@ use std::io;
 use std::path::Path;
 
 use coppice_proto::{DatasetPlan, Submitted};
-use coppice_study::{Dataset, Study, cost, plan};
+use coppice_study::{Study, plan};
 use serde::Serialize;
 
 use crate::LocalTrainer;
 use crate::train::Engine;
+
+/// Sending, storing, analysing and writing out one result. Only a short study notices it.
+const SECONDS_PER_KEPT_RESULT: f64 = 200e-6;
+const ANALYSIS_BYTES: u64 = 30_000_000;
+const ANALYSIS_BYTES_PER_RESULT: u64 = 400;
 
 #[derive(Serialize)]
 pub struct Forecast {
@@ -64,7 +69,7 @@ pub async fn forecast(
     let left = recorded.into_iter().flat_map(|recorded| recorded.datasets);
     let left: HashMap<_, _> = left.map(|dataset| (dataset.name.clone(), dataset)).collect();
     let (mut trainer, mut datasets) = (LocalTrainer::new(engine)?, Vec::new());
-    for dataset in &study.datasets {
+    for (index, dataset) in study.datasets.iter().enumerate() {
         let grower_ruled_out_by = study.grower_obstacles(dataset);
         let is_on_grower = matches!(engine, Engine::Grower(_)) && grower_ruled_out_by.is_empty();
         datasets.push(DatasetForecast {
@@ -73,7 +78,7 @@ pub async fn forecast(
             features: dataset.profile.columns.len(),
             engine: if is_on_grower { "grower" } else { "lightgbm" },
             grower_ruled_out_by,
-            amounts: amounts(study, dataset, left.get(&dataset.name), (&mut trainer, spool), slots).await?,
+            amounts: amounts(study, index, left.get(&dataset.name), (&mut trainer, spool), slots).await?,
         });
     }
     let mut all = Amounts::default();
@@ -88,18 +93,18 @@ pub async fn forecast(
         all.memory_bytes = all.memory_bytes.max(amounts.memory_bytes);
         all.longest_run_seconds = all.longest_run_seconds.max(amounts.longest_run_seconds);
     }
-    let analysis_memory_bytes = cost::analysis_bytes(all.results_total);
+    let analysis_memory_bytes = ANALYSIS_BYTES + ANALYSIS_BYTES_PER_RESULT * all.results_total;
     Ok(Forecast { name: study.name.clone(), slots, all, analysis_memory_bytes, datasets, warnings: study.advice() })
 }
 
 async fn amounts(
     study: &Study,
-    dataset: &Dataset,
+    index: usize,
     left: Option<&DatasetPlan>,
     (trainer, spool): (&mut LocalTrainer, &Path),
     slots: usize,
 ) -> io::Result<Amounts> {
-    let jobs = plan::plan(&Study { datasets: vec![dataset.clone()], ..study.clone() }, |_, _, _| false).jobs;
+    let (dataset, jobs) = (&study.datasets[index], plan::jobs_of(study, index));
     let cost: f64 = jobs.iter().map(|job| job.cost).sum();
     let runs = jobs.iter().map(|job| job.runs.len() as u64).sum();
     let (results_recorded, runs, job_count, cost_left) = left
@@ -114,7 +119,7 @@ async fn amounts(
     let peaks = plan::peaks(study, dataset);
     let longest = jobs.iter().map(|job| job.cost).fold(0.0, f64::max).min(cost_left);
     let results_new = results_total - results_recorded;
-    let cpu_seconds = seconds_per_cost * cost_left + cost::keeping_seconds(results_new);
+    let cpu_seconds = seconds_per_cost * cost_left + results_new as f64 * SECONDS_PER_KEPT_RESULT;
     Ok(Amounts {
         results_new,
         runs,

@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 
 use super::flagged::FLAGS_PER_BYTE;
-use super::layout::Quad;
+use super::quad::Quad;
 use super::{QUAD_LANES, slot};
 use crate::Feature;
 

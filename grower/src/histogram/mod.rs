@@ -7,6 +7,7 @@ mod build;
 mod encoding;
 mod flagged;
 mod layout;
+mod quad;
 
 pub use self::build::Builder;
 pub use self::encoding::Encoding;

@@ -5,16 +5,19 @@ mod folder;
 
 use coppice_study::space::Values;
 use coppice_study::{
-    CHARACTERISTICS, ColumnKind, ColumnProfile, Dataset, Params, Profile, Random, Rows, STUDY_FORMAT, Scores, Space,
-    SplitInfo, Study, Task, Value,
+    CHARACTERISTICS, ColumnKind, ColumnProfile, Dataset, Params, Profile, Random, Rows, Scores, Space, SplitInfo,
+    Study, StudyFile, Task, Value,
 };
 
 pub use self::folder::Folder;
 
 /// A space from lists of values, such as `("max_depth", "3 5 8")`.
-pub fn space(parameters: &[(&'static str, &str)]) -> Space {
+pub fn space(parameters: &[(&str, &str)]) -> Space {
     let values = |list: &str| Values::Listed(list.split(' ').map(Value::from_text).collect());
-    Space { parameters: parameters.iter().map(|&(name, list)| (name, values(list))).collect(), max_node_size: None }
+    Space {
+        parameters: parameters.iter().map(|&(name, list)| (name.to_owned(), values(list))).collect(),
+        max_node_size: None,
+    }
 }
 
 /// Six parameters of every type: 63 nodes, of up to 432 levels.
@@ -54,19 +57,8 @@ pub fn study(count: usize, space: &Space) -> Study {
             profile,
         }
     };
-    let (split, fixed, analysis, skipped) = Default::default();
-    let (name, datasets) = ("synthetic".to_owned(), (0..count).map(dataset).collect());
-    Study {
-        format: STUDY_FORMAT,
-        name,
-        seed: 42,
-        split,
-        fixed,
-        max_node_size: space.max_node_size,
-        analysis,
-        datasets,
-        skipped,
-    }
+    let file = StudyFile { space: space.clone(), ..StudyFile::new("synthetic".to_owned(), Vec::new()) };
+    file.resolve((0..count).map(dataset).collect(), Vec::new())
 }
 
 fn profile(kind: usize, random: &mut Random) -> Profile {

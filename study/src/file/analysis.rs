@@ -79,8 +79,7 @@ fn one_of(what: &str, name: &str, valid: &[&str]) -> Result<String, String> {
     if valid.contains(&name) {
         return Ok(name.to_owned());
     }
-    let nearest = suggest::nearest(name, valid.iter().copied()).unwrap_or_default();
-    Err(format!("unknown {what} `{name}`; did you mean `{nearest}`? (valid here: {})", valid.join(", ")))
+    Err(suggest::unknown(what, name, valid))
 }
 
 fn clusters<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Error> {

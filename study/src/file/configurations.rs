@@ -1,17 +1,17 @@
 //! The `[[configurations]]` of the study file: settings with a name, which are trained on every dataset.
 
+use coppice_learner::{Params, Role};
 use toml::Spanned;
 
 use super::error::Problem;
-use super::parameters::{Entries, find, single};
-use crate::params::{EARLY_STOPPING_ROUND, Params};
-use crate::{NamedConfiguration, Study, StudyError, Task};
+use super::parameters::{Entries, Rules, find, single};
+use crate::{NamedConfiguration, Study, StudyError};
 
 const NAME: &str = "name";
 
 pub(super) fn check(
     tables: &[Spanned<Entries>],
-    tasks: &[Task],
+    Rules { learner, tasks }: Rules,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<NamedConfiguration>, Problem> {
     let mut configurations: Vec<NamedConfiguration> = Vec::new();
@@ -26,13 +26,10 @@ pub(super) fn check(
         }
         let mut settings = Params::default();
         for (key, value) in table.get_ref().iter().filter(|(key, _)| key.get_ref() != NAME) {
-            match find(key, "in this configuration", |name| settings.get(name).is_some())? {
-                Ok(parameter) if parameter.name == EARLY_STOPPING_ROUND => {
+            match find(learner, key, "in this configuration", |name| settings.get(name).is_some())? {
+                Ok(parameter) if learner.role_of(parameter.name) == Some(Role::Patience) => {
                     let why = "every model of a study trains on the same rows, so put it under [fixed]";
-                    return Err(Problem::at(
-                        key,
-                        format!("a configuration cannot set `{EARLY_STOPPING_ROUND}`: {why}"),
-                    ));
+                    return Err(Problem::at(key, format!("a configuration cannot set `{}`: {why}", parameter.name)));
                 }
                 Ok(parameter) => {
                     let value = single(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;

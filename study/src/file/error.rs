@@ -43,8 +43,7 @@ pub(super) fn reword(message: &str) -> String {
     for (start, what) in [("unknown field `", "key"), ("unknown variant `", "value")] {
         if let Some((name, expected)) = message.strip_prefix(start).and_then(|rest| rest.rsplit_once("`, expected ")) {
             let valid: Vec<_> = expected.split('`').skip(1).step_by(2).collect();
-            let nearest = suggest::nearest(name, valid.iter().copied()).unwrap_or_default();
-            return format!("unknown {what} `{name}`; did you mean `{nearest}`? (valid here: {})", valid.join(", "));
+            return suggest::unknown(what, name, &valid);
         }
     }
     match message {

@@ -9,6 +9,7 @@ mod split;
 
 use std::collections::BTreeSet;
 
+use coppice_learner::{Learner, Params, Role, Task};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -16,11 +17,9 @@ pub use self::analysis::*;
 pub use self::dataset::*;
 use self::error::Problem;
 pub use self::error::StudyFileError;
-use self::parameters::{Checked, Entries};
+use self::parameters::{Checked, Entries, Rules};
 pub use self::split::*;
-use crate::design::DesignSettings;
-use crate::params::{EARLY_STOPPING_ROUND, Params};
-use crate::{Dataset, NamedConfiguration, STUDY_FORMAT, Sample, Skipped, Space, Study, Task};
+use crate::{Dataset, NamedConfiguration, STUDY_FORMAT, Sample, Skipped, Space, Study};
 
 const DEFAULT_SEED: u64 = 42;
 
@@ -29,6 +28,7 @@ const DEFAULT_SEED: u64 = 42;
 pub struct StudyFile {
     pub name: String,
     pub seed: u64,
+    pub learner: Learner,
     /// For datasets that do not give their own.
     pub task: Task,
     /// For datasets that do not give their own.
@@ -73,6 +73,7 @@ impl StudyFile {
         Self {
             name,
             seed: DEFAULT_SEED,
+            learner: Learner::default(),
             task: Task::default(),
             native_categorical: false,
             datasets,
@@ -102,18 +103,22 @@ impl StudyFile {
         let datasets: Vec<_> = file.datasets.into_inner().into_iter().map(Spanned::into_inner).collect();
         let tasks: BTreeSet<_> = datasets.iter().map(|entry| entry.task.unwrap_or(file.task)).collect();
         let tasks = Vec::from_iter(tasks);
-        let Checked { space, sample, fixed, mut warnings } = parameters::check(&file.space, &file.fixed, &tasks)?;
-        let configurations = configurations::check(&file.configurations, &tasks, &mut warnings)?;
+        let learner = Learner::default();
+        let rules = Rules { learner: &learner, tasks: &tasks };
+        let Checked { space, sample, fixed, mut warnings } = parameters::check(&file.space, &file.fixed, rules)?;
+        let configurations = configurations::check(&file.configurations, rules, &mut warnings)?;
         let mut split = file.split;
-        if fixed.number(EARLY_STOPPING_ROUND) > 0.0 {
+        if learner.stops_early(&fixed) {
             split.validation_fraction.get_or_insert(DEFAULT_VALIDATION_FRACTION);
         } else if split.validation_fraction.take().is_some() {
+            let cure = learner.name_of(Role::Patience).map(|name| format!("add {name} = 50 under [fixed]"));
             warnings
-                .push("`validation_fraction` does nothing alone; add early_stopping_round = 50 under [fixed]".into());
+                .push(format!("`validation_fraction` does nothing alone; {}", cure.as_deref().unwrap_or("remove it")));
         }
         Ok(Self {
             name: file.name.into_inner(),
             seed: file.seed.unwrap_or(DEFAULT_SEED),
+            learner,
             task: file.task,
             native_categorical: file.native_categorical,
             datasets,
@@ -129,18 +134,17 @@ impl StudyFile {
 
     /// The resolved study, once its datasets have been prepared.
     pub fn resolve(&self, datasets: Vec<Dataset>, skipped: Vec<Skipped>) -> Study {
-        let design = DesignSettings {
-            // Every dataset has as many values of each parameter, so one sample of positions serves them all.
-            sample: self.sample.map(|runs| Sample::draw(&self.space.axes(1000), runs, self.seed)),
-            configurations: self.configurations.clone(),
-        };
         let study = Study {
             format: STUDY_FORMAT,
             name: self.name.clone(),
             seed: self.seed,
-            split: SplitSettings { design, ..self.split.clone() },
+            learner: self.learner.clone(),
+            split: self.split.clone(),
             fixed: self.fixed.clone(),
             max_node_size: self.space.max_node_size,
+            // Every dataset has as many values of each parameter, so one sample of positions serves them all.
+            sample: self.sample.map(|runs| Sample::draw(&self.learner, &self.space.axes(1000), runs, self.seed)),
+            configurations: self.configurations.clone(),
             analysis: self.analysis.clone(),
             datasets,
             skipped,

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use coppice_learner::{Learner, ParamError, Parameter, Params, Role, Switch, Task, Value};
+use coppice_words::suggest;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::error::{Problem, reword};
-use crate::design::MOST_RUNS;
-use crate::params::{EARLY_STOPPING_ROUND, ParamError, Parameter, Params, Value};
-use crate::space::{self, MAX_CONFIGURATIONS, THESIS_PARAMETERS, Values};
-use crate::{Design, Sample, Space, StudyError, Task, suggest};
+use crate::design::{MAX_CONFIGURATIONS, MOST_RUNS};
+use crate::space::{self, THESIS_ROLES, Values};
+use crate::{Design, Sample, Space, StudyError};
 
 pub(super) type Entries = BTreeMap<Spanned<String>, toml::Value>;
 
@@ -17,33 +18,6 @@ const MAX_NODE_SIZE: &str = "max_node_size";
 const BOTH_TABLES: &str = "in [space] and [fixed]";
 const SAMPLE: &str = "sample";
 const MOST_VALUES_IN_RANGE: usize = 10_000;
-
-/// A setting does nothing unless one of the others is set too; the last column is a setting that would do.
-const DEPENDENT: &[(&[&str], &[&str], &str)] = &[
-    (&["bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction"], &["bagging_freq"], "bagging_freq = 1"),
-    (
-        &["bagging_freq"],
-        &["bagging_fraction", "pos_bagging_fraction", "neg_bagging_fraction"],
-        "bagging_fraction = 0.8",
-    ),
-    (
-        &["drop_rate", "max_drop", "skip_drop", "xgboost_dart_mode", "uniform_drop", "drop_seed"],
-        &["boosting=dart"],
-        "boosting = \"dart\"",
-    ),
-    (&["top_rate", "other_rate"], &["data_sample_strategy=goss", "boosting=goss"], "data_sample_strategy = \"goss\""),
-    (&["linear_lambda"], &["linear_tree"], "linear_tree = true"),
-    (&["extra_seed"], &["extra_trees"], "extra_trees = true"),
-    (&["monotone_penalty", "monotone_constraints_method"], &["monotone_constraints"], "monotone_constraints = [...]"),
-    (
-        &["num_grad_quant_bins", "quant_train_renew_leaf", "stochastic_rounding"],
-        &["use_quantized_grad"],
-        "use_quantized_grad = true",
-    ),
-    (&["alpha"], &["objective=huber", "objective=quantile"], "objective = \"huber\""),
-    (&["fair_c"], &["objective=fair"], "objective = \"fair\""),
-    (&["tweedie_variance_power"], &["objective=tweedie"], "objective = \"tweedie\""),
-];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -63,6 +37,13 @@ enum Scale {
     Log,
 }
 
+/// What settings are checked against.
+#[derive(Clone, Copy)]
+pub(super) struct Rules<'a> {
+    pub learner: &'a Learner,
+    pub tasks: &'a [Task],
+}
+
 /// What `[space]` and `[fixed]` say.
 pub(super) struct Checked {
     pub space: Space,
@@ -71,10 +52,11 @@ pub(super) struct Checked {
     pub warnings: Vec<String>,
 }
 
-pub(super) fn check(studied: &Entries, fixed: &Entries, tasks: &[Task]) -> Result<Checked, Problem> {
+pub(super) fn check(studied: &Entries, fixed: &Entries, rules: Rules) -> Result<Checked, Problem> {
+    let Rules { learner, tasks } = rules;
     let (mut space, mut params, mut warnings) = (Space::default(), Params::default(), Vec::new());
     for (key, value) in fixed {
-        match find(key, BOTH_TABLES, |name| params.get(name).is_some())? {
+        match find(learner, key, BOTH_TABLES, |name| params.get(name).is_some())? {
             Ok(parameter) => {
                 let value = single(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;
                 params.set(parameter.name, value);
@@ -93,39 +75,42 @@ pub(super) fn check(studied: &Entries, fixed: &Entries, tasks: &[Task]) -> Resul
             continue;
         }
         let is_taken = |name: &str| params.get(name).is_some() || space.parameters.contains_key(name);
-        let parameter =
-            find(key, BOTH_TABLES, is_taken)?.map_err(|ignored| Problem::at(key, format!("{ignored}; remove it")))?;
-        if parameter.name == EARLY_STOPPING_ROUND {
+        let parameter = find(learner, key, BOTH_TABLES, is_taken)?
+            .map_err(|ignored| Problem::at(key, format!("{ignored}; remove it")))?;
+        if learner.role_of(parameter.name) == Some(Role::Patience) {
             return Err(Problem::at(
                 key,
-                format!("`{EARLY_STOPPING_ROUND}` cannot be studied; put one value under [fixed]"),
+                format!("`{}` cannot be studied; put one value under [fixed]", parameter.name),
             ));
         }
-        let values = values(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;
-        space.parameters.insert(parameter.name, values);
+        let values = values(parameter, value, rules).map_err(|message| Problem::at(key, message))?;
+        space.parameters.insert(parameter.name.to_owned(), values);
     }
     if space.parameters.is_empty() {
         space.parameters = Space::thesis().parameters;
         space.parameters.retain(|name, _| params.get(name).is_none());
     }
     let sample = studied.iter().find(|(key, _)| key.get_ref() == SAMPLE);
-    let sample = sample.map(|(key, value)| sample_size(value, &space).map_err(|message| Problem::at(key, message)));
+    let sample =
+        sample.map(|(key, value)| sample_size(learner, value, &space).map_err(|message| Problem::at(key, message)));
     let sample = sample.transpose()?;
-    let count = sample.map_or_else(|| space.count(), |runs| Design::Sampled { runs }.count(&space.axes(1000)));
+    let design = sample.map_or(Design::Tree { max_node_size: space.max_node_size }, |runs| Design::Sampled { runs });
+    // The thesis's rules give as many values for every number of rows.
+    let count = design.count(learner, &space.axes(1000));
     if let Some(first) = studied.keys().min_by_key(|key| key.span().start)
         && count > MAX_CONFIGURATIONS
     {
         return Err(Problem::at(first, StudyError::SpaceTooLarge(count)));
     }
-    warnings.extend(idle_settings(&space, &params));
+    warnings.extend(idle_settings(learner, &space, &params));
     Ok(Checked { space, sample, fixed: params, warnings })
 }
 
-fn sample_size(value: &toml::Value, space: &Space) -> Result<usize, String> {
+fn sample_size(learner: &Learner, value: &toml::Value, space: &Space) -> Result<usize, String> {
     if space.max_node_size.is_some() {
         return Err(format!("`{SAMPLE}` and `{MAX_NODE_SIZE}` are two ways to cut down the tree; keep one"));
     }
-    let fewest = Sample::fewest_runs(&space.axes(1000));
+    let fewest = Sample::fewest_runs(learner, &space.axes(1000));
     if fewest > MOST_RUNS {
         return Err(format!("a `{SAMPLE}` has at most {MOST_RUNS} runs, too few for so many values; use fewer values"));
     }
@@ -136,20 +121,22 @@ fn sample_size(value: &toml::Value, space: &Space) -> Result<usize, String> {
 }
 
 /// The inner error is for a parameter that is known and ignored.
-pub(super) fn find(
-    key: &Spanned<String>,
+pub(super) fn find<'a>(
+    learner: &Learner,
+    key: &'a Spanned<String>,
     place: &str,
     is_taken: impl Fn(&str) -> bool,
-) -> Result<Result<Parameter, ParamError>, Problem> {
-    match Parameter::find(key.get_ref()) {
+) -> Result<Result<Parameter<'a>, ParamError>, Problem> {
+    match learner.parameter(key.get_ref()) {
         Ok(Parameter { name, .. }) if is_taken(name) => {
             Err(Problem::at(key, format!("`{name}` is set twice {place}, perhaps under an alias; keep one of the two")))
         }
         Ok(parameter) => Ok(Ok(parameter)),
         Err(ignored @ ParamError::Ignored(_)) => Ok(Err(ignored)),
-        Err(ParamError::Unknown { name, nearest }) => {
-            let nearest = suggest::nearest(&name, [nearest, MAX_NODE_SIZE, SAMPLE]).unwrap_or(nearest);
-            Err(Problem::at(key, ParamError::Unknown { name, nearest }))
+        Err(ParamError::Unknown { name, one_of, hint }) => {
+            let hint_of_key = suggest::hint(&name, [MAX_NODE_SIZE, SAMPLE]);
+            let hint = if hint_of_key.is_empty() { hint } else { hint_of_key };
+            Err(Problem::at(key, ParamError::Unknown { name, one_of, hint }))
         }
         Err(error) => Err(Problem::at(key, error)),
     }
@@ -167,11 +154,13 @@ pub(super) fn single(parameter: Parameter, value: &toml::Value, tasks: &[Task]) 
     parameter.check(&value, tasks).map_err(|error| error.to_string())
 }
 
-fn values(parameter: Parameter, value: &toml::Value, tasks: &[Task]) -> Result<Values, String> {
+fn values(parameter: Parameter, value: &toml::Value, Rules { learner, tasks }: Rules) -> Result<Values, String> {
     let name = parameter.name;
-    let has_rule = THESIS_PARAMETERS.contains(&name);
+    let rule = learner.role_of(name).filter(|role| THESIS_ROLES.contains(role));
+    if let Some(role) = rule.filter(|_| value.as_str() == Some("thesis")) {
+        return Ok(Values::Thesis(role));
+    }
     let listed: Result<Vec<Value>, String> = match value {
-        toml::Value::String(text) if text == "thesis" && has_rule => return Ok(Values::Thesis),
         toml::Value::Array(items) if !items.is_empty() => {
             items.iter().map(|item| single(parameter, item, tasks)).collect()
         }
@@ -184,7 +173,7 @@ fn values(parameter: Parameter, value: &toml::Value, tasks: &[Task]) -> Result<V
         _ => Err(format!(
             "`{name}` under [space] must be {}a list of values or a range such as {{ from = 1, to = 9, count = 5 }}; \
              a single value goes under [fixed]",
-            if has_rule { "\"thesis\", " } else { "" }
+            if rule.is_some() { "\"thesis\", " } else { "" }
         )),
     };
     let mut listed = listed?;
@@ -214,19 +203,19 @@ fn spread(range: &Range, whole: bool) -> Result<Vec<f64>, String> {
     Ok(rounded.map(|x| if whole { x.round() } else { x }).collect())
 }
 
-fn idle_settings(space: &Space, fixed: &Params) -> Vec<String> {
+fn idle_settings(learner: &Learner, space: &Space, fixed: &Params) -> Vec<String> {
     let turns_on = |needs: &[&str], name: &str, value: &Value| {
-        let is_set = Parameter::find(name).is_ok_and(|parameter| !parameter.is_unset_by(value, Task::default()));
+        let is_set = learner.parameter(name).is_ok_and(|parameter| !parameter.is_unset_by(value, Task::default()));
         is_set && (needs.contains(&name) || needs.contains(&format!("{name}={value}").as_str()))
     };
     let axes = space.axes(1000);
     let mut warnings = Vec::new();
-    for &(names, needs, example) in DEPENDENT {
+    for &Switch { parameters: names, turned_on_by: needs, example } in learner.switches() {
         if fixed.iter().any(|(name, value)| turns_on(needs, name, value)) {
             continue;
         }
         let studied = axes.iter().find(|axis| axis.values.iter().any(|value| turns_on(needs, &axis.name, value)));
-        for name in names {
+        for &name in names {
             match (space.parameters.contains_key(name), fixed.get(name).is_some(), studied) {
                 (true, _, Some(other)) => warnings.push(format!(
                     "`{name}` does nothing in nodes without `{}`; to study it alone, put {example} under [fixed]",

@@ -3,8 +3,6 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::design::DesignSettings;
-
 pub const DEFAULT_VALIDATION_FRACTION: f64 = 0.2;
 const MOST_REPEATS: u32 = 1000;
 const MOST_FOLDS: u32 = 100;
@@ -25,23 +23,11 @@ pub struct SplitSettings {
     /// if it stops early.
     #[serde(deserialize_with = "validation_fraction", skip_serializing_if = "Option::is_none")]
     pub validation_fraction: Option<f64>,
-    /// What is trained on each split, in a resolved study. Read it through [`crate::Study::sample`] and
-    /// [`crate::Study::configurations`]. It lives here because programs build a `Study` field by field, so a new field
-    /// there would break them, while they build these settings from their defaults.
-    #[serde(skip)]
-    pub design: DesignSettings,
 }
 
 impl Default for SplitSettings {
     fn default() -> Self {
-        Self {
-            test_fraction: 0.3,
-            stratify: true,
-            repeats: 1,
-            folds: None,
-            validation_fraction: None,
-            design: DesignSettings::default(),
-        }
+        Self { test_fraction: 0.3, stratify: true, repeats: 1, folds: None, validation_fraction: None }
     }
 }
 

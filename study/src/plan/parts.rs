@@ -4,14 +4,22 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use super::Needed;
-use crate::params::{Params, Value};
+use coppice_learner::{Params, Value};
+
 use crate::{Dataset, Study, tree};
 
 /// A part ends at the first family after this many configurations, and within a family after twice as many.
 const CONFIGURATIONS_IN_PART: usize = 10_000;
 
-/// Yields what [`super::needed_runs`] does, in parts. No run is in two parts, and a family is in one unless it is huge.
+/// A run that a dataset's tree calls for, on each of its splits.
+#[derive(Clone, Debug)]
+pub struct Needed {
+    pub params: Params,
+    /// For each tree count, the rows of the results table that it fills: two nodes can hold the same model.
+    pub rows: BTreeMap<u32, u32>,
+}
+
+/// Yields the runs by their keys, in parts. No run is in two parts, and a family is in one unless it is huge.
 pub struct RunParts {
     /// Sorted so that the configurations of a run, and the runs of a family, are together.
     configurations: Vec<Configuration>,
@@ -36,9 +44,9 @@ impl Configuration {
     }
 }
 
-fn short_hash(params: &Params) -> u32 {
+fn short_hash(text: &str) -> u32 {
     let mut hasher = DefaultHasher::new();
-    params.to_string().hash(&mut hasher);
+    text.hash(&mut hasher);
     hasher.finish() as u32
 }
 
@@ -48,7 +56,7 @@ impl RunParts {
         let mut code_of = HashMap::new();
         for node in tree::nodes(study, dataset) {
             for configuration in node.configurations(&study.fixed) {
-                let (run, trees) = configuration.run_and_trees(dataset.task);
+                let (run, trees) = study.learner.run_and_trees(&configuration, dataset.task);
                 let start = setting_codes.len() as u32;
                 setting_codes.extend(run.iter().map(|(name, value)| {
                     *code_of.entry(format!("{name}={value}")).or_insert_with(|| {
@@ -56,7 +64,8 @@ impl RunParts {
                         settings.len() as u32 - 1
                     })
                 }));
-                let (binning, family) = (short_hash(&run.binning()), short_hash(&run.family()));
+                let placement = study.learner.placement(&run);
+                let (binning, family) = (short_hash(&placement.binning), short_hash(&placement.family));
                 configurations.push(Configuration { binning, family, codes: start..setting_codes.len() as u32, trees });
             }
         }

@@ -1,20 +1,14 @@
 //! Planning a study of any size in bounded memory.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 
-use super::{Job, RunParts, plan_split};
+use super::jobs::{Job, PlannedJob, plan_split};
+use super::parts::RunParts;
 use crate::{SplitHash, Study};
 
 /// Jobs are sorted, the longest first, among about this many results of one dataset.
 const RESULTS_SORTED_TOGETHER: usize = 50_000;
-
-pub struct PlannedJob {
-    pub job: Job,
-    /// For each of its runs and each tree count of that, the rows of the results table that it fills.
-    pub rows: Vec<Vec<u32>>,
-    /// What each of its runs adds to its cost.
-    pub run_costs: Vec<f64>,
-}
 
 /// Where a plan learns what is recorded, and where its jobs go.
 pub trait PlanIo {
@@ -26,11 +20,34 @@ pub trait PlanIo {
     fn write(&mut self, job: PlannedJob) -> Result<(), Self::Error>;
 }
 
-/// Writes the jobs of [`plan`](super::plan), dataset by dataset, and returns each dataset's recorded rows.
+/// Writes jobs for what is not recorded yet, dataset by dataset, and returns each dataset's recorded rows.
+///
+/// Two datasets with equal rows have one split. Each gets its own jobs, so that either can finish alone; the later
+/// ones find their results recorded.
 ///
 /// Long jobs are not moved ahead yet, since [`start_of`](super::start_of) needs the cost of all.
 pub fn stream_plan<Io: PlanIo>(study: &Study, io: &mut Io) -> Result<Vec<u64>, Io::Error> {
     (0..study.datasets.len()).map(|dataset| stream_dataset(study, dataset, io)).collect()
+}
+
+/// One dataset's jobs, where nothing is recorded.
+pub fn jobs_of(study: &Study, dataset: usize) -> Vec<Job> {
+    let mut jobs = Vec::new();
+    let Ok(_) = stream_dataset(study, dataset, &mut jobs);
+    jobs
+}
+
+impl PlanIo for Vec<Job> {
+    type Error = Infallible;
+
+    fn recorded(&mut self, _: &SplitHash, _: &[&str]) -> Result<HashMap<String, Vec<u32>>, Infallible> {
+        Ok(HashMap::new())
+    }
+
+    fn write(&mut self, planned: PlannedJob) -> Result<(), Infallible> {
+        self.push(planned.job);
+        Ok(())
+    }
 }
 
 fn stream_dataset<Io: PlanIo>(study: &Study, index: usize, io: &mut Io) -> Result<u64, Io::Error> {

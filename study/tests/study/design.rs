@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use coppice_study::{Axis, Sample, StudyFile, Value, design, tree};
+use coppice_study::{Axis, Learner, Sample, StudyFile, Value, design, tree};
 
 use crate::support::*;
 
@@ -12,7 +12,7 @@ fn draw(levels: &[usize], runs: usize, seed: u64) -> Vec<Vec<usize>> {
         values: (0..count as i64).map(Value::Int).collect(),
         rules: Vec::new(),
     };
-    let drawn = Sample::draw(&Vec::from_iter(levels.iter().enumerate().map(axis)), runs, seed).runs;
+    let drawn = Sample::draw(&Learner::Lightgbm, &Vec::from_iter(levels.iter().enumerate().map(axis)), runs, seed).runs;
     assert!(drawn.len() == runs && drawn.is_sorted_by(|a, b| a < b), "{levels:?} in {runs}");
     drawn
 }
@@ -100,7 +100,7 @@ fn only_a_study_that_an_older_release_would_misread_has_the_newer_format() {
     let stored = serde_json::to_value(&damaged).unwrap();
     assert_eq!(stored["sample"]["runs"].as_array().unwrap().len(), 64);
     assert_eq!(serde_json::from_value::<coppice_study::Study>(stored).unwrap(), damaged);
-    damaged.split.design.sample.as_mut().unwrap().runs[63][0] = 5;
+    damaged.sample.as_mut().unwrap().runs[63][0] = 5;
     assert!(damaged.check().unwrap_err().to_string().contains("sample does not fit"));
 }
 

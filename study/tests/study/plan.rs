@@ -1,9 +1,38 @@
 use std::collections::{BTreeSet, HashMap};
 
-use coppice_study::plan::{Plan, PlanIo, PlannedJob, RunParts, plan, stream_plan};
-use coppice_study::{SplitHash, Study};
+use coppice_study::plan::{PlanIo, PlannedJob, RunParts, start_of, stream_plan};
+use coppice_study::{Job, SplitHash, Study};
 
 use crate::support::*;
+
+/// A plan's jobs, and each dataset's recorded rows.
+#[derive(Default)]
+struct Plan {
+    jobs: Vec<Job>,
+    rows_to_fill: u64,
+    recorded: Vec<u64>,
+    had: HashMap<String, Vec<u32>>,
+}
+
+impl PlanIo for Plan {
+    type Error = ();
+
+    fn recorded(&mut self, _: &SplitHash, _: &[&str]) -> Result<HashMap<String, Vec<u32>>, ()> {
+        Ok(self.had.clone())
+    }
+
+    fn write(&mut self, planned: PlannedJob) -> Result<(), ()> {
+        self.rows_to_fill += planned.rows.iter().flatten().map(|&rows| u64::from(rows)).sum::<u64>();
+        self.jobs.push(planned.job);
+        Ok(())
+    }
+}
+
+fn plan(study: &Study, had: HashMap<String, Vec<u32>>) -> Plan {
+    let mut plan = Plan { had, ..Plan::default() };
+    plan.recorded = stream_plan(study, &mut plan).unwrap();
+    plan
+}
 
 fn keys(plan: &Plan) -> Vec<(String, u32)> {
     let runs = plan.jobs.iter().flat_map(|job| &job.runs);
@@ -11,7 +40,7 @@ fn keys(plan: &Plan) -> Vec<(String, u32)> {
 }
 
 fn fresh(study: &Study) -> Plan {
-    plan(study, |_, _, _| false)
+    plan(study, HashMap::new())
 }
 
 #[test]
@@ -28,7 +57,9 @@ fn a_large_dataset_is_cut_to_fill_a_lab_and_its_long_runs_start_first() {
     assert!(plan.jobs.iter().filter(|job| job.dataset == 1).count() >= 100);
     assert!(plan.jobs.iter().all(|job| job.cost <= 120.0 || job.runs.len() == 1));
     let few_runs = fresh(&study("[space]\nmax_depth = [9, 20]\nnum_estimators = [5000]", &[1000, 20_000_000]));
-    assert_eq!(few_runs.jobs[0].dataset, 1);
+    let (small, long) = (&few_runs.jobs[0], few_runs.jobs.iter().find(|job| job.dataset == 1).unwrap());
+    let total = few_runs.jobs.iter().map(|job| job.cost).sum();
+    assert!(start_of(long.cost, small.cost, total) < start_of(small.cost, 0.0, total));
 }
 
 #[test]
@@ -39,30 +70,14 @@ fn small_datasets_finish_one_after_another() {
 #[test]
 fn a_grown_study_plans_only_what_is_new() {
     let before = study("[space]\nmax_depth = [3, 4]\nnum_estimators = [10, 20]", &[1000]);
-    let had = BTreeSet::from_iter(keys(&fresh(&before)));
-    let grow = |tables| plan(&study(tables, &[1000]), |_, params, trees| had.contains(&(params.to_owned(), trees)));
+    let runs = fresh(&before).jobs.into_iter().flat_map(|job| job.runs);
+    let had = HashMap::from_iter(runs.map(|run| (run.params, run.trees)));
+    let grow = |tables| plan(&study(tables, &[1000]), had.clone());
     let deeper = grow("[space]\nmax_depth = [3, 4, 6]\nnum_estimators = [10, 20]");
     assert_eq!(keys(&deeper), [10, 20, 100].map(|trees| ("max_depth=6 num_leaves=63".to_owned(), trees)));
     assert_eq!(deeper.recorded, [9]);
     let longer = grow("[space]\nmax_depth = [3, 4]\nnum_estimators = [10, 20, 30]");
     assert_eq!(keys(&longer).iter().map(|key| key.1).collect::<Vec<_>>(), [30; 3]);
-}
-
-/// Gathers the jobs of a plan for which only the defaults are recorded.
-#[derive(Default)]
-struct Gathered(Vec<PlannedJob>);
-
-impl PlanIo for Gathered {
-    type Error = ();
-
-    fn recorded(&mut self, _: &SplitHash, _: &[&str]) -> Result<HashMap<String, Vec<u32>>, ()> {
-        Ok([(String::new(), vec![100])].into())
-    }
-
-    fn write(&mut self, job: PlannedJob) -> Result<(), ()> {
-        self.0.push(job);
-        Ok(())
-    }
 }
 
 #[test]
@@ -75,14 +90,9 @@ fn a_plan_in_parts_asks_for_each_result_once() {
         &[900],
     );
     assert!(RunParts::of(&study, &study.datasets[0]).count() > 1);
-    let (whole, mut parts) = (plan(&study, |_, params, trees| params.is_empty() && trees == 100), Gathered::default());
-    let recorded = stream_plan(&study, &mut parts).unwrap();
-    assert_eq!((&recorded, &whole.recorded), (&vec![2], &vec![2]));
-    let rows: u32 = parts.0.iter().flat_map(|planned| &planned.rows).flatten().sum();
-    assert_eq!(u64::from(rows) + 2, study.results_total());
-    let jobs = parts.0.into_iter().map(|planned| planned.job).collect();
-    let [mut found, mut expected] = [keys(&Plan { jobs, recorded }), keys(&whole)];
-    found.sort();
-    expected.sort();
-    assert_eq!(found, expected);
+    let plan = plan(&study, [(String::new(), vec![100])].into());
+    assert_eq!((plan.recorded.as_slice(), plan.rows_to_fill + 2), ([2].as_slice(), study.results_total()));
+    // The default rate is not among the thirty, and the default tree count is.
+    let distinct_models = 31 * 14 * 30;
+    assert_eq!([keys(&plan).len(), BTreeSet::from_iter(keys(&plan)).len()], [distinct_models - 1; 2]);
 }

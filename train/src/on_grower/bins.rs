@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use coppice_grower::{InstructionSet, Table, Targets};
+use coppice_learner::lightgbm;
 use coppice_study::{Params, Part, Split};
 
 use super::bounds::{self, Bounds};
-use crate::lightgbm::{Dataset, LightgbmError, narrow};
+use crate::library::{Dataset, LightgbmError, narrow};
 
 /// The table holds the training rows, the test rows, the validation rows, and then the strays again.
 pub struct Bins {
@@ -21,7 +22,7 @@ pub struct Bins {
 
 impl Bins {
     pub fn new(instructions: InstructionSet, split: &Split, binning: Params) -> Result<Self, LightgbmError> {
-        let params = binning.for_lightgbm(split.task, split.classes, &[]);
+        let params = lightgbm::complete(&binning, split.task, split.classes, &[]);
         let serialized = Dataset::bins_only(&split.train, split.features, &params)?.serialized_bins()?;
         let all = bounds::read(&serialized).ok_or_else(|| LightgbmError("its bins cannot be read".to_owned()))?;
 

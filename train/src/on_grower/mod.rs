@@ -9,20 +9,20 @@ mod bounds;
 mod settings;
 
 use coppice_grower::{Booster, Declined, InstructionSet, Round, Settings, State};
-use coppice_study::params::Limits;
+use coppice_learner::lightgbm::{self, Limits};
 use coppice_study::{Params, Run, Split, metrics};
 use serde::{Deserialize, Serialize};
 
 pub use self::bins::Bins;
 pub use self::settings::settings;
-use crate::lightgbm::thread_seconds;
+use crate::family::{Family, check};
+use crate::library::thread_seconds;
 use crate::member::{self, Member, bounds};
 use crate::stopping::{Watch, validation_loss};
-use crate::trainer::{Family, check};
 use crate::{Cost, Outcome, TrainError, checkpoint};
 
 pub fn covers(split: &Split, params: &Params) -> bool {
-    split.categorical.is_empty() && params.grower_obstacle().is_none()
+    split.categorical.is_empty() && lightgbm::grower_obstacle(params).is_none()
 }
 
 /// How far a branch has come.
@@ -228,11 +228,11 @@ pub fn grower_raw_scores(
     if !covers(split, &run) {
         return Ok(None);
     }
-    let bins = Bins::new(instructions, split, run.binning())
+    let bins = Bins::new(instructions, split, lightgbm::binning(&run))
         .map_err(|source| TrainError::Lightgbm { params: params.to_owned(), source })?;
     let settings = settings(split, &run);
     let mut booster = Booster::new(instructions, &bins.table, &settings);
-    let grown = (0..trees).try_for_each(|_| booster.step(bounds(run.limits())).map(drop));
+    let grown = (0..trees).try_for_each(|_| booster.step(bounds(lightgbm::limits(&run))).map(drop));
     let scores = booster.state().scores();
     Ok(grown.ok().map(|()| [bins.train_scores(scores), bins.test_scores(scores)]))
 }

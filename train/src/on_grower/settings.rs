@@ -1,12 +1,13 @@
 //! A run's parameters as the grower's settings, read as LightGBM would read them.
 
 use coppice_grower::{Bagging, Lcg, Objective, Seeds, Settings};
+use coppice_learner::lightgbm;
 use coppice_study::{Params, Split, Task, Value};
 
 pub fn settings(split: &Split, params: &Params) -> Settings {
     let number = |name: &str| match params.get(name) {
         Some(value) => read_as_lightgbm_does(&value.to_string()),
-        None => params.number(name),
+        None => lightgbm::number(params, name),
     };
     let flag = |name: &str| params.get(name).and_then(Value::as_bool).unwrap_or(false);
     let objective = match split.task {
@@ -22,7 +23,7 @@ pub fn settings(split: &Split, params: &Params) -> Settings {
     let by_class = [number("pos_bagging_fraction"), number("neg_bagging_fraction")];
     let is_by_class = split.task == Task::Binary && by_class != [1.0; 2] && split.train.labels.contains(&1.0);
     let [positive_fraction, negative_fraction] = if is_by_class { by_class } else { [number("bagging_fraction"); 2] };
-    let every = params.number("bagging_freq") as u32;
+    let every = lightgbm::number(params, "bagging_freq") as u32;
     let is_bagged = every > 0 && positive_fraction.min(negative_fraction) < 1.0;
 
     // LightGBM will not let both limits on a leaf's size be zero.
@@ -31,7 +32,7 @@ pub fn settings(split: &Split, params: &Params) -> Settings {
     Settings {
         objective,
         learning_rate: number("learning_rate"),
-        min_data_in_leaf: (params.number("min_data_in_leaf") as u32).max(fewest_rows),
+        min_data_in_leaf: (lightgbm::number(params, "min_data_in_leaf") as u32).max(fewest_rows),
         min_sum_hessian_in_leaf,
         min_gain_to_split: number("min_gain_to_split"),
         lambda_l1: number("lambda_l1"),
@@ -51,7 +52,7 @@ fn seeds(params: &Params) -> Seeds {
     });
     let seed = |name: &str, draw: usize| match drawn {
         Some(drawn) if params.get(name).is_none() => drawn[draw],
-        _ => params.number(name) as i32,
+        _ => lightgbm::number(params, name) as i32,
     };
     Seeds {
         bagging: seed("bagging_seed", 1),

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
+use coppice_learner::lightgbm;
 use coppice_study::{Params, Scores, Split, metrics};
 
-use crate::lightgbm::{Booster, Dataset, LightgbmError};
+use crate::library::{Booster, Dataset, LightgbmError};
 
 /// From this many rows, LightGBM bundles sparse features that clash on a few rows.
 const ROWS_THAT_ALLOW_CLASHES: usize = 10_000;
@@ -19,12 +20,12 @@ pub struct Binned {
 
 impl Binned {
     pub fn new(split: &Split, binning: Params) -> Result<Self, LightgbmError> {
-        let params = binning.for_lightgbm(split.task, split.classes, &split.categorical);
+        let params = lightgbm::complete(&binning, split.task, split.classes, &split.categorical);
         let train = Dataset::new(&split.train, split.features, &params, None)?;
         let mut others = vec![Dataset::new(&split.test, split.features, &params, Some(&train))?];
         // Rows outside the sample that the bundles were chosen on can clash too.
         let rows = split.train.rows();
-        if rows >= ROWS_THAT_ALLOW_CLASHES || rows as f64 > binning.number("bin_construct_sample_cnt") {
+        if rows >= ROWS_THAT_ALLOW_CLASHES || rows as f64 > lightgbm::number(&binning, "bin_construct_sample_cnt") {
             let unbundled = Dataset::new(&split.train, split.features, &params, Some(&train))?;
             // Scoring the rows twice slows every round, so do it only where a clash really happened.
             if !same_bins(&train, &unbundled, split).unwrap_or(false) {

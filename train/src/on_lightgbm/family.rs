@@ -8,15 +8,15 @@
 //! Where a tree depends on more than the scores before it, a branch holds one run and always starts from round 0.
 
 use coppice_grower::Shape;
-use coppice_study::params::{Limits, Savings};
+use coppice_learner::lightgbm::{self, Limits, Savings};
 use coppice_study::{Value, metrics};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
 use super::shape::shape_of;
-use crate::lightgbm::{Booster, LightgbmError, thread_seconds};
+use crate::family::Family;
+use crate::library::{Booster, LightgbmError, thread_seconds};
 use crate::member::{self, Member, bounds};
-use crate::trainer::Family;
 use crate::{Cost, Outcome};
 
 /// Longer blocks save scores less often, and redo more rounds when runs part.
@@ -54,7 +54,7 @@ struct Branches<'a, 'f, 'r> {
 }
 
 pub fn train(family: &mut Family, binned: &Binned, members: Vec<Member>) -> Result<(), LightgbmError> {
-    let savings = family.params.savings();
+    let savings = lightgbm::savings(family.params);
     let budget = first_budget(family.split, family.params, savings.shared_trees);
     let afresh = |members| Branch { members, start: Start::default(), budget };
     let waiting = match savings.shared_trees {

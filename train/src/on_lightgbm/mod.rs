@@ -8,10 +8,10 @@ mod whole;
 
 pub use self::binned::Binned;
 pub use self::whole::fit;
-use crate::lightgbm::LightgbmError;
+use crate::family::Family;
+use crate::library::LightgbmError;
 use crate::member::Member;
 use crate::stopping::Watch;
-use crate::trainer::Family;
 
 /// A run that fails does not stop the others; the first error is returned at the end.
 pub fn train(family: &mut Family, binned: &Binned, members: Vec<Member>) -> Result<(), LightgbmError> {

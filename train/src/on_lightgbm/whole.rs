@@ -1,23 +1,25 @@
 //! Runs that need their whole model, and so share no trees: those that stop early, and a final fit.
 
-use coppice_study::params::{Limits, NUM_LEAVES};
+use coppice_learner::Learner;
+use coppice_learner::lightgbm::{self, Limits, NUM_LEAVES};
 use coppice_study::{Params, Split, Value, metrics};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
 use super::shape::shape_of;
-use crate::lightgbm::{Booster, Dataset, LightgbmError, thread_seconds};
+use crate::family::Family;
+use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::member::{self, Member, bounds};
 use crate::stopping::Watch;
-use crate::trainer::Family;
 use crate::{Cost, Outcome, TrainError};
 
 /// Trains one configuration on the split's training rows, and returns its LightGBM model file.
 pub fn fit(split: &Split, configuration: &Params) -> Result<String, TrainError> {
-    let (run, rounds) = configuration.clone().with_leaves_for_depth().run_and_trees(split.task);
-    let limits = run.limits();
+    let (run, rounds) =
+        Learner::Lightgbm.run_and_trees(&lightgbm::with_leaves_for_depth(configuration.clone()), split.task);
+    let limits = lightgbm::limits(&run);
     let attempt = || {
-        let params = run.for_lightgbm(split.task, split.classes, &split.categorical);
+        let params = lightgbm::complete(&run, split.task, split.classes, &split.categorical);
         let train = Dataset::new(&split.train, split.features, &params, None)?;
         let mut budget = first_budget(split, &run, false);
         loop {
@@ -48,7 +50,7 @@ pub fn train_until_stopped(
 ) -> Result<(), LightgbmError> {
     let (split, limits, mut members) = (family.split, member.limits, vec![member]);
     let mut budget = first_budget(split, family.params, false);
-    let binning = binned.binning.for_lightgbm(split.task, split.classes, &split.categorical);
+    let binning = lightgbm::complete(&binned.binning, split.task, split.classes, &split.categorical);
     let valid = split.valid.iter().map(|part| Dataset::new(part, split.features, &binning, Some(&binned.train)));
     let valid = valid.collect::<Result<Vec<_>, _>>()?;
     while !members.is_empty() {

@@ -11,5 +11,5 @@ fn raw_scores_equal_lightgbms_on_random_tables_and_settings() {
         assert_ne!(verdict, Verdict::Different, "case {number}: {} with {params}", split.task);
         same += u64::from(verdict == Verdict::SameBits);
     }
-    assert!(same > cases * 9 / 10, "the grower trained only {same} of {cases} cases");
+    assert!(same >= cases * 98 / 100, "the grower trained only {same} of {cases} cases");
 }

@@ -2,18 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use coppice_study::params::{Parameter, all_names};
+use coppice_learner::Learner;
 use coppice_study::{Params, Task, Value};
-use coppice_train::{fit, lightgbm};
+use coppice_train::{fit, library};
 
 use crate::support::noisy;
 
 #[test]
 fn the_table_has_every_parameter_and_alias() {
-    let theirs: BTreeMap<String, Vec<String>> = serde_json::from_str(&lightgbm::parameter_aliases().unwrap()).unwrap();
+    let theirs: BTreeMap<String, Vec<String>> = serde_json::from_str(&library::parameter_aliases().unwrap()).unwrap();
     let theirs: BTreeSet<BTreeSet<&str>> =
         theirs.iter().map(|(name, aliases)| aliases.iter().chain([name]).map(String::as_str).collect()).collect();
-    let ours = all_names().map(|names| names.into_iter().filter(|&name| name != "num_estimators").collect()).collect();
+    let ours = Learner::Lightgbm
+        .all_names()
+        .into_iter()
+        .map(|names| names.into_iter().filter(|&name| name != "num_estimators").collect())
+        .collect();
     assert_eq!(theirs, ours);
 }
 
@@ -22,7 +26,7 @@ fn the_table_has_the_librarys_defaults() {
     let model = fit(&noisy(Task::Binary, 2000, 1), &Params::default()).unwrap();
     let mut compared = 0;
     for (name, value) in model.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')?.split_once(": ")) {
-        let Ok(parameter) = Parameter::find(name) else { continue };
+        let Ok(parameter) = Learner::Lightgbm.parameter(name) else { continue };
         match parameter.default(Task::Binary) {
             Value::Bool(flag) => assert_eq!(value, u8::from(flag).to_string(), "{name}"),
             Value::Text(text) => assert_eq!(value, text, "{name}"),
@@ -30,5 +34,8 @@ fn the_table_has_the_librarys_defaults() {
         }
         compared += 1;
     }
-    assert_eq!(compared, all_names().filter(|names| Parameter::find(names[0]).is_ok()).count());
+    assert_eq!(
+        compared,
+        Learner::Lightgbm.all_names().into_iter().filter(|names| Learner::Lightgbm.parameter(names[0]).is_ok()).count()
+    );
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use coppice_study::{Params, Part, Split, Task, metrics};
+use coppice_learner::{Learner, lightgbm};
+use coppice_study::{Part, Split, Task, metrics};
 use serde::Deserialize;
 
 use crate::support::*;
@@ -67,11 +68,11 @@ fn results_equal_those_of_pypi_lightgbm_and_scikit_learn() {
 fn assert_equal_to_the_crate(split: &Split, results: &Results) {
     let features = split.features as i32;
     for ((params, trees), scores) in results {
-        let mut params = Params::parse(params, split.task).unwrap();
+        let mut params = Learner::Lightgbm.parse(params, split.task).unwrap();
         params.set("num_estimators", coppice_study::Value::Int((*trees).into()));
         let labels: Vec<f32> = split.train.labels.iter().map(|&label| label as f32).collect();
         let rows = lightgbm3::Dataset::from_slice(&split.train.values, &labels, features, false).unwrap();
-        let settings = serde_json::to_value(params.for_lightgbm(split.task, split.classes, &[])).unwrap();
+        let settings = serde_json::to_value(lightgbm::complete(&params, split.task, split.classes, &[])).unwrap();
         let booster = lightgbm3::Booster::train(rows, &settings).unwrap();
         let predict = |part: &Part| booster.predict(&part.values, features, false).unwrap();
         assert_close(

@@ -1,7 +1,8 @@
 //! Each saving saves work, counted in rounds and binnings.
 
-use coppice_study::{Params, Task};
-use coppice_train::{Event, InstructionSet, Trainer, checkup, fit};
+use coppice_learner::Learner;
+use coppice_study::Task;
+use coppice_train::{InstructionSet, Trainer, checkup, fit};
 
 use crate::support::*;
 
@@ -61,22 +62,18 @@ fn the_engines_agree_on_the_checkup() {
 fn a_bad_run_fails_for_good_and_the_others_go_on() {
     let bad = [run("boosting=rf", &[5]), run("forcedsplits_filename=x", &[5]), run("", &[5, 5]), run("", &[])];
     for bad in bad {
-        let mut finished = Vec::new();
+        let mut gathered = Gathered::default();
         let runs = [bad, run("num_leaves=4", &[5])];
-        let outcome = Trainer::new(noisy(Task::Binary, 200, 1)).train(&runs, &mut |event| {
-            if let Event::Finished(run) = event {
-                finished.push(run.params);
-            }
-        });
+        let outcome = Trainer::new(noisy(Task::Binary, 200, 1)).train_observed(&runs, &mut gathered);
         assert!(outcome.unwrap_err().is_bad_parameter());
-        assert_eq!(finished, ["num_leaves=4"]);
+        assert_eq!(Vec::from_iter(gathered.0.into_keys()), [("num_leaves=4".to_owned(), 5)]);
     }
 }
 
 #[test]
 fn a_fitted_model_file_predicts_as_plain_training_does() {
     let split = noisy(Task::Binary, 3000, 1);
-    let model = fit(&split, &Params::parse("max_depth=12 num_estimators=15", split.task).unwrap()).unwrap();
+    let model = fit(&split, &Learner::Lightgbm.parse("max_depth=12 num_estimators=15", split.task).unwrap()).unwrap();
     assert!(model.contains("[num_leaves: 4095]"));
     let booster = lightgbm3::Booster::from_string(&model).unwrap();
     let [train, test] = [&split.train, &split.test].map(|part| booster.predict(&part.values, 5, false).unwrap());

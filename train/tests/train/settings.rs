@@ -1,7 +1,7 @@
 //! What a study refuses or warns of is what LightGBM fails on or ignores.
 
-use coppice_study::params::{Data, Parameter, all_names};
-use coppice_study::{Params, Split, Task, Value};
+use coppice_learner::{Data, Learner};
+use coppice_study::{Split, Task, Value};
 use coppice_train::plain;
 
 use crate::support::noisy;
@@ -19,7 +19,7 @@ fn data(split: &Split) -> Data<'_> {
 fn probes(name: &str, task: Task) -> Vec<String> {
     let choices = "rf dart goss intermediate advanced cross_entropy multiclassova regression_l1 huber fair poisson \
                    quantile mape gamma tweedie true false 0 1 2 3 100 0.4 1.7 0,1,0,0,0 2,3,4,5,6 [0,1],[2]";
-    let Ok(parameter) = Parameter::find(name) else { return Vec::new() };
+    let Ok(parameter) = Learner::Lightgbm.parameter(name) else { return Vec::new() };
     let values = choices.split_whitespace().filter_map(|text| parameter.check(&Value::from_text(text), &[task]).ok());
     values.filter(|value| *value != parameter.default(task)).map(|value| format!("{name}={value}")).collect()
 }
@@ -38,16 +38,21 @@ fn every_parameter_trains_unless_it_is_refused_and_changes_nothing_if_it_is_idle
     for (task, context) in Task::ALL.into_iter().flat_map(|task| contexts.map(|context| (task, context))) {
         let split = noisy(task, 150, 1);
         let without = plain::raw_scores(&split, context, 3).unwrap();
-        for name in all_names().map(|names| names[0]).filter(|name| !["early_stopping_round"].contains(name)) {
+        for name in Learner::Lightgbm
+            .all_names()
+            .into_iter()
+            .map(|names| names[0])
+            .filter(|name| !["early_stopping_round"].contains(name))
+        {
             for setting in probes(name, task) {
                 let text = format!("{context} {setting}");
-                let params = Params::parse(&text, task).unwrap();
-                if params.check_on(data(&split)).is_err() {
+                let params = Learner::Lightgbm.parse(&text, task).unwrap();
+                if Learner::Lightgbm.check_on(&params, data(&split)).is_err() {
                     refused += 1;
                     continue;
                 }
                 let scores = plain::raw_scores(&split, &text, 3).unwrap_or_else(|error| panic!("{task}: {error}"));
-                if params.idleness(name, data(&split)).is_some() && !context.contains(name) {
+                if Learner::Lightgbm.idleness(&params, name, data(&split)).is_some() && !context.contains(name) {
                     assert_eq!(scores, without, "{task} with {text}");
                     idle += 1;
                 }
@@ -73,7 +78,10 @@ fn what_lightgbm_fails_on_is_refused_with_its_cause() {
     ];
     let split = noisy(Task::Regression, 150, 1);
     for (text, cause) in cases {
-        let refusal = Params::parse(text, split.task).unwrap().check_on(data(&split)).unwrap_err().to_string();
+        let refusal = Learner::Lightgbm
+            .check_on(&Learner::Lightgbm.parse(text, split.task).unwrap(), data(&split))
+            .unwrap_err()
+            .to_string();
         assert!(refusal.contains(cause), "{text}: {refusal}");
         let failure = plain::raw_scores(&split, text, 3).unwrap_err().to_string();
         assert!(
@@ -99,7 +107,11 @@ fn a_setting_that_is_not_called_idle_changes_the_model() {
     ];
     for (context, name, value) in cases {
         let text = format!("{context} {name}={value}");
-        assert_eq!(Params::parse(&text, split.task).unwrap().idleness(name, data(&split)), None, "{text}");
+        assert_eq!(
+            Learner::Lightgbm.idleness(&Learner::Lightgbm.parse(&text, split.task).unwrap(), name, data(&split)),
+            None,
+            "{text}"
+        );
         assert_ne!(
             plain::raw_scores(&split, &text, 5).unwrap(),
             plain::raw_scores(&split, context, 5).unwrap(),

@@ -1,14 +1,16 @@
 //! The places where a saving would go wrong. Each test first shows that its data springs the trap.
 
-use coppice_study::{Params, Random, Split, Task};
-use coppice_train::lightgbm::{Booster, Dataset};
-use coppice_train::{Event, Trainer};
+use coppice_learner::{Learner, lightgbm};
+use coppice_study::{Random, Split, Task};
+use coppice_train::Trainer;
+use coppice_train::library::{Booster, Dataset};
 
 use crate::support::*;
 
 /// Calls `check` with a plain booster that keeps running scores of train and test.
 fn with_booster<T>(split: &Split, params: &str, check: impl FnOnce(&mut Booster) -> T) -> T {
-    let params = Params::parse(params, split.task).unwrap().for_lightgbm(split.task, split.classes, &[]);
+    let params =
+        lightgbm::complete(&Learner::Lightgbm.parse(params, split.task).unwrap(), split.task, split.classes, &[]);
     let train = Dataset::new(&split.train, split.features, &params, None).unwrap();
     let test = [Dataset::new(&split.test, split.features, &params, Some(&train)).unwrap()];
     check(&mut Booster::new(&train, &test, &params, &[]).unwrap())
@@ -56,15 +58,12 @@ fn clean_boundary() -> Split {
 
 #[test]
 fn a_failure_in_a_deep_run_spares_the_runs_that_shared_its_trees() {
-    let (split, mut finished) = (clean_boundary(), Vec::new());
+    let (split, mut gathered) = (clean_boundary(), Gathered::default());
     let runs = depths("learning_rate=0.3 min_sum_hessian_in_leaf=0.0", [2, 30], &[60]);
-    let outcome = Trainer::new(split.clone()).train(&runs, &mut |event| {
-        if let Event::Finished(run) = event {
-            finished.push(run.by_trees);
-        }
-    });
+    let outcome = Trainer::new(split.clone()).train_observed(&runs, &mut gathered);
     assert!(outcome.unwrap_err().to_string().contains("no rows on one side"));
-    assert_eq!(finished, [[(60, plain(&split, &runs[0].params, 60))]]);
+    let finished = Vec::from_iter(gathered.0.into_values().map(|outcome| outcome.scores));
+    assert_eq!(finished, [plain(&split, &runs[0].params, 60)]);
 }
 
 #[test]

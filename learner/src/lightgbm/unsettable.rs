@@ -1,13 +1,6 @@
 //! The parameters of LightGBM 4.7.0 that a study cannot set.
 
-use self::Treatment::{Ignored, Refused};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Treatment {
-    /// It cannot change a model here, or Coppice sets it.
-    Ignored,
-    Refused(&'static str),
-}
+use crate::catalogue::Treatment::{self, Ignored, Refused};
 
 const FILES_AND_SOCKETS: &str = "it would make workers use a file or the network; remove it";
 const EARLY_STOPPING: &str = "`early_stopping_round` stops on any fall in the objective's own loss; remove it";

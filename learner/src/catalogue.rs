@@ -1,0 +1,93 @@
+//! The list of a learner's parameters, and looking one up under any of its names.
+
+use coppice_words::suggest;
+
+use crate::parameter::Kind;
+use crate::{ParamError, Parameter, Params, Task, Value};
+
+pub(crate) struct Catalogue {
+    /// Ends the sentence "... is not".
+    pub one_of: &'static str,
+    pub settings: Vec<Setting>,
+    /// Name, aliases, treatment.
+    pub unsettable: &'static [(&'static str, &'static str, Treatment)],
+    pub roles: &'static [(Role, &'static str)],
+    pub switches: &'static [Switch],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Setting {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// With spaces between them.
+    pub aliases: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Treatment {
+    /// It cannot change a model here, or Coppice sets it.
+    Ignored,
+    Refused(&'static str),
+}
+
+/// What a parameter does, where a study must know that whatever the learner calls it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Rate,
+    Depth,
+    /// The number of trees. One run serves every value.
+    Trees,
+    /// The rounds without a gain after which training stops.
+    Patience,
+}
+
+/// Parameters that do nothing until another setting turns them on.
+#[derive(Clone, Copy, Debug)]
+pub struct Switch {
+    pub parameters: &'static [&'static str],
+    /// Each is a name, which any value but its default satisfies, or `name=value`.
+    pub turned_on_by: &'static [&'static str],
+    /// A line of a study file that would do.
+    pub example: &'static str,
+}
+
+pub(crate) const fn switch(
+    parameters: &'static [&'static str],
+    turned_on_by: &'static [&'static str],
+    example: &'static str,
+) -> Switch {
+    Switch { parameters, turned_on_by, example }
+}
+
+fn spellings(name: &'static str, aliases: &'static str) -> impl Iterator<Item = &'static str> {
+    [name].into_iter().chain(aliases.split_whitespace())
+}
+
+impl Catalogue {
+    pub fn find(&self, name: &str) -> Result<Parameter<'static>, ParamError> {
+        let is_named = |main_name, aliases| spellings(main_name, aliases).any(|spelling| spelling == name);
+        let by_alias = || self.settings.iter().find(|setting| is_named(setting.name, setting.aliases));
+        if let Some(setting) = self.settings.iter().find(|setting| setting.name == name).or_else(by_alias) {
+            return Ok(Parameter { name: setting.name, kind: setting.kind });
+        }
+        Err(match self.unsettable.iter().find(|&&(main_name, aliases, _)| is_named(main_name, aliases)) {
+            Some(&(name, _, Treatment::Ignored)) => ParamError::Ignored(name),
+            Some(&(name, _, Treatment::Refused(reason))) => ParamError::Refused { name, reason },
+            None => {
+                let settable = self.settings.iter().flat_map(|setting| spellings(setting.name, setting.aliases));
+                ParamError::Unknown { name: name.to_owned(), one_of: self.one_of, hint: suggest::hint(name, settable) }
+            }
+        })
+    }
+
+    pub fn in_effect(&self, params: &Params, name: &str, task: Task) -> Option<Value> {
+        params.get(name).cloned().or_else(|| Some(self.find(name).ok()?.default(task)))
+    }
+
+    /// Every parameter, settable or not: its name here, then its aliases.
+    pub fn all_names(&self) -> impl Iterator<Item = Vec<&'static str>> {
+        let settable = self.settings.iter().map(|setting| (setting.name, setting.aliases));
+        let unsettable = self.unsettable.iter().map(|&(name, aliases, _)| (name, aliases));
+        settable.chain(unsettable).map(|(name, aliases)| spellings(name, aliases).collect())
+    }
+}

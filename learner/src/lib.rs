@@ -1,0 +1,22 @@
+//! What each learner's parameters mean: their names, defaults and checks, what runs can share, and what they cost.
+//!
+//! [`Params`] is a plain map, and a [`Learner`] gives it meaning. Nothing here trains a model or opens a file.
+
+mod catalogue;
+pub mod cost;
+mod data;
+mod learner;
+pub mod lightgbm;
+pub mod moving;
+mod parameter;
+mod params;
+mod task;
+mod value;
+
+pub use self::catalogue::{Role, Switch};
+pub use self::data::{Conflict, Data};
+pub use self::learner::Learner;
+pub use self::parameter::{ParamError, Parameter};
+pub use self::params::Params;
+pub use self::task::{Metric, Rows, Task};
+pub use self::value::Value;

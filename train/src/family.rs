@@ -1,0 +1,43 @@
+//! What a trainer hands to an engine.
+
+use coppice_learner::lightgbm::EARLY_STOPPING_ROUND;
+use coppice_learner::{Learner, ParamError};
+use coppice_study::{Params, Run, Split};
+
+use crate::{Observer, TrainError};
+
+/// What a trainer has done so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Work {
+    /// CPU time spent growing trees, on either engine.
+    pub boosting_seconds: f64,
+    pub rounds: u64,
+    pub boosters: u64,
+    pub binnings: u64,
+    /// Those of the rounds that the grower did.
+    pub grower_rounds: u64,
+    /// CPU time spent on metrics.
+    pub scoring_seconds: f64,
+}
+
+/// Runs that differ only in their limits, and what an engine needs to train them.
+pub(crate) struct Family<'a> {
+    pub split: &'a Split,
+    /// The settings that the runs share.
+    pub params: &'a Params,
+    pub work: &'a mut Work,
+    pub observer: &'a mut dyn Observer,
+}
+
+/// The coordinator has checked the run too. Checking here keeps a worker safe from whatever it connects to.
+pub(crate) fn check(split: &Split, run: &Run) -> Result<Params, TrainError> {
+    if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
+        return Err(TrainError::BadCounts);
+    }
+    let params = Learner::Lightgbm.run_and_trees(&Learner::Lightgbm.parse(&run.params, split.task)?, split.task).0;
+    if params.get(EARLY_STOPPING_ROUND).is_some() && split.valid.is_none() {
+        let reason = "this split has no validation rows to stop on; set it under [fixed], which cuts them";
+        return Err(ParamError::Refused { name: EARLY_STOPPING_ROUND, reason }.into());
+    }
+    Ok(params)
+}
