@@ -22,6 +22,20 @@ fn a_silent_cut_while_the_outputs_are_stored_only_delays_them() {
 }
 
 #[test]
+fn the_locks_of_a_coordinator_that_was_cut_off_and_then_killed_are_freed() {
+    let mut lab = lab(&[]);
+    lab.database_proxy.cut_silently_at("INSERT INTO outputs");
+    let _worker = lab.worker("worker", &[]);
+    lab.submit();
+    wait_for("the cut", || lab.database_proxy.has_cut().then_some(()));
+    lab.kill_coordinator();
+    let open = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND state = 'idle in transaction'";
+    assert_eq!(lab.query::<(i32,)>(open).len(), 1);
+    lab.start_coordinator();
+    lab.assert_undisturbed();
+}
+
+#[test]
 fn silent_cuts_of_every_link_to_postgres_use_up_no_connections() {
     let lab = lab(&[]);
     let (_worker, trainer) = lab.worker_held_midway("worker", &[]);

@@ -106,6 +106,7 @@ impl Store {
 
 /// Of splits that other studies use, deletes the results that none of them asks for.
 async fn delete_unused_results(transaction: &mut Transaction, shared: BTreeSet<SplitHash>) -> Result<u64> {
+    transaction.allow_pauses().await?;
     let others = sql("SELECT lightgbm, definition FROM studies WHERE id IN (
                           SELECT study_id FROM study_splits WHERE hash IN (SELECT shared.value ->> 0 FROM :shared AS shared))");
     let others: Vec<OtherStudy> = transaction.rows(others.table("shared", shared.iter().map(|hash| [hash]))).await?;

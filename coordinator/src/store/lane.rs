@@ -14,6 +14,12 @@ use super::sql::{Dialect, FromRow, Sql};
 use super::watchdog::{Patience, Watchdog};
 use crate::error::{Error, Result, in_time, silence};
 
+/// The time limit frees the locks of a transaction that was cut off silently, when its coordinator did not live to end it.
+const BEGIN_ON_POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '20s'";
+const ALLOW_PAUSES: &str = "SET LOCAL idle_in_transaction_session_timeout = '10min'";
+/// A larger statement could take longer than that limit to cross a slow link.
+const LARGEST_PROMPT_STATEMENT: usize = 2 * CHUNK_BYTES;
+
 /// The connections for one kind of work, so that one kind cannot starve another.
 #[derive(Clone)]
 pub struct Lane {
@@ -62,7 +68,7 @@ impl Lane {
 
     pub async fn begin(&self) -> Result<Transaction> {
         // SQLite fails at once, without waiting, when a transaction that began by reading finds another writer.
-        let begin = if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let begin = if self.dialect == Dialect::Sqlite { "BEGIN IMMEDIATE" } else { BEGIN_ON_POSTGRES };
         let mut session = self.lend().await?;
         self.script(&mut session, begin).await?;
         session.is_in_transaction = true;
@@ -113,6 +119,12 @@ pub struct Transaction {
 }
 
 impl Transaction {
+    /// For one that computes for long between its statements.
+    pub async fn allow_pauses(&mut self) -> Result<()> {
+        let session = self.session.as_mut().ok_or_else(silence)?;
+        if self.lane.dialect == Dialect::Postgres { self.lane.script(session, ALLOW_PAUSES).await } else { Ok(()) }
+    }
+
     pub async fn rows<T: FromRow>(&mut self, sql: Sql) -> Result<Vec<T>> {
         self.lane.fetch(self.session.as_mut().ok_or_else(silence)?, sql).await
     }
@@ -128,6 +140,9 @@ impl Transaction {
 
     /// [`Self::run`] for a query whose values take `bytes`.
     pub async fn execute(&mut self, bytes: usize, query: Query<'_, Any, AnyArguments>) -> Result<u64> {
+        if bytes > LARGEST_PROMPT_STATEMENT {
+            self.allow_pauses().await?;
+        }
         let session = self.session.as_mut().ok_or_else(silence)?;
         let done = self.lane.watched(session.backend(), bytes, query.execute(session.ask()?)).await;
         Ok(self.lane.health.observe(session.answered(done))?.rows_affected())

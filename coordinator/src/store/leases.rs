@@ -240,7 +240,8 @@ impl Store {
         let done = job.runs.is_empty();
         let guard = sql(format!(
             "UPDATE jobs SET state = :state, runs = :runs, runs_left = :left, losses = 0, deadline = :now + :lease,
-                 reports = reports + 1, busy_ms = :busy, reason = CASE WHEN :left > 0 THEN reason END
+                 reports = reports + 1, busy_ms = :busy, reported_ms = :busy,
+                 reason = CASE WHEN :left > 0 THEN reason END
              WHERE id = :job AND attempt = :attempt AND reports = :before AND {RUNNING} AND {IN_TIME}"
         ));
         let results = settled.results.iter().flat_map(|run| {

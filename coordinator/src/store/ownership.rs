@@ -31,7 +31,7 @@ row! {
     /// Milliseconds for which a study's jobs have kept trainers busy.
     pub struct SlotTime {
         total_ms: i64,
-        /// Those of its present jobs alone.
+        /// Those of its present jobs alone, up to their latest reports.
         since_planned_ms: i64,
     }
 }
@@ -79,10 +79,11 @@ impl Store {
     /// It reads each of the study's attempts, so its callers keep the answer for a while.
     pub async fn slot_time(&self, study: i64) -> Result<SlotTime> {
         let sum = sql("SELECT CAST(COALESCE(sum(ms), 0) AS BIGINT) AS total_ms,
-                 CAST(COALESCE(sum(ms) FILTER (WHERE started >= planned_at), 0) AS BIGINT) AS since_planned_ms
+                 CAST(COALESCE(sum(reported_ms) FILTER (WHERE started >= planned_at), 0) AS BIGINT) AS since_planned_ms
              FROM submissions, (
-                 SELECT started, ended - started - idle_ms AS ms FROM attempts WHERE study_id = :study
-                 UNION ALL SELECT started, busy_ms FROM jobs WHERE state = 'running' AND study_id = :study
+                 SELECT started, ended - started - idle_ms AS ms, ended - started - idle_ms AS reported_ms
+                 FROM attempts WHERE study_id = :study
+                 UNION ALL SELECT started, busy_ms, reported_ms FROM jobs WHERE state = 'running' AND study_id = :study
              ) AS leases
              WHERE submissions.study_id = :study");
         self.read.row(sum.bind("study", study)).await?.ok_or(Error::Changed)

@@ -50,7 +50,8 @@ impl Store {
     ) -> Result<Option<Assignment>> {
         let claim = sql(format!(
             "UPDATE jobs SET state = 'running', attempt = attempt + 1, worker = :worker, incarnation = :incarnation,
-                 started = :now, deadline = :now + :lease, busy_ms = 0, leased_cost = run_cost * runs_left
+                 started = :now, deadline = :now + :lease, busy_ms = 0, reported_ms = 0,
+                 leased_cost = run_cost * runs_left
              WHERE id = CASE WHEN EXISTS (
                  SELECT 1 FROM studies, workers
                  WHERE studies.id = :study AND studies.state = 'running' AND studies.lightgbm = :lightgbm

@@ -97,6 +97,7 @@ impl Store {
             return Ok(());
         }
         let (mut transaction, _) = self.lock_studies().await?;
+        transaction.allow_pauses().await?;
         for (id, definition) in transaction.rows::<(i64, String)>(unlisted).await? {
             let study = serde_json::from_str(&definition).map_err(Error::damaged)?;
             transaction
