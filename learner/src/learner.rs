@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::catalogue::Catalogue;
 use crate::cost::{Placement, Sizes};
 use crate::parameter::Kind;
-use crate::{Conflict, Data, ParamError, Parameter, Params, Role, Switch, Task, Value, lightgbm};
+use crate::{Conflict, Data, Loss, Metric, ParamError, Parameter, Params, Role, Switch, Task, Value, lightgbm};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,6 +86,16 @@ impl Learner {
 
     pub fn stops_early(&self, params: &Params) -> bool {
         self.number_of(params, Role::Patience).is_some_and(|rounds| rounds > 0.0)
+    }
+
+    /// The losses that a configuration's results record beside its task's metrics. The objective's own comes first.
+    pub fn losses(&self, params: &Params, task: Task) -> Vec<Loss> {
+        if task == Task::Regression { lightgbm::losses(params) } else { Vec::new() }
+    }
+
+    /// A metric with the quantile, power or threshold that these settings give it. `None` if it is no [`Loss`].
+    pub fn loss(&self, params: &Params, metric: Metric) -> Option<Loss> {
+        lightgbm::loss(params, metric)
     }
 
     /// The parameter that [`Self::with_implied`] may set, which therefore has a column in the results.

@@ -1,8 +1,10 @@
 //! Reading a row of the results table as a claim that plain LightGBM can confirm.
 
+use std::collections::BTreeSet;
+
 use crate::params::Value;
 use crate::results::TREES_USED;
-use crate::{Frame, Rows, Scores, SplitHash, Study, tree};
+use crate::{Frame, Loss, Metric, Rows, Scores, SplitHash, Study, tree};
 
 /// What one row of the results table says.
 #[derive(Clone, Debug)]
@@ -50,7 +52,11 @@ impl Claim {
         }
         let (run, trees) = params.with_leaves_for_depth().run_and_trees(dataset.task);
 
-        let metrics = dataset.task.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
+        // A result of an older release claims nothing about its objective's loss.
+        let is_claimed = |metric: &Metric| Rows::ALL.iter().any(|&rows| cell(&metric.column(rows)).is_some());
+        let losses = study.losses(dataset).into_iter().map(Loss::metric).filter(is_claimed);
+        let metrics = BTreeSet::from_iter(dataset.task.metrics().iter().copied().chain(losses));
+        let metrics = metrics.into_iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
         let columns = metrics.chain(results.column(TREES_USED).map(|_| TREES_USED.to_owned()));
         Ok(Self {
             dataset: dataset.name.clone(),

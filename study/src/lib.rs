@@ -9,6 +9,7 @@ pub mod file;
 mod frame;
 pub mod metrics;
 mod notice;
+mod objective;
 pub mod plan;
 mod profile;
 mod random;
@@ -20,7 +21,7 @@ mod study;
 pub mod tree;
 
 pub use coppice_learner::lightgbm::VERSION as LIGHTGBM_VERSION;
-pub use coppice_learner::{Learner, Metric, Params, Rows, Task, Value, moving as params};
+pub use coppice_learner::{Learner, Loss, Metric, Params, Rows, Task, Value, moving as params};
 pub use coppice_words::{suggest, text};
 
 pub use self::axis::Axis;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::results::Scores;
-use crate::{Metric, Part, Rows, Split, Task};
+use crate::{Loss, Metric, Part, Rows, Split, Task};
 
 /// Log loss clips probabilities to this distance from 0 and 1.
 const CLIP: f64 = 1e-15;
@@ -13,17 +13,18 @@ type Outcome = Result<f64, &'static str>;
 const NO_ROWS: &str = "there are no rows, or none with any weight";
 const ONE_CLASS: &str = "the rows hold only one class";
 
-/// Every metric of the task, on train, test and each half of test.
+/// Every metric of the task and each of `losses`, on train, test and each half of test.
 ///
 /// Predictions are class-major: probabilities of the positive class, probabilities of each class in turn, or values.
-pub fn score(split: &Split, train: &[f64], test: &[f64]) -> Scores {
+pub fn score(split: &Split, losses: &[Loss], train: &[f64], test: &[f64]) -> Scores {
     let (train_rows, test_rows, half) = (split.train.rows(), split.test.rows(), split.half_a_rows);
     let train = Predicted::new(split.task, &split.train, train);
     let test = Predicted::new(split.task, &split.test, test);
     let views = [(&train, 0..train_rows), (&test, 0..test_rows), (&test, 0..half), (&test, half..test_rows)];
     let mut scores = Scores::new();
     for (name, (predicted, rows)) in Rows::ALL.into_iter().zip(views) {
-        for (metric, outcome) in predicted.metrics(&rows) {
+        let own = losses.iter().map(|&loss| (loss.metric(), predicted.loss(loss, &rows)));
+        for (metric, outcome) in predicted.metrics(&rows).into_iter().chain(own) {
             scores.insert(metric.column(name), predicted.checked(outcome).map_err(str::to_owned));
         }
     }
@@ -35,6 +36,12 @@ pub fn measure(task: Task, metric: Metric, part: &Part, predictions: &[f64]) -> 
     let predicted = Predicted::new(task, part, predictions);
     let found = predicted.metrics(&(0..part.rows())).into_iter().find(|&(computed, _)| computed == metric);
     predicted.checked(found.ok_or("it is not a metric of this task")?.1)
+}
+
+/// [`measure`], for the loss of a regression objective.
+pub fn measure_loss(loss: Loss, part: &Part, predictions: &[f64]) -> Result<f64, &'static str> {
+    let predicted = Predicted::new(Task::Regression, part, predictions);
+    predicted.checked(predicted.loss(loss, &(0..part.rows())))
 }
 
 struct Predicted<'a> {
@@ -80,6 +87,12 @@ impl<'a> Predicted<'a> {
         let add = |(sum, total), row| (sum + self.weight(row) * of(row), total + self.weight(row));
         let (sum, total) = rows.clone().fold((0.0, 0.0), add);
         if total > 0.0 { Ok(sum / total) } else { Err(NO_ROWS) }
+    }
+
+    fn loss(&self, loss: Loss, rows: &Range<usize>) -> Outcome {
+        let (predicted, y) = (self.columns[0], &self.part.labels);
+        let obstacle = rows.clone().find_map(|row| loss.obstacle(y[row], predicted[row]));
+        obstacle.map_or_else(|| self.mean(rows, |row| loss.of_row(y[row], predicted[row])), Err)
     }
 
     fn metrics(&self, rows: &Range<usize>) -> Vec<(Metric, Outcome)> {
@@ -147,7 +160,7 @@ impl<'a> Predicted<'a> {
         });
         vec![
             (Metric::Rmse, squared_error.map(f64::sqrt)),
-            (Metric::Mae, self.mean(rows, |row| (predicted[row] - y[row]).abs())),
+            (Metric::Mae, self.loss(Loss::Absolute, rows)),
             (Metric::R2, r2),
         ]
     }

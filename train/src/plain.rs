@@ -1,7 +1,7 @@
 //! The definition of a right result: what `lightgbm.train` and `predict` do for one configuration, with no saving.
 
 use coppice_learner::lightgbm;
-use coppice_study::{Run, Split, metrics};
+use coppice_study::{Learner, Run, Split, metrics};
 
 use crate::family::check;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
@@ -20,10 +20,11 @@ pub fn observed_outcome(
     trees: u32,
     alive: &mut dyn FnMut(),
 ) -> Result<Outcome, TrainError> {
+    let losses = Learner::Lightgbm.losses(&Learner::Lightgbm.parse(params, split.task)?, split.task);
     with_model(split, params, trees, alive, |booster, trees_used, seconds| {
         let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
         let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
-        Ok(Outcome { scores: metrics::score(split, &train?, &test?), trees_used, cost })
+        Ok(Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost })
     })
 }
 

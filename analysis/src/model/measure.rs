@@ -21,16 +21,6 @@ impl Measure {
     /// An unknown metric counts as a loss if its name suggests one, and otherwise as a score.
     pub fn new(name: &str) -> Self {
         let known = Metric::from_name(name);
-        let title = match known {
-            Some(Metric::Auc) => "AUC",
-            Some(Metric::Brier) => "Brier score",
-            Some(Metric::Logloss) => "log loss",
-            Some(Metric::AveragePrecision) => "average precision",
-            Some(Metric::Rmse) => "RMSE",
-            Some(Metric::Mae) => "MAE",
-            Some(Metric::R2) => "R²",
-            Some(Metric::Accuracy) | None => name,
-        };
         let lower = name.to_lowercase();
         let in_units = ["mse", "mae", "squared_error", "absolute_error"].iter().any(|x| lower.contains(x))
             || ["l1", "l2"].contains(&name);
@@ -38,9 +28,9 @@ impl Measure {
         let higher_is_better = known.map_or(lower.starts_with("neg_") || !(in_units || loss), Metric::higher_is_better);
         Self {
             name: name.to_owned(),
-            title: title.to_owned(),
+            title: known.map_or(name, |metric| metric.title()).to_owned(),
             higher_is_better,
-            relative: in_units && !higher_is_better,
+            relative: known.map_or(in_units && !higher_is_better, Metric::is_relative),
         }
     }
 

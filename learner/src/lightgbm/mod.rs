@@ -3,6 +3,7 @@
 mod conflicts;
 pub(crate) mod cost;
 mod idle;
+mod losses;
 mod savings;
 mod table;
 mod unsettable;
@@ -10,6 +11,7 @@ mod values;
 
 pub(crate) use self::conflicts::{check_on, may_conflict};
 pub(crate) use self::idle::idleness;
+pub(crate) use self::losses::{loss, losses};
 pub(crate) use self::savings::placement;
 pub use self::savings::{Limits, Savings, binning, family, grower_obstacle, limits, savings};
 pub(crate) use self::table::CATALOGUE;

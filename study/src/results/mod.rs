@@ -3,13 +3,13 @@
 mod publish;
 mod table;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 pub use self::publish::{AnalysisFailure, Draft, FailureKind, OutputFile, Publisher};
 pub use self::table::{Batch, LEAVES, ResultKey, SECONDS, TREES_USED, TableIo, Tally, stream_table};
-use crate::Study;
+use crate::{Metric, Study};
 
 /// A metric's finite value, or the reason why it has none.
 pub type Score = Result<f64, String>;
@@ -56,4 +56,7 @@ pub struct StudyRecord {
     pub results_total: u64,
     pub failed_jobs: Vec<FailedJob>,
     pub undefined_metrics: Vec<UndefinedMetric>,
+    /// The losses that some results lack, because release 0.2.0 or an older one trained them.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub unrecorded_losses: BTreeSet<Metric>,
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FailedJob, Scores, StudyRecord, UndefinedMetric};
 use crate::params::{NUM_LEAVES, Parameter, Params, Value};
-use crate::{Column, Dataset, Frame, Metric, Rows, SplitHash, Study, Task, tree};
+use crate::{Column, Dataset, Frame, Loss, Metric, Rows, SplitHash, Study, Task, tree};
 
 const ROWS_IN_BATCH: usize = 4096;
 
@@ -55,6 +55,7 @@ pub trait TableIo {
 pub struct Tally {
     rows: u64,
     undefined: Vec<UndefinedMetric>,
+    unrecorded: BTreeSet<Metric>,
 }
 
 impl Tally {
@@ -66,6 +67,7 @@ impl Tally {
             results_total: study.results_total(),
             failed_jobs,
             undefined_metrics: self.undefined,
+            unrecorded_losses: self.unrecorded,
             study,
         }
     }
@@ -109,8 +111,9 @@ impl Layout {
         let axes = study.datasets.iter().flat_map(|dataset| &dataset.space);
         let studied: BTreeSet<_> = axes.map(|axis| axis.name.as_str()).collect();
         let leaves = (!studied.contains(NUM_LEAVES)).then_some(NUM_LEAVES);
+        let losses = study.datasets.iter().flat_map(|dataset| study.losses(dataset)).map(Loss::metric);
         let metrics: BTreeSet<Metric> =
-            study.datasets.iter().flat_map(|dataset| dataset.task.metrics()).copied().collect();
+            study.datasets.iter().flat_map(|dataset| dataset.task.metrics()).copied().chain(losses).collect();
         Self {
             parameters: studied.into_iter().chain(leaves).map(str::to_owned).collect(),
             metrics: metrics.into_iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows))).collect(),
@@ -126,7 +129,8 @@ impl Layout {
         io: &mut Io,
         tally: &mut Tally,
     ) -> Result<(), Io::Error> {
-        let nodes = tree::nodes(study, dataset);
+        let (nodes, mut losses) = (tree::nodes(study, dataset), study.losses(dataset));
+        losses.retain(|loss| !dataset.task.metrics().contains(&loss.metric()));
         let mut configurations =
             nodes.iter().flat_map(|node| node.configurations(&study.fixed).map(|params| (node.name.as_str(), params)));
         let mut undefined: BTreeMap<(&str, String), u64> = BTreeMap::new();
@@ -141,10 +145,19 @@ impl Layout {
             };
             let found = io.look_up(&dataset.splits[repeat].hash, &Vec::from_iter(wanted.iter().map(key)))?;
             let recorded = wanted.into_iter().zip(found);
-            let rows: Vec<_> = recorded
+            let mut rows: Vec<_> = recorded
                 .filter_map(|((node, params), scores)| Some(Row { dataset, repeat, node, params, scores: scores? }))
                 .collect();
-            for row in &rows {
+            for row in &mut rows {
+                for loss in &losses {
+                    let columns = Rows::ALL.map(|rows| loss.metric().column(rows));
+                    if !study.learner.losses(&row.params, dataset.task).contains(loss) {
+                        // A named configuration at another quantile has a loss of the same name, and another meaning.
+                        row.scores.retain(|name, _| !columns.contains(name));
+                    } else if !row.scores.contains_key(&columns[0]) {
+                        tally.unrecorded.insert(loss.metric());
+                    }
+                }
                 for (name, score) in &row.scores {
                     if let Err(reason) = score
                         && let Some(column) = self.metrics.iter().find(|column| *column == name)

@@ -1,6 +1,6 @@
 //! The edges. The worker's tests compare every metric with scikit-learn on real models.
 
-use coppice_study::{Part, Scores, Split, Task, metrics};
+use coppice_study::{Loss, Part, Scores, Split, Task, metrics};
 
 fn score(task: Task, labels: &[f64], predictions: &[f64]) -> Scores {
     let part = Part { values: vec![0.0; labels.len()], labels: labels.to_vec(), weights: None };
@@ -15,7 +15,32 @@ fn score(task: Task, labels: &[f64], predictions: &[f64]) -> Scores {
         test: part,
         half_a_rows: 2,
     };
-    metrics::score(&split, predictions, predictions)
+    metrics::score(&split, &[], predictions, predictions)
+}
+
+/// The expected values are from scikit-learn 1.9, and for the last three from LightGBM, which rounds labels to `f32`.
+#[test]
+fn the_objectives_losses_equal_the_references() {
+    let (predicted, weights) = ([0.4, 1.5, 2.0, 0.5, 4.5, 3.0], vec![1.0, 2.0, 0.5, 1.0, 3.0, 0.25]);
+    let measure = |loss: Loss, shift: f64| {
+        let labels = [0.0, 1.0, 3.0, 0.5, 7.0, 2.0].map(|label| label + shift).into();
+        metrics::measure_loss(loss, &Part { labels, weights: Some(weights.clone()), ..Part::default() }, &predicted)
+    };
+    for (loss, shift, expected) in [
+        (Loss::Pinball { quantile: 0.9 }, 0.0, 0.9503225806451613),
+        (Loss::Poisson, 0.0, 0.6511026296133313),
+        (Loss::Tweedie { power: 1.0 }, 0.0, 0.6511026296133313),
+        (Loss::Tweedie { power: 1.3 }, 0.0, 0.5493093673531037),
+        (Loss::Gamma, 1.0, 0.6031140153712296),
+        (Loss::Relative, 0.0, 0.3565284178187404),
+        (Loss::Huber { threshold: 0.9 }, 0.0, 0.8046774193548387),
+        (Loss::Fair { threshold: 2.0 }, 0.0, 0.7532912830180729),
+    ] {
+        let found = measure(loss, shift).unwrap();
+        assert!((found - expected).abs() < 1e-14, "{loss:?} is {found}");
+    }
+    assert_eq!(measure(Loss::Gamma, 0.0), Err("the gamma deviance needs targets above 0"));
+    assert_eq!(measure(Loss::Poisson, -1.0), Err("a deviance needs targets of 0 or more"));
 }
 
 #[test]

@@ -209,7 +209,8 @@ impl<'r> Growing<'_, 'r> {
         self.settings.objective.link(&mut train);
         self.settings.objective.link(&mut test);
         Outcome {
-            scores: metrics::score(split, &train, &test),
+            // The grower's objectives train for their tasks' own metrics.
+            scores: metrics::score(split, &[], &train, &test),
             trees_used: self.stopping.as_ref().map(|stopping| stopping.watch.best_round),
             cost: Cost { leaves: state.leaves(), seconds },
         }

@@ -9,7 +9,7 @@
 
 use coppice_grower::Shape;
 use coppice_learner::lightgbm::{self, Limits, Savings};
-use coppice_study::{Value, metrics};
+use coppice_study::{Learner, Value, metrics};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
@@ -108,9 +108,12 @@ impl<'r> Branches<'_, '_, 'r> {
             let answered = if block.finished { u32::MAX } else { round };
             if member::next_count(&branch.members).is_some_and(|count| count <= answered) {
                 let start = thread_seconds();
+                let losses = Learner::Lightgbm.losses(self.family.params, split.task);
                 let scores = match savings.running_scores {
-                    true => binned.running_metrics(&booster, split)?,
-                    false => metrics::score(split, &booster.predict(&split.train)?, &booster.predict(&split.test)?),
+                    true => binned.running_metrics(&booster, split, &losses)?,
+                    false => {
+                        metrics::score(split, &losses, &booster.predict(&split.train)?, &booster.predict(&split.test)?)
+                    }
                 };
                 self.family.work.scoring_seconds += thread_seconds() - start;
                 member::report(

@@ -75,7 +75,8 @@ pub fn train_until_stopped(
             let (start, trees_used) = (thread_seconds(), Some(watch.best_round));
             let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
             let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
-            let outcome = Outcome { scores: metrics::score(split, &train?, &test?), trees_used, cost };
+            let losses = Learner::Lightgbm.losses(family.params, split.task);
+            let outcome = Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost };
             family.work.scoring_seconds += thread_seconds() - start;
             member::report(&mut members, if has_stopped { u32::MAX } else { round }, &outcome, family.observer);
         }

@@ -77,7 +77,12 @@ fn assert_equal_to_the_crate(split: &Split, results: &Results) {
         let predict = |part: &Part| booster.predict(&part.values, features, false).unwrap();
         assert_close(
             scores,
-            &metrics::score(split, &predict(&split.train), &predict(&split.test)),
+            &metrics::score(
+                split,
+                &coppice_study::Learner::Lightgbm.losses(&params, split.task),
+                &predict(&split.train),
+                &predict(&split.test),
+            ),
             &params.to_string(),
         );
     }

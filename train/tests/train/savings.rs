@@ -77,5 +77,8 @@ fn a_fitted_model_file_predicts_as_plain_training_does() {
     assert!(model.contains("[num_leaves: 4095]"));
     let booster = lightgbm3::Booster::from_string(&model).unwrap();
     let [train, test] = [&split.train, &split.test].map(|part| booster.predict(&part.values, 5, false).unwrap());
-    assert_eq!(coppice_study::metrics::score(&split, &train, &test), plain(&split, "max_depth=12 num_leaves=4095", 15));
+    assert_eq!(
+        coppice_study::metrics::score(&split, &[], &train, &test),
+        plain(&split, "max_depth=12 num_leaves=4095", 15)
+    );
 }

@@ -1,0 +1,34 @@
+//! The losses that LightGBM's objectives train for.
+
+use super::number;
+use crate::{Loss, Metric, Params, Value};
+
+/// The objective's own loss, and then one without a setting of its own, by which a study can tune that setting.
+pub(crate) fn losses(params: &Params) -> Vec<Loss> {
+    let metrics: &[Metric] = match params.get("objective").and_then(Value::as_text) {
+        Some("regression_l1") => &[Metric::Mae],
+        Some("huber") => &[Metric::Huber, Metric::Mae],
+        Some("fair") => &[Metric::Fair, Metric::Mae],
+        Some("mape") => &[Metric::Mape],
+        Some("quantile") => &[Metric::Pinball],
+        Some("poisson") => &[Metric::PoissonDeviance],
+        Some("gamma") => &[Metric::GammaDeviance, Metric::PoissonDeviance],
+        Some("tweedie") => &[Metric::TweedieDeviance, Metric::PoissonDeviance],
+        _ => &[],
+    };
+    metrics.iter().filter_map(|&metric| loss(params, metric)).collect()
+}
+
+pub(crate) fn loss(params: &Params, metric: Metric) -> Option<Loss> {
+    Some(match metric {
+        Metric::Mae => Loss::Absolute,
+        Metric::Pinball => Loss::Pinball { quantile: number(params, "alpha") },
+        Metric::PoissonDeviance => Loss::Poisson,
+        Metric::GammaDeviance => Loss::Gamma,
+        Metric::TweedieDeviance => Loss::Tweedie { power: number(params, "tweedie_variance_power") },
+        Metric::Mape => Loss::Relative,
+        Metric::Huber => Loss::Huber { threshold: number(params, "alpha") },
+        Metric::Fair => Loss::Fair { threshold: number(params, "fair_c") },
+        _ => return None,
+    })
+}

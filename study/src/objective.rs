@@ -1,0 +1,26 @@
+//! Which metrics a study's objective calls for.
+
+use crate::{Dataset, Loss, Metric, Study};
+
+impl Study {
+    /// The losses that every configuration of the space trains for, its own first. Any other would score each
+    /// configuration by a rule of its own, and so could not rank them.
+    pub fn losses(&self, dataset: &Dataset) -> Vec<Loss> {
+        let mut shared = self.learner.losses(&self.fixed, dataset.task);
+        for axis in &dataset.space {
+            for value in &axis.values {
+                let mut params = self.fixed.clone();
+                params.set(&axis.name, value.clone());
+                shared.retain(|loss| self.learner.losses(&params, dataset.task).contains(loss));
+            }
+        }
+        shared
+    }
+
+    /// The metrics that are analysed unless the study names others. The first gives the answer.
+    pub fn leading_metrics(&self, dataset: &Dataset) -> Vec<Metric> {
+        let own = Vec::from_iter(self.losses(dataset).into_iter().map(Loss::metric));
+        let usual = dataset.task.default_metrics().iter().filter(|metric| !own.contains(metric));
+        own.iter().chain(usual).copied().collect()
+    }
+}
