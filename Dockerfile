@@ -6,7 +6,7 @@ RUN scripts/install --prefix /out
 
 FROM debian:bookworm-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl \
+    && apt-get install -y --no-install-recommends ca-certificates \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/coppice coppice \
     && install -d -o coppice -g coppice /var/cache/coppice /var/lib/coppice-worker

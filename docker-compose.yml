@@ -28,45 +28,36 @@ services:
   coordinator:
     <<: *coppice
     build: .
-    command: [serve, --listen, "0.0.0.0:7420"]
+    command: [serve, --listen, "0.0.0.0:7420", --save-worker-token, /var/lib/coppice-worker/token]
     environment:
       COPPICE_DATABASE_URL: postgres://coppice@postgres/coppice
       # Apart from the URL, so that it can hold any character.
       PGPASSWORD: *password
-      COPPICE_TOKEN: &token ${COPPICE_TOKEN:?put a random COPPICE_TOKEN in .env}
+    # The workers get only the token that can work and watch.
+    volumes: ["worker-token:/var/lib/coppice-worker"]
     ports: ["${COPPICE_BIND:-127.0.0.1}:7420:7420"]
     networks: [default, database]
     depends_on:
       postgres: { condition: service_healthy }
     healthcheck:
-      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:7420/healthz"]
+      # It passes only once the database answers and the tokens are written.
+      test: [CMD, coppice, status]
       interval: 5s
       start_period: 60s
     restart: unless-stopped
-
-  # Runs once, so that the workers get only the token that can work and watch.
-  worker-token:
-    <<: *coppice
-    entrypoint: [sh, -c, "umask 077 && coppice launch token >/var/lib/coppice-worker/token"]
-    environment:
-      COPPICE_COORDINATOR: http://coordinator:7420
-      COPPICE_TOKEN: *token
-    volumes: ["worker-token:/var/lib/coppice-worker"]
-    depends_on:
-      coordinator: { condition: service_healthy }
 
   worker:
     <<: *coppice
     command: [worker, --token-file, /var/lib/coppice-worker/token]
     environment:
-      COPPICE_COORDINATOR: http://coordinator:7420
+      COPPICE_COORDINATOR: coordinator:7420
       COPPICE_CACHE_DIR: /var/cache/coppice
     volumes: ["cache:/var/cache/coppice", "worker-token:/var/lib/coppice-worker:ro"]
     # A worker takes its slots and its memory from its container's limits.
     cpus: ${COPPICE_SLOTS:-1}
     mem_limit: ${COPPICE_MEMORY:-4g}
     depends_on:
-      worker-token: { condition: service_completed_successfully }
+      coordinator: { condition: service_healthy }
     healthcheck:
       test: [CMD, coppice, status, --token-file, /var/lib/coppice-worker/token]
       interval: 30s

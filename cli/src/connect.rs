@@ -6,16 +6,17 @@ use anyhow::Context;
 use coppice_proto::{Client, ClientError, Connection, Token};
 
 use crate::failure::{BadInput, Failure, Outcome};
+use crate::own_coordinators;
 
 #[derive(clap::Args, Clone)]
 #[group(id = "connect")]
 pub struct Args {
-    /// The coordinator's address; https:// turns TLS on
+    /// The coordinator's address, such as head:7420; traffic to another machine is always encrypted
     #[arg(long, value_name = "URL", env = "COPPICE_COORDINATOR", default_value = coppice_proto::DEFAULT_ADDRESS)]
     pub coordinator: String,
     #[command(flatten)]
     pub token: TokenArgs,
-    /// A PEM file of the certificates to trust, in place of the system's
+    /// A PEM file of the certificates to trust, in place of the system's, for a coordinator with its own
     #[arg(long, value_name = "FILE", env = "COPPICE_TLS_CA")]
     pub tls_ca: Option<PathBuf>,
 }
@@ -23,14 +24,19 @@ pub struct Args {
 /// There is no flag for the token itself, because every user of a machine can read its process list.
 #[derive(clap::Args, Clone)]
 pub struct TokenArgs {
-    /// A file that holds the token; without one, it is read from COPPICE_TOKEN
+    /// A file that holds the token; without one, it is read from COPPICE_TOKEN. Your own coordinator on this machine needs neither
     #[arg(long, value_name = "FILE")]
     pub token_file: Option<PathBuf>,
 }
 
 impl Args {
     pub fn connection(&self) -> Outcome<Connection> {
-        Ok(Connection { url: self.coordinator.clone(), token: self.token.read()?, tls_ca: self.tls_ca.clone() })
+        let given =
+            Connection { url: self.coordinator.clone(), token: self.token.read()?, tls_ca: self.tls_ca.clone() };
+        let own = own_coordinators::token_for(&given.address().map_err(failure)?);
+        // A token that is given may lack the fingerprint, as one of the admin's own making does.
+        let own = own.filter(|own| given.token.as_ref().is_none_or(|token| token.secret() == own.secret()));
+        Ok(Connection { token: own.or(given.token), ..given })
     }
 
     /// Must be called inside a tokio runtime.

@@ -23,7 +23,7 @@ impl Download<'_> {
     /// Writes the output folder, and prints the answer. Returns how the analysis failed, if it did.
     pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
         let mut export = client.export(self.study, self.wanted).await.map_err(connect::failure)?;
-        let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out), None);
+        let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out)?, None);
         while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
             folder.append(&piece.path, &piece.data)?;
             if piece.ends_file {

@@ -2,9 +2,12 @@
 
 use std::process::ExitCode;
 
+use coppice_outputs::OutputError;
+
 pub type Outcome<T = ()> = Result<T, Failure>;
 
-/// `?` makes any error an `Other`. Mark the ones that the user's input caused with [`BadInput::bad_input`].
+/// `?` makes any error an `Other`, but for an output's, which knows what it is. Mark the ones that the user's input
+/// caused with [`BadInput::bad_input`].
 #[derive(Debug)]
 pub enum Failure {
     BadInput(anyhow::Error),
@@ -39,7 +42,12 @@ impl Failure {
 
 impl<E: Into<anyhow::Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::Other(error.into())
+        let error: anyhow::Error = error.into();
+        if error.downcast_ref().is_some_and(OutputError::is_bad_input) {
+            Self::BadInput(error)
+        } else {
+            Self::Other(error)
+        }
     }
 }
 

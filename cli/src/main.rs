@@ -8,10 +8,14 @@ mod download;
 mod failure;
 mod help;
 mod input;
+mod own_coordinators;
 mod progress;
+mod run_folder;
+mod studies_source;
 mod table;
 mod terminal;
 mod units;
+mod welcome;
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -21,7 +25,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::commands::*;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// Which LightGBM hyperparameters matter, on what kind of data, and what to try first
 #[derive(Parser)]
@@ -95,8 +99,8 @@ fn dispatch(command: Command) -> Outcome {
         Command::List(args) => block_on(list::run(args)),
         Command::Token(args) => block_on(token::run(args)),
         Command::Control(command) => block_on(control::run(command)),
-        Command::Upkeep(command) => block_on(upkeep::run(command)),
-        Command::Export(args) => block_on(export::run(args)),
+        Command::Upkeep(command) => block_on(until_stopped(upkeep::run(command))),
+        Command::Export(args) => block_on(until_stopped(export::run(args))),
         Command::Verify(args) => block_on(verify::run(args)),
         Command::Analyze(args) => analyze::run(args),
         Command::Recommend(args) => recommend::run(args),
@@ -105,6 +109,14 @@ fn dispatch(command: Command) -> Outcome {
         Command::Trainer => worker::run_trainer(),
         Command::Fitter => Ok(coppice_fit::serve_as_fitter()?),
         Command::Analyst { tables, out } => coppice_outputs::serve_as_analyst(&tables, &out),
+    }
+}
+
+/// Ctrl-C drops the command, which removes the files that it has not finished.
+async fn until_stopped(command: impl Future<Output = Outcome>) -> Outcome {
+    tokio::select! {
+        outcome = command => outcome,
+        () = coppice_worker::stop_signal()? => Err(Failure::other("interrupted")),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Submitting a study and following it to its end: a bar on a terminal, and a plain line now and then elsewhere.
 
 use std::io::IsTerminal;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use coppice_proto::status::{StudyState, StudyStatus, human_bytes, human_count, human_seconds};
@@ -18,7 +19,14 @@ const LINE_EVERY: Duration = Duration::from_secs(10);
 const BAR_STEPS: f64 = 1000.0;
 
 /// Uploads and submits the study, says how much of it is new, and returns its id.
-pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priority: Option<i32>) -> Outcome<i64> {
+///
+/// `folder` is the one whose own database takes the study, if there is no lasting coordinator.
+pub async fn submit(
+    client: &Client,
+    Prepared { study, spool }: Prepared,
+    priority: Option<i32>,
+    folder: Option<&Path>,
+) -> Outcome<i64> {
     changed_splits::explain(client, &study).await;
     let options = SubmitOptions { priority, ..SubmitOptions::of_this_user() };
     let submitted = client.submit(&study, spool.path(), &options).await.map_err(connect::failure)?;
@@ -34,6 +42,11 @@ pub async fn submit(client: &Client, Prepared { study, spool }: Prepared, priori
             kept.name,
             if kept.cancelled { ", cancelled" } else { "" }
         ));
+        if let Some(folder) = folder {
+            let folder = folder.to_string_lossy();
+            let words = ["coppice", "export", &kept.name, "--from", &folder, "--out", "DIR"];
+            note(format_args!("hint: `{}` writes its outputs", shlex::try_join(words).unwrap_or_default()));
+        }
     }
     let verb = match submitted.change {
         Change::Unchanged => "resumes",

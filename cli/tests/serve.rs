@@ -7,7 +7,6 @@ mod server;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -23,7 +22,7 @@ fn coppice(folder: &Path, args: &[&str]) -> Command {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"COPPICE_")) {
         command.env_remove(name);
     }
-    command.current_dir(folder).args(args);
+    command.current_dir(folder).env("XDG_STATE_HOME", folder.join("state")).args(args);
     command
 }
 
@@ -35,7 +34,8 @@ fn outcome(command: &mut Command) -> (i32, String) {
 
 /// Submits the study `churn`, of three jobs, and joins as a worker.
 async fn begin(url: &str, folder: &Path) -> Session {
-    let client = Client::new(&Connection::new(url, None)).unwrap();
+    let token = fs::read_to_string(folder.join("coppice.token")).unwrap().parse().ok();
+    let client = Client::new(&Connection::new(url, token)).unwrap();
     client
         .submit(&fixture::study("churn", &[("credit", 1)], 2, &[10, 20], folder), folder, &Default::default())
         .await
@@ -69,7 +69,7 @@ async fn a_study_is_watched_and_steered_from_the_command_line() {
         insta::assert_snapshot!(run(&["status", "churn"]).1, @r"
         churn: paused, 3 of 9 results
           jobs: 1 done, 1 queued, 1 failed
-          not moving: it was paused by the admin; `coppice resume churn --coordinator http://127.0.0.1:PORT` goes on with it
+          not moving: it was paused by the admin; `coppice resume churn --coordinator https://127.0.0.1:PORT` goes on with it
           failed: job 3 of credit, attempt 1, on lab-01: no �[31mgood
           A setting was refused (1 failed). Trying again will not help. Correct the setting in the study file, and submit it again.
 
@@ -130,26 +130,6 @@ async fn a_killed_coordinator_moves_from_sqlite_to_postgres_through_a_backup() {
     for said in [help, absent.1, fs::read_to_string(folder.join("log")).unwrap()] {
         assert!(!said.contains("hunter2") && !said.contains("process list"), "{said}");
     }
-}
-
-#[test]
-fn a_generated_token_is_in_a_private_file_and_in_no_log() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    let (_server, url) = serve(coppice(folder, &["serve", "--listen", "0.0.0.0:0"]).env("COPPICE_LOG", "trace"));
-    let token = fs::read_to_string(folder.join("coppice.token")).unwrap();
-    for private in ["coppice.token", "coppice.db", "coppice.db-wal"] {
-        assert_eq!(folder.join(private).metadata().unwrap().permissions().mode() & 0o777, 0o600, "{private}");
-    }
-    let status = || coppice(folder, &["status", "--coordinator", &url]);
-    let refusal = "error: the coordinator needs its token; set COPPICE_TOKEN or give --token-file\n";
-    assert_eq!(outcome(&mut status()), (2, refusal.to_owned()));
-    assert_eq!(outcome(status().args(["--token-file", "missing"])).0, 2);
-    assert_eq!(outcome(status().args(["--token-file", "coppice.token"])).0, 0);
-    let (code, said) = outcome(status().env("COPPICE_TOKEN", &token).env("COPPICE_LOG", "trace"));
-    let log = fs::read_to_string(folder.join("log")).unwrap();
-    assert!(code == 0 && log.contains("--token-file coppice.token"));
-    assert!(!log.contains(token.trim()) && !said.contains(token.trim()));
 }
 
 #[test]

@@ -71,7 +71,7 @@ impl Bench {
         let analyst = AnalystCommand { program: Program::new("/bin/false"), memory: None };
         let publisher = FolderPublisher { scratch: std::env::temp_dir(), analyst };
         let coordinator = Coordinator::start(Config::new(database_url.parse()?, Arc::new(publisher))).await?;
-        let client = Client::new(&Connection::new(coordinator.url(), None))?;
+        let client = Client::new(&Connection::new(coordinator.url(), Some(coordinator.token().clone())))?;
         let (spool, names) = (tempfile::tempdir()?, Vec::from_iter((0..20).map(|number| format!("dataset-{number}"))));
         let datasets: Vec<_> = names.iter().map(String::as_str).zip(0..).collect();
         let study = fixture::study(STUDY, &datasets, jobs / 20 - 1, trees, spool.path());
@@ -90,7 +90,7 @@ impl Bench {
 
     /// On a connection of its own.
     async fn worker(&self, number: u64, slots: u32) -> Result<Session> {
-        let client = Client::new(&Connection::new(self.coordinator.url(), None))?;
+        let client = Client::new(&Connection::new(self.coordinator.url(), Some(self.coordinator.token().clone())))?;
         Ok(client.register(&WorkerInfo { slots, ..fixture::worker(&format!("worker-{number}")) }).await?)
     }
 

@@ -24,6 +24,8 @@ pub enum SetupError {
     File { path: PathBuf, source: io::Error },
     #[error("the system gives no random numbers for a token: {0}")]
     Random(getrandom::Error),
+    #[error("cannot make a certificate: {0}")]
+    Certificate(rcgen::Error),
 }
 
 impl SetupError {

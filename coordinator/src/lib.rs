@@ -6,6 +6,7 @@
 
 mod access;
 mod blocking;
+mod certificate;
 mod command_line;
 mod database;
 mod error;
@@ -29,7 +30,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use coppice_proto::Token;
+use coppice_proto::{Fingerprint, Token};
 use coppice_study::results::Publisher;
 use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -37,6 +38,8 @@ use tonic_health::server::HealthReporter;
 
 use self::access::Access;
 pub use self::access::random_token;
+use self::certificate::Certificate;
+pub use self::certificate::{Encryption, Tls};
 use self::database::Claim;
 pub use self::database::Database;
 pub use self::error::SetupError;
@@ -44,7 +47,7 @@ use self::keeper::Keeper;
 use self::outputs::Outputs;
 pub use self::policy::Policy;
 use self::scheduler::Scheduler;
-pub use self::server::Tls;
+use self::server::Port;
 use self::services::Services;
 use self::status::Monitor;
 use self::store::Store;
@@ -57,9 +60,9 @@ pub const DEFAULT_MAX_SPLIT_BYTES: u64 = 8 << 30;
 pub struct Config {
     pub database: Database,
     pub listen: SocketAddr,
-    /// The admin token. Without one, a coordinator on loopback is open, and any other uses one kept in its database.
+    /// The admin token. Without one, the coordinator makes one and keeps it in its database.
     pub token: Option<Token>,
-    pub tls: Option<Tls>,
+    pub encryption: Encryption,
     pub policy: Policy,
     /// The largest split, in its stored form.
     pub max_split_bytes: u64,
@@ -68,13 +71,13 @@ pub struct Config {
 }
 
 impl Config {
-    /// A coordinator on a free port of loopback, with no token.
+    /// A coordinator on a free port of loopback.
     pub fn new(database: Database, publisher: Arc<dyn Publisher>) -> Self {
         Self {
             database,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             token: None,
-            tls: None,
+            encryption: Encryption::default(),
             policy: Policy::default(),
             max_split_bytes: DEFAULT_MAX_SPLIT_BYTES,
             publisher,
@@ -85,7 +88,7 @@ impl Config {
 /// A running coordinator. Dropping it stops it.
 pub struct Coordinator {
     address: SocketAddr,
-    token: Option<Token>,
+    fingerprint: Fingerprint,
     services: Services,
     server: tokio::task::JoinHandle<()>,
     stop: DropGuard,
@@ -96,7 +99,10 @@ impl Coordinator {
     /// Creates or migrates the database, and returns once the port takes connections.
     pub async fn start(config: Config) -> Result<Self, SetupError> {
         config.policy.check()?;
-        let tls = config.tls.as_ref().map(Tls::acceptor).transpose()?;
+        let own_certificate = match &config.encryption {
+            Encryption::Own(files) => Some(Certificate::read(files)?),
+            Encryption::SelfMade | Encryption::Proxy => None,
+        };
         server::allow_many_connections();
         let cannot_listen = |source| SetupError::Listen { address: config.listen, source };
         let listener = TcpListener::bind(config.listen).await.map_err(cannot_listen)?;
@@ -105,13 +111,18 @@ impl Coordinator {
         let store = Store::open(&config.database).await?;
         let unusable = |error: error::Error| config.database.unusable(error);
         store.adopt_older_studies().await.map_err(unusable)?;
-        let token = match config.token.clone() {
-            None if !address.ip().is_loopback() => Some(store.keep_token(random_token()?).await.map_err(unusable)?),
-            token => token,
+        let Certificate { acceptor, fingerprint } = match own_certificate {
+            Some(certificate) => certificate,
+            None => Certificate::from_pem(&store.keep_certificate(&Certificate::make()?).await.map_err(unusable)?)?,
         };
+        let token = match config.token.clone() {
+            Some(token) => token,
+            None => store.keep_token(random_token()?).await.map_err(unusable)?,
+        };
+        let token = token.with_fingerprint(matches!(config.encryption, Encryption::SelfMade).then_some(fingerprint));
         let store = Arc::new(store);
         let services = Services {
-            access: Access::new(store.clone(), token.clone(), tls.is_some(), address.port()).into(),
+            access: Access::new(store.clone(), token, address.port()).into(),
             scheduler: Scheduler::new(store.clone(), config.policy).into(),
             outputs: Outputs::new(store.clone(), config.publisher.clone()).into(),
             monitor: Monitor::new(store.clone(), config.policy).into(),
@@ -122,8 +133,10 @@ impl Coordinator {
         keeper.tick().await.map_err(unusable)?;
         let (stop, health) = (CancellationToken::new(), HealthReporter::new());
         tokio::spawn(stop.clone().run_until_cancelled_owned(keeper.run(health.clone())));
-        let server = tokio::spawn(server::serve(listener, tls, server::router(&services, health), stop.clone()));
-        Ok(Self { address, token, services, server, stop: stop.drop_guard(), _claim: claim })
+        let is_behind_proxy = matches!(config.encryption, Encryption::Proxy);
+        let port = Port::new(server::router(&services, health), acceptor, is_behind_proxy);
+        let server = tokio::spawn(server::serve(listener, port.into(), stop.clone()));
+        Ok(Self { address, fingerprint, services, server, stop: stop.drop_guard(), _claim: claim })
     }
 
     /// The address that it is bound to.
@@ -131,13 +144,29 @@ impl Coordinator {
         self.address
     }
 
+    /// On loopback it is `http://`, of which a browser gives no warning. The port takes TLS there too.
     pub fn url(&self) -> String {
-        format!("{}://{}", self.services.access.scheme(), self.address)
+        format!("{}://{}", if self.address.ip().is_loopback() { "http" } else { "https" }, self.address)
     }
 
-    /// The admin token, given or generated.
-    pub fn token(&self) -> Option<&Token> {
-        self.token.as_ref()
+    /// The admin token, given or generated, as other machines need it.
+    pub fn token(&self) -> &Token {
+        self.services.access.admin_token()
+    }
+
+    /// The admin's token for workers.
+    pub fn worker_token(&self) -> Token {
+        self.services.access.admins_worker_token()
+    }
+
+    /// That of the certificate on its port.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.fingerprint
+    }
+
+    /// `url` is the coordinator's address as a browser reaches it.
+    pub fn sign_in_link(&self, url: &str) -> String {
+        format!("{url}{}", self.services.access.sign_in_path())
     }
 
     /// A sentence with the database's own words, while it cannot be written or reached.

@@ -1,16 +1,14 @@
-//! The one port: gRPC over HTTP/2 and the pages over either HTTP, with or without TLS.
+//! The one port: gRPC over HTTP/2 and the pages over either HTTP, with TLS or, on loopback, without.
 
-use std::path::{Path, PathBuf};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Extension, Router};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use hyper_util::server::conn::auto::Builder;
 use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -18,8 +16,9 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tonic_health::server::HealthReporter;
 
+use crate::access::Channel;
 use crate::services::Services;
-use crate::{SetupError, access, grpc, web};
+use crate::{access, grpc, web};
 
 /// For a client to say its first word, to finish a TLS handshake, and to send a request's headers.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
@@ -27,32 +26,23 @@ const GREETING_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_AFTER: Duration = Duration::from_secs(20);
 const PING_TIMEOUT: Duration = Duration::from_secs(20);
 
-/// PEM files: the certificate with its chain, and its private key.
-#[derive(Clone, Debug)]
-pub struct Tls {
-    pub certificate: PathBuf,
-    pub key: PathBuf,
+/// The first byte of a TLS handshake. No request of HTTP begins with it.
+const TLS_HANDSHAKE: u8 = 0x16;
+
+/// What each new connection needs.
+pub struct Port {
+    tls: TlsAcceptor,
+    is_behind_proxy: bool,
+    encrypted: Router,
+    private: Router,
+    exposed: Router,
 }
 
-impl Tls {
-    pub(crate) fn acceptor(&self) -> Result<TlsAcceptor, SetupError> {
-        let bad = |path: &Path, what, cause: &dyn std::fmt::Display| {
-            SetupError::BadSettings(format!("cannot use {} as the TLS {what}: {cause}", path.display()))
-        };
-        let chain = CertificateDer::pem_file_iter(&self.certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let chain = chain.map_err(|error| bad(&self.certificate, "certificate", &error))?;
-        if chain.is_empty() {
-            return Err(bad(&self.certificate, "certificate", &"it holds no PEM certificate"));
-        }
-        let key = PrivateKeyDer::from_pem_file(&self.key).map_err(|error| bad(&self.key, "key", &error))?;
-        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but it needs no further build tools")]
-        let provider = rustls::crypto::ring::default_provider();
-        let mut config = rustls::ServerConfig::builder_with_provider(provider.into())
-            .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-            .map_err(|error| bad(&self.key, "certificate's key", &error))?;
-        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-        Ok(Arc::new(config).into())
+impl Port {
+    pub fn new(router: Router, tls: TlsAcceptor, is_behind_proxy: bool) -> Self {
+        let [encrypted, private, exposed] = [Channel::Encrypted, Channel::Private, Channel::Exposed]
+            .map(|channel| router.clone().layer(Extension(channel)));
+        Self { tls, is_behind_proxy, encrypted, private, exposed }
     }
 }
 
@@ -73,12 +63,12 @@ pub fn allow_many_connections() {
     }
 }
 
-pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router, stop: CancellationToken) {
+pub async fn serve(listener: TcpListener, port: Arc<Port>, stop: CancellationToken) {
     let mut connections = JoinSet::new();
     while let Some(accepted) = stop.run_until_cancelled(listener.accept()).await {
         while connections.try_join_next().is_some() {}
         match accepted {
-            Ok((stream, _)) => drop(connections.spawn(greet(stream, tls.clone(), router.clone()))),
+            Ok((stream, peer)) => drop(connections.spawn(greet(stream, peer, port.clone()))),
             // Most often the limit on open files. It passes when a connection closes.
             Err(error) => {
                 tracing::warn!("cannot accept a connection: {error}");
@@ -89,18 +79,20 @@ pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Rout
     connections.shutdown().await;
 }
 
-async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) {
+async fn greet(stream: TcpStream, peer: SocketAddr, port: Arc<Port>) {
     let _ = stream.set_nodelay(true);
-    match tls {
-        Some(tls) => match tokio::time::timeout(GREETING_TIMEOUT, tls.accept(stream)).await {
-            Ok(Ok(stream)) => converse(stream, router).await,
-            Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
-            Err(_) => {}
-        },
-        None if tokio::time::timeout(GREETING_TIMEOUT, stream.readable()).await.is_ok() => {
-            converse(stream, router).await
-        }
-        None => {}
+    let mut first_byte = [0];
+    if !matches!(tokio::time::timeout(GREETING_TIMEOUT, stream.peek(&mut first_byte)).await, Ok(Ok(1))) {
+        return;
+    }
+    if first_byte != [TLS_HANDSHAKE] {
+        let is_private = port.is_behind_proxy || peer.ip().to_canonical().is_loopback();
+        return converse(stream, if is_private { &port.private } else { &port.exposed }.clone()).await;
+    }
+    match tokio::time::timeout(GREETING_TIMEOUT, port.tls.accept(stream)).await {
+        Ok(Ok(stream)) => converse(stream, port.encrypted.clone()).await,
+        Ok(Err(error)) => tracing::debug!("a TLS handshake failed: {error}"),
+        Err(_) => {}
     }
 }
 

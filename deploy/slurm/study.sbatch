@@ -33,7 +33,7 @@ coppice submit "$study"
 start_workers() {
     # shellcheck disable=SC2016
     COPPICE_TOKEN=$(coppice launch token) srun --kill-on-bad-exit=0 --cpus-per-task "${SLURM_CPUS_PER_TASK:-1}" \
-        sh -c 'exec "$0" worker --exit-when-idle --coordinator "http://$SLURM_LAUNCH_NODE_IPADDR:$1"' \
+        sh -c 'exec "$0" worker --exit-when-idle --coordinator "$SLURM_LAUNCH_NODE_IPADDR:$1"' \
         "$(command -v coppice)" "$port"
 }
 jobs_have_ended() {

@@ -10,7 +10,7 @@ pub mod ssh;
 mod worker;
 
 pub use error::Error;
-pub use worker::{Binary, Worker, is_loopback};
+pub use worker::{Binary, Worker};
 
 /// Where launched workers keep their files, below the home folder.
 const HOME_FOLDER: &str = ".local/share/coppice";

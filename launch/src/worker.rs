@@ -1,7 +1,6 @@
 //! What every launched worker is given, on any engine.
 
 use std::fs;
-use std::net::IpAddr;
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
@@ -16,7 +15,7 @@ pub(crate) const CA_FILE: &str = "ca.pem";
 pub struct Worker {
     /// The coordinator's URL, as the worker's machine sees it.
     pub coordinator: String,
-    pub token: Option<String>,
+    pub token: String,
     /// The certificates to trust, as PEM.
     pub tls_ca: Option<String>,
     /// More flags of `coppice worker`.
@@ -26,8 +25,8 @@ pub struct Worker {
 impl Worker {
     /// The files that the worker needs, by name.
     pub(crate) fn files(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        let files = [(TOKEN_FILE, &self.token), (CA_FILE, &self.tls_ca)];
-        files.into_iter().filter_map(|(name, text)| Some((name, text.as_deref()?)))
+        let files = [(TOKEN_FILE, Some(&self.token)), (CA_FILE, self.tls_ca.as_ref())];
+        files.into_iter().filter_map(|(name, text)| Some((name, text?.as_str())))
     }
 
     /// The flags that reach the coordinator, as shell text. `folder`, which holds [`Self::files`], is a shell word.
@@ -66,17 +65,4 @@ impl Binary {
 
 pub(crate) fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
-}
-
-/// Whether `url`, with its scheme spelled out, means a different machine on each machine.
-pub fn is_loopback(url: &str) -> bool {
-    let authority = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let host = match authority.strip_prefix('[') {
-        Some(bracketed) => bracketed.split(']').next(),
-        None => authority.split(':').next(),
-    };
-    host.is_some_and(|host| match host.parse::<IpAddr>() {
-        Ok(address) => address.to_canonical().is_loopback() || address.is_unspecified(),
-        Err(_) => host.eq_ignore_ascii_case("localhost"),
-    })
 }

@@ -2,103 +2,78 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use tempfile::NamedTempFile;
+use crate::error::Result;
+use crate::ledger::{Hasher, Ledger};
+use crate::names::{ANALYSIS_FILES, COSTS, FINDINGS, PREPARED, RESULTS_CSV, SPLIT_FILES, SPLIT_HASH, TABLES};
+use crate::read::read_record;
+use crate::scratch::{Partial, remove_leftovers};
 
-use crate::error::{OutputError, Result};
-use crate::names::{COSTS, FINDINGS, PREPARED, RESULTS_CSV, TABLES};
-use crate::scratch::{partial_file, remove_leftovers};
-
-/// Lists what the last analysis wrote, so that the next can remove what is stale and leave the user's own files alone.
-const WRITTEN: &str = ".analysis-files";
+const LEDGER: &str = ".coppice-files";
 
 /// Relative paths, with `/` between their parts, and contents.
 pub type Files = Vec<(String, Vec<u8>)>;
 
 /// Takes files piece by piece. Dropping it removes the one that is not whole yet.
 pub struct FolderWriter {
-    folder: PathBuf,
-    open: Option<(String, NamedTempFile)>,
+    ledger: Ledger,
+    open: Option<(String, Partial, Hasher)>,
     written: BTreeSet<String>,
-    /// The folders that have been cleared of partial files.
-    tidied: BTreeSet<PathBuf>,
 }
 
 impl FolderWriter {
-    pub fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), open: None, written: BTreeSet::new(), tidied: BTreeSet::new() }
+    pub fn new(folder: &Path) -> Result<Self> {
+        remove_leftovers(folder);
+        Ok(Self { ledger: ledger(folder)?, open: None, written: BTreeSet::new() })
     }
 
     /// The pieces of a file follow each other. A piece of another file puts the one before it in place.
     pub fn append(&mut self, name: &str, piece: &[u8]) -> Result<()> {
-        let path = self.folder.join(name);
-        let mut file = match self.open.take_if(|(open, _)| open == name) {
-            Some((_, file)) => file,
+        let (name, mut file, mut hasher) = match self.open.take_if(|(open, ..)| open == name) {
+            Some(open) => open,
             None => {
                 self.close_file()?;
-                self.check(name)?;
-                if self.tidied.insert(parent(&path).to_owned()) {
-                    remove_leftovers(parent(&path));
-                }
-                begin(&path).map_err(OutputError::writing(&path))?
+                (name.to_owned(), Partial::new(&self.ledger.path_of(name)?)?, Hasher::default())
             }
         };
-        file.write_all(piece).map_err(OutputError::writing(&path))?;
-        self.open = Some((name.to_owned(), file));
+        file.add(piece)?;
+        hasher.add(piece);
+        self.open = Some((name, file, hasher));
+        Ok(())
+    }
+
+    /// Puts the file that was last appended to in place.
+    pub fn close_file(&mut self) -> Result<()> {
+        let Some((name, file, hasher)) = self.open.take() else { return Ok(()) };
+        let hash = hasher.finish();
+        self.ledger.check_free([(name.as_str(), Some(&hash))])?;
+        self.ledger.record([(name.as_str(), hash)])?;
+        file.put_in_place()?;
+        self.written.insert(name);
         Ok(())
     }
 
     /// Puts the last file in place, removes what the new ones make stale, and returns their names.
     pub fn finish(mut self) -> Result<BTreeSet<String>> {
         self.close_file()?;
-        // In both cases, the user may have removed the file already.
-        if self.written.contains(RESULTS_CSV) && !self.written.contains(COSTS) {
-            let _ = fs::remove_file(self.folder.join(COSTS));
-        }
-        if self.written.contains(FINDINGS) {
-            let is_derived = |name: &&str| !TABLES.contains(name) && !Path::new(name).starts_with(PREPARED);
-            let list = self.folder.join(WRITTEN);
-            for name in fs::read_to_string(&list).unwrap_or_default().lines().filter(is_derived) {
-                if !self.written.contains(name) && self.check(name).is_ok() {
-                    let _ = fs::remove_file(self.folder.join(name));
-                }
+        let is_from_analysis = |name: &str| !TABLES.contains(&name) && !Path::new(name).starts_with(PREPARED);
+        for name in self.ledger.names().iter().filter(|name| !self.written.contains(*name)) {
+            let has_lost_its_rows = name == COSTS && self.written.contains(RESULTS_CSV);
+            if has_lost_its_rows || is_from_analysis(name) && self.written.contains(FINDINGS) {
+                self.ledger.remove(name)?;
             }
-            let derived: Vec<_> = self.written.iter().map(String::as_str).filter(is_derived).collect();
-            replace(&list, (derived.join("\n") + "\n").as_bytes())?;
         }
+        self.ledger.close(self.written.iter().map(String::as_str))?;
         Ok(self.written)
-    }
-
-    /// Puts the file that was last appended to in place.
-    pub fn close_file(&mut self) -> Result<()> {
-        let Some((name, file)) = self.open.take() else { return Ok(()) };
-        let path = self.folder.join(&name);
-        file.persist(&path).map_err(|failure| OutputError::writing(&path)(failure.error))?;
-        self.written.insert(name);
-        Ok(())
-    }
-
-    /// The name must be relative, never go up, and pass through no link to a folder elsewhere.
-    fn check(&self, name: &str) -> Result<()> {
-        let mut parts = Path::new(name).components().peekable();
-        let is_plain = parts.peek().is_some() && parts.all(|part| matches!(part, Component::Normal(_)));
-        let is_inside = self.folder.canonicalize().map_or(true, |root| {
-            let nearest = root.join(name).ancestors().skip(1).find_map(|above| above.canonicalize().ok());
-            nearest.is_some_and(|above| above.starts_with(&root))
-        });
-        match is_plain && is_inside {
-            true => Ok(()),
-            false => Err(OutputError::LeadsOut { name: name.to_owned(), folder: self.folder.clone() }),
-        }
     }
 }
 
-/// Writes whole files. If they hold an analysis, the files that only an earlier one wrote are removed.
+/// Writes whole files, or none if any is in the way. With an analysis, what only an earlier one wrote is removed.
 pub fn write(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
-    let mut writer = FolderWriter::new(folder);
-    files.iter().try_for_each(|(name, _)| writer.check(name))?;
+    let mut writer = FolderWriter::new(folder)?;
+    let hashes = Vec::from_iter(files.iter().map(|(_, contents)| Hasher::of(contents)));
+    writer.ledger.check_free(files.iter().zip(&hashes).map(|((name, _), hash)| (name.as_str(), Some(hash))))?;
     for (name, contents) in files {
         writer.close_file()?;
         writer.append(name, contents)?;
@@ -106,21 +81,34 @@ pub fn write(folder: &Path, files: &[(String, Vec<u8>)]) -> Result<()> {
     writer.finish().map(drop)
 }
 
-/// Replaces one file, wherever it is.
-pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
-    let attempt = || {
-        let mut file = begin(path)?;
-        file.write_all(contents)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+/// For before the work starts: fails if one of the user's files has the name of a study's table.
+pub fn check_room_for_tables(folder: &Path) -> Result<()> {
+    ledger(folder)?.check_free(TABLES.map(|name| (name, None)))
+}
+
+/// The same for the tables and the analysis. The names in its subfolders are checked only once they are known.
+pub fn check_room_for_study(folder: &Path) -> Result<()> {
+    ledger(folder)?.check_free(TABLES.iter().chain(ANALYSIS_FILES).map(|&name| (name, None)))
+}
+
+pub(crate) fn ledger(folder: &Path) -> Result<Ledger> {
+    Ledger::open(folder, LEDGER, of_older_release)
+}
+
+/// They listed the files of the analysis. The tables are known by `study.json`, and a split by its hash.
+fn of_older_release(folder: &Path) -> Vec<String> {
+    let listed = fs::read_to_string(folder.join(".analysis-files")).unwrap_or_default();
+    let mut names = Vec::from_iter(listed.lines().map(str::to_owned));
+    if read_record(folder).is_ok_and(|record| record.is_some()) {
+        names.extend(TABLES.map(str::to_owned));
+    }
+    let children = |name: &str| {
+        let entries = folder.join(name).read_dir().into_iter().flatten().flatten();
+        Vec::from_iter(entries.map(|entry| format!("{name}/{}", entry.file_name().to_string_lossy())))
     };
-    attempt().map_err(OutputError::writing(path))
-}
-
-fn parent(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn begin(path: &Path) -> io::Result<NamedTempFile> {
-    fs::create_dir_all(parent(path))?;
-    partial_file(parent(path))
+    let splits = children(PREPARED).into_iter().flat_map(|dataset| children(&dataset));
+    for split in splits.filter(|split| folder.join(split).join(SPLIT_HASH).exists()) {
+        names.extend(SPLIT_FILES.map(|name| format!("{split}/{name}")));
+    }
+    names
 }

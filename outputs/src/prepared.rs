@@ -2,19 +2,15 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use coppice_study::{Dataset, Part, Split, SplitHash, Study};
 
 use crate::error::{OutputError, Result};
-use crate::folder::write;
-use crate::names::{PREPARED, folder_name};
+use crate::folder::{ledger, write};
+use crate::names::{PREPARED, SPLIT_HASH, SPLIT_PARAMS, folder_name};
 use crate::parquet::write_matrix;
 
-/// Marks a folder as one that Coppice wrote, and says which split it holds.
-const HASH: &str = "split.sha256";
-const PARAMS: &str = "params.json";
 const PARTS: [&str; 3] = ["train", "test", "valid"];
 
 /// Where one split of a study goes.
@@ -52,7 +48,7 @@ pub fn folders(study: &Study) -> Vec<SplitFolder<'_>> {
 impl SplitFolder<'_> {
     pub fn write(&self, out: &Path, split: &Split) -> Result<()> {
         let put = |name: &str, contents: Vec<u8>| write(out, &[(format!("{}/{name}", self.path), contents)]);
-        put(PARAMS, self.params.clone())?;
+        put(SPLIT_PARAMS, self.params.clone())?;
         for (name, part) in PARTS.into_iter().zip([Some(&split.train), Some(&split.test), split.valid.as_ref()]) {
             let Some(part) = part else { continue };
             put(&format!("{name}.parquet"), write_matrix(self.columns(part)).map_err(OutputError::writing(out))?)?;
@@ -61,7 +57,7 @@ impl SplitFolder<'_> {
                 put(&format!("{name}_weights.parquet"), file)?;
             }
         }
-        put(HASH, self.hash.as_str().into())
+        put(SPLIT_HASH, self.hash.as_str().into())
     }
 
     fn columns<'a>(&'a self, part: &'a Part) -> impl Iterator<Item = (&'a str, &'a [f64])> {
@@ -72,32 +68,21 @@ impl SplitFolder<'_> {
 
 /// Splits that an earlier form of the study left behind would not match the results beside them.
 pub fn remove_stale(study: &Study, out: &Path) -> Result<()> {
-    let current: HashSet<_> = folders(study)
-        .into_iter()
-        .map(|folder| (out.join(folder.path), folder.hash.to_string(), folder.params))
-        .collect();
-    let children = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    for dataset in children(&out.join(PREPARED)) {
-        for folder in children(&dataset) {
-            if let Ok(hash) = fs::read_to_string(folder.join(HASH))
-                && !current.contains(&(folder.clone(), hash, fs::read(folder.join(PARAMS)).unwrap_or_default()))
-            {
-                remove_split(&folder)?;
-                // These succeed only where the user has added nothing.
-                let _ = fs::remove_dir(&folder).and_then(|()| fs::remove_dir(&dataset));
-            }
+    let holds = |folder: &SplitFolder, name, contents: &[u8]| {
+        fs::read(out.join(&folder.path).join(name)).is_ok_and(|present| present == contents)
+    };
+    let is_current = |folder: &SplitFolder| {
+        holds(folder, SPLIT_HASH, folder.hash.as_str().as_bytes()) && holds(folder, SPLIT_PARAMS, &folder.params)
+    };
+    let current: HashSet<_> = folders(study).into_iter().filter(is_current).map(|folder| folder.path).collect();
+    let mut ledger = ledger(out)?;
+    for name in ledger.names().iter().filter(|name| Path::new(name).starts_with(PREPARED)) {
+        if let Some((folder, _)) = name.rsplit_once('/').filter(|(folder, _)| !current.contains(*folder)) {
+            ledger.remove(name)?;
+            // These succeed only once the folders are empty.
+            let split = ledger.path_of(folder)?;
+            let _ = fs::remove_dir(&split).and_then(|()| fs::remove_dir(split.with_file_name("")));
         }
     }
-    Ok(())
-}
-
-fn remove_split(folder: &Path) -> Result<()> {
-    let parts = PARTS.iter().flat_map(|part| [format!("{part}.parquet"), format!("{part}_weights.parquet")]);
-    for name in parts.chain([PARAMS, HASH].map(str::to_owned)) {
-        match fs::remove_file(folder.join(name)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            other => other.map_err(OutputError::writing(folder))?,
-        }
-    }
-    Ok(())
+    ledger.close([])
 }

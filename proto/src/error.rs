@@ -3,12 +3,18 @@
 use std::error::Error;
 use std::io;
 
+use rustls::CertificateError;
 use tonic::Code;
 
 use crate::Malformed;
 
 /// The metadata key that marks the `UNAVAILABLE` of a coordinator that is running while its database fails.
 pub const DATABASE_FAULT: &str = "coppice-database-fault";
+
+pub(crate) const NO_FINGERPRINT: &str = "\
+    hint: give a token that ends with the coordinator's fingerprint, in COPPICE_TOKEN or --token-file. To the end of one \
+    from release 0.2.0 or earlier, or one of your own making, add the `@sha256:...` that `coppice serve` prints when it \
+    starts. For a coordinator with a certificate from your own authority, give --tls-ca";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
@@ -21,7 +27,7 @@ pub enum ClientError {
     /// The coordinator answered that its database fails. The same call may succeed later.
     #[error("the coordinator at {url} is not available: {cause}")]
     Database { url: String, cause: String },
-    /// The token is missing, wrong, or too weak for this call.
+    /// The token is missing, wrong, too weak for this call, or for another coordinator.
     #[error("{0}")]
     Unauthorized(String),
     /// There is no such study, split or worker.
@@ -56,11 +62,12 @@ impl ClientError {
     pub(crate) fn from_status(url: &str, status: &tonic::Status) -> Self {
         let message = status.message().to_owned();
         // A status with a source was made on this side, from a failure of the transport.
-        let mut causes = std::iter::successors(status.source(), |&error| error.source());
-        if let Some(root) = causes.clone().last() {
-            let dropped = url.starts_with("http:") && !causes.any(<dyn Error>::is::<tonic::ConnectError>);
-            let hint = if dropped { " (if it serves TLS, its URL starts with https://)" } else { "" };
-            return Self::Unavailable { url: url.to_owned(), cause: format!("{root}{hint}") };
+        let causes = std::iter::successors(status.source(), |&error| error.source());
+        if let Some(refusal) = causes.clone().find_map(tls_error).and_then(|error| untrusted(url, error)) {
+            return Self::Unauthorized(refusal);
+        }
+        if let Some(root) = causes.last() {
+            return Self::Unavailable { url: url.to_owned(), cause: root.to_string() };
         }
         match status.code() {
             Code::Unauthenticated | Code::PermissionDenied => Self::Unauthorized(message),
@@ -74,5 +81,29 @@ impl ClientError {
             }
             _ => Self::Unavailable { url: url.to_owned(), cause: message },
         }
+    }
+}
+
+/// An I/O error leaves what it wraps out of its chain of sources.
+fn tls_error<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a rustls::Error> {
+    error.downcast_ref().or_else(|| tls_error(error.downcast_ref::<io::Error>()?.get_ref()?))
+}
+
+/// The message for a handshake that trying again will not mend.
+fn untrusted(url: &str, error: &rustls::Error) -> Option<String> {
+    match error {
+        rustls::Error::InvalidCertificate(CertificateError::ApplicationVerificationFailure) => Some(format!(
+            "the certificate at {url} is not the one that the token names, so nothing was sent\n\
+             hint: the token is another coordinator's, or someone stands in between. If the admin has changed the \
+             certificate, ask for the token's new ending"
+        )),
+        rustls::Error::InvalidCertificate(why) => {
+            Some(format!("the certificate at {url} is not trusted ({why}), so nothing was sent\n{NO_FINGERPRINT}"))
+        }
+        rustls::Error::InvalidMessage(_) => Some(format!(
+            "what listens at {url} does not speak TLS, so nothing was sent\n\
+             hint: check the address, and upgrade a coordinator of release 0.2.0 or earlier"
+        )),
+        _ => None,
     }
 }

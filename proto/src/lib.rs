@@ -9,12 +9,12 @@ pub mod status;
 mod submission;
 mod token;
 
-pub use self::client::{Client, Connection, ExportStream, Session, WorkerInfo};
+pub use self::client::{Address, Client, Connection, ExportStream, Session, WorkerInfo};
 pub use self::error::{ClientError, DATABASE_FAULT};
 pub use self::messages::{Assignment, Claimed, FilePiece, Held, Lease, Malformed, Offer, StudyKey, Wanted};
 pub use self::status::Status;
 pub use self::submission::{SubmitOptions, Submitted};
-pub use self::token::{BadToken, Token};
+pub use self::token::{BadToken, Fingerprint, Token};
 pub use self::wire::{Action, Change, ControlReply, DatasetPlan, Ending, KeptStudy, Member};
 
 /// The code generated from `coppice.proto`.

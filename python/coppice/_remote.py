@@ -30,7 +30,7 @@ def connect(
     tls_ca: StrPath | None = None,
 ) -> Coordinator:
     """A coordinator that has answered. What is not given comes from `COPPICE_COORDINATOR`, `COPPICE_TOKEN` and
-    `COPPICE_TLS_CA`."""
+    `COPPICE_TLS_CA`. Your own coordinator on this machine needs no token."""
     if token is not None and token_file is not None:
         raise InputError("give either `token` or `token_file`")
     files = {"--token-file": token_file, "--tls-ca": tls_ca}

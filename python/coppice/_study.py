@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # These hold names, even where a name looks like a number.
 _NAME_COLUMNS = ("dataset", "cluster", "family")
 
+_MARK = "# Written by coppice.run, which replaces it.\n"
+
 
 @dataclass(frozen=True)
 class Report:
@@ -174,6 +176,10 @@ def _by_name(datasets: Any) -> list[tuple[str | None, Dataset]]:
 def _write_study(
     inputs: Path, datasets: list[tuple[str | None, Dataset]], target: str | None, settings: Mapping[str, Any]
 ) -> Path:
+    path = inputs / "study.toml"
+    # Earlier releases left no mark, and only their runs left this lock.
+    if path.exists() and not path.read_bytes().endswith(_MARK.encode()) and not (inputs.parent / ".lock").exists():
+        raise InputError(f"this would replace {path}, which Coppice did not write; move it, or name another `out`")
     inputs.mkdir(parents=True, exist_ok=True)
     entries = []
     for name, dataset in datasets:
@@ -184,8 +190,7 @@ def _write_study(
             entry["name"] = "data"
         # A name can hold anything, so it is not the file's.
         spare = inputs / f"{hashlib.sha256(str(entry['name']).encode()).hexdigest()[:16]}.parquet"
-        path = as_file(dataset.data, spare)
-        entries.append({"path": path.name if path == spare else path, **entry})
-    path = inputs / "study.toml"
-    path.write_text(study_file({"name": "study", **settings, "datasets": entries}), encoding="utf-8")
+        file = as_file(dataset.data, spare)
+        entries.append({"path": file.name if file == spare else file, **entry})
+    path.write_text(study_file({"name": "study", **settings, "datasets": entries}) + _MARK, encoding="utf-8")
     return path

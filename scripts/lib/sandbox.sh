@@ -2,7 +2,7 @@
 # What the checks in scripts/check share. Each runs, as root, in namespaces of its own: with a private network,
 # /etc, /home, /run and /tmp. So its users and daemons cannot be seen from the machine, and end with it.
 
-coordinator=http://head:7420
+coordinator=head:7420
 
 # Runs the calling script again inside the sandbox. The arguments are programs that it needs, as PROGRAM:PACKAGE.
 enter_sandbox() {

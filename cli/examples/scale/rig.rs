@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use coppice_proto::{Client, Connection, Session};
+use coppice_proto::{Client, Connection, Session, Token};
 use sqlx::{AssertSqlSafe, Connection as _, PgConnection};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 use tempfile::TempDir;
@@ -17,6 +17,7 @@ pub struct Rig {
     /// The spool of splits, and the commands' folder.
     pub folder: TempDir,
     binary: PathBuf,
+    token: Token,
     database_url: String,
     coordinator: Running,
 }
@@ -33,8 +34,9 @@ impl Rig {
         let mut command = Command::new(binary);
         command.args(["serve", "--listen=127.0.0.1:0", "--database-url", &database_url]).current_dir(&folder);
         let (coordinator, url) = serve(command.env_remove("COPPICE_TOKEN"));
-        let client = Client::new(&Connection::new(url, None))?;
-        Ok(Self { client, folder, binary: binary.to_owned(), database_url, coordinator })
+        let token: Token = std::fs::read_to_string(folder.path().join("coppice.token"))?.parse()?;
+        let client = Client::new(&Connection::new(url, Some(token.clone())))?;
+        Ok(Self { client, token, folder, binary: binary.to_owned(), database_url, coordinator })
     }
 
     pub fn coppice(&self, arguments: &[&str]) -> Command {
@@ -45,7 +47,9 @@ impl Rig {
 
     /// On connections of its own.
     pub async fn worker(&self, id: &str) -> Result<Session> {
-        Ok(Client::new(&Connection::new(self.client.url(), None))?.register(&fixture::worker(id)).await?)
+        Ok(Client::new(&Connection::new(self.client.url(), Some(self.token.clone())))?
+            .register(&fixture::worker(id))
+            .await?)
     }
 
     /// The numbers that a statement selects.

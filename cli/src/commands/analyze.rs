@@ -1,10 +1,10 @@
 //! `coppice analyze`: the analysis again, from the files of an output folder.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coppice_analysis::{Analysis, Input, Summary, analyze, csv};
-use coppice_outputs::{Files, Tables};
+use coppice_outputs::{Destination, Files, Tables};
 use coppice_study::file::{AnalysisSettings, ClusteringMethod, Levels};
 use coppice_study::{suggest, tree};
 
@@ -69,6 +69,8 @@ fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> i
 }
 
 pub fn run(args: Args) -> Outcome {
+    let is_summary = |path: &Path| std::fs::read(path).is_ok_and(|json| Summary::from_json(&json).is_ok());
+    let summary = args.summary.as_deref().map(|path| Destination::check(path, is_summary)).transpose().bad_input()?;
     let Tables { results, input } = coppice_outputs::read(&args.dir).bad_input()?;
     let metrics: Vec<_> = results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
     args.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))?;
@@ -80,11 +82,13 @@ pub fn run(args: Args) -> Outcome {
     let mut files = coppice_outputs::of_analysis(&input, &analysis);
     files.extend(matrices);
     coppice_outputs::write(&args.dir, &files)?;
-    if let Some(path) = args.summary {
-        coppice_outputs::replace(&path, Summary::new(&input, &analysis).to_json()?.as_bytes())?;
-        written.push(path);
+    if let Some(summary) = &summary {
+        summary.write(Summary::new(&input, &analysis).to_json()?.as_bytes())?;
     }
-    print(analysis.answer_text().trim_end())?;
+    if !matches!(summary, Some(Destination::Stdout)) {
+        written.extend(args.summary);
+        print(analysis.answer_text().trim_end())?;
+    }
     note(format_args!("\nWrote the tables and {}", args.dir.join("report.html").display()));
     written.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
     Ok(())

@@ -3,8 +3,8 @@ use std::pin::pin;
 
 use anyhow::Context;
 use clap::Args as _;
-use coppice_launch::{Binary, Error, Worker, is_loopback, slurm, ssh};
-use coppice_proto::Connection;
+use coppice_launch::{Binary, Error, Worker, slurm, ssh};
+use coppice_proto::{Address, Connection};
 use tokio_stream::{Stream, StreamExt};
 
 use crate::connect;
@@ -12,19 +12,19 @@ use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
 
 const SSH_EXAMPLES: &str = "Examples:
-  coppice launch ssh lab1 lab2 ana@lab3:2222 --coordinator http://head:7420 --token-file token
-  coppice launch ssh --hosts hosts.txt --keep --coordinator http://head:7420 -- --cache-dir /tmp/coppice
+  coppice launch ssh lab1 lab2 ana@lab3:2222 --coordinator head:7420 --token-file token
+  coppice launch ssh --hosts hosts.txt --keep --coordinator head:7420 -- --cache-dir /tmp/coppice
   coppice launch ssh --hosts hosts.txt --stop";
 
 const SLURM_EXAMPLES: &str = "Examples:
-  coppice launch slurm --workers 10 --cpus 8 --memory 16G --time 4:00:00 --coordinator http://head:7420
+  coppice launch slurm --workers 10 --cpus 8 --memory 16G --time 4:00:00 --coordinator head:7420
   coppice launch slurm --stop";
 
 /// Start or stop workers on other machines
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  coppice launch ssh lab1 lab2 --coordinator http://head:7420
-  coppice launch slurm --workers 10 --coordinator http://head:7420")]
+  coppice launch ssh lab1 lab2 --coordinator head:7420
+  coppice launch slurm --workers 10 --coordinator head:7420")]
 pub struct Args {
     #[command(subcommand)]
     engine: Engine,
@@ -39,7 +39,7 @@ enum Engine {
     #[command(after_help = SLURM_EXAMPLES)]
     Slurm(SlurmArgs),
     /// Print the token that can only work and watch, for workers that you start some other way
-    #[command(after_help = "Example:\n  (umask 077; coppice launch token --token-file coppice.token > worker.token)")]
+    #[command(after_help = "Example:\n  (umask 077; coppice launch token > worker.token)")]
     Token(connect::Args),
 }
 
@@ -94,9 +94,7 @@ pub async fn run(args: Args) -> Outcome {
     match args.engine {
         Engine::Ssh(args) => over_ssh(args).await,
         Engine::Slurm(args) => on_slurm(args).await,
-        Engine::Token(connect) => {
-            print(worker_token(&connect).await?.ok_or_else(|| Failure::other("this coordinator asks for no token"))?)
-        }
+        Engine::Token(connect) => print(worker_token(&connect).await?),
     }
 }
 
@@ -173,26 +171,26 @@ impl Common {
     async fn worker(&self) -> Outcome<Worker> {
         let connection = self.connect.connection()?;
         let url = self.advertise.clone().unwrap_or_else(|| connection.url.clone());
-        let coordinator = Connection { url, ..connection }.full_url().map_err(connect::failure)?;
-        if self.advertise.is_none() && is_loopback(&coordinator) {
+        let Address { url: coordinator, is_loopback, .. } =
+            Connection { url, ..connection }.address().map_err(connect::failure)?;
+        if self.advertise.is_none() && is_loopback {
             return Err(Failure::bad_input(format!(
                 "to a worker, {coordinator} is its own machine\nhint: run `coppice serve --listen 0.0.0.0:7420`, and \
-                 give its machine's name here, as in --coordinator http://head:7420; for a tunnel, use --advertise"
+                 give its machine's name here, as in --coordinator head:7420; for a tunnel, use --advertise"
             )));
         }
         let read =
             |path: &PathBuf| std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
         let tls_ca = self.connect.tls_ca.as_ref().map(read).transpose().bad_input()?;
         // A dry run shows only the name of the token's file.
-        let token = if self.dry_run { Some(String::new()) } else { worker_token(&self.connect).await? };
+        let token = if self.dry_run { String::new() } else { worker_token(&self.connect).await? };
         Ok(Worker { coordinator, token, tls_ca, flags: self.worker_flags.clone() })
     }
 }
 
 /// Trades the user's token, which can do everything, for the one that can only work and watch.
-async fn worker_token(connect: &connect::Args) -> Outcome<Option<String>> {
-    let token = connect.client()?.worker_token().await.map_err(connect::failure)?;
-    Ok(token.map(|token| token.reveal().to_owned()))
+async fn worker_token(connect: &connect::Args) -> Outcome<String> {
+    Ok(connect.client()?.worker_token().await.map_err(connect::failure)?.reveal())
 }
 
 fn failure(error: Error) -> Failure {

@@ -4,6 +4,7 @@ use coppice_proto::status::{StudyStatus, human_count};
 
 use crate::connect;
 use crate::failure::Outcome;
+use crate::studies_source::Source;
 use crate::table::aligned;
 use crate::terminal::print;
 
@@ -12,7 +13,9 @@ const TEXT_COLUMNS: usize = 5;
 
 /// List a coordinator's studies, with their owners, their times and the CPU-hours that they used
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  coppice list\n  coppice list --owner ana --json")]
+#[command(
+    after_help = "Examples:\n  coppice list\n  coppice list --owner ana --json\n  coppice list --from coppice-churn"
+)]
 pub struct Args {
     /// Only this owner's studies
     #[arg(long, value_name = "NAME")]
@@ -21,11 +24,12 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    connect: connect::Args,
+    source: Source,
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let mut studies = args.connect.client()?.status().await.map_err(connect::failure)?.studies;
+    let status = args.source.with_client(async |client| client.status().await.map_err(connect::failure));
+    let mut studies = status.await?.studies;
     studies.retain(|study| args.owner.is_none() || study.owner == args.owner);
     match (args.json, studies.is_empty(), args.owner) {
         (true, ..) => print(serde_json::to_string_pretty(&studies)?),

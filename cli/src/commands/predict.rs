@@ -1,13 +1,14 @@
 //! `coppice predict`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use coppice_fit::{Model, Predictions};
+use coppice_outputs::{Destination, read_model};
 use coppice_study::file::DatasetEntry;
 use coppice_study::text::counted;
 
 use crate::dataset_flags::ReadingFlags;
-use crate::failure::{Failure, Outcome, fit_failure};
+use crate::failure::{BadInput, Failure, Outcome, fit_failure};
 use crate::terminal::{note, print};
 
 /// Predict new rows with a model from `coppice recommend --fit`
@@ -24,7 +25,7 @@ pub struct Args {
     model: PathBuf,
     /// The rows to predict
     file: PathBuf,
-    /// The file to write: Parquet if its name ends in .parquet, and otherwise CSV
+    /// The file to write: Parquet if its name ends in .parquet, and otherwise CSV; - is stdout
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Columns to copy into it, such as an id
@@ -39,23 +40,40 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     if let Ok(out) = args.out.canonicalize()
-        && args.file.canonicalize().is_ok_and(|file| file == out)
+        && args.file.canonicalize().is_ok_and(|rows| out.is_file() && out.starts_with(rows))
     {
         return Err(Failure::bad_input("--out names the file of new rows, which would be lost; choose another name"));
     }
-    let model = Model::load(&args.model).map_err(fit_failure)?;
+    let destination = Destination::check(&args.out, holds_predictions).bad_input()?;
+    if args.json && matches!(destination, Destination::Stdout) {
+        return Err(Failure::bad_input("--json and --out - both write to stdout; give --out a file"));
+    }
+    let model = read_model(&args.model, || Model::load(&args.model))?.map_err(fit_failure)?;
     let stated = DatasetEntry { keep: args.keep, ..args.reading.entry() };
     let Predictions { table, notices } = model.predict(&args.file, &stated).map_err(fit_failure)?;
     notices.iter().for_each(note);
-    let contents = match args.out.extension() {
-        Some(extension) if extension.eq_ignore_ascii_case("parquet") => coppice_outputs::write_frame(&table)?,
-        _ => coppice_analysis::csv::write(&table),
+    let contents = match is_parquet(&args.out) {
+        true => coppice_outputs::write_frame(&table)?,
+        false => coppice_analysis::csv::write(&table),
     };
-    coppice_outputs::replace(&args.out, &contents)?;
+    destination.write(&contents)?;
     note(format_args!("wrote {} to {}", counted(table.rows() as u64, "prediction"), args.out.display()));
     if args.json {
         let notices = Vec::from_iter(notices.iter().map(ToString::to_string));
         print(serde_json::json!({"rows": table.rows(), "notices": notices}))?;
     }
     Ok(())
+}
+
+fn is_parquet(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"))
+}
+
+fn holds_predictions(path: &Path) -> bool {
+    const COLUMN: &str = "prediction";
+    if is_parquet(path) {
+        return coppice_outputs::read_frame(path).is_ok_and(|table| table.column(COLUMN).is_some());
+    }
+    let header = csv::Reader::from_path(path).and_then(|mut table| table.headers().cloned());
+    header.is_ok_and(|names| names.iter().any(|name| name == COLUMN))
 }

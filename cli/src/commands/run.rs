@@ -1,13 +1,11 @@
 //! `coppice run`: a coordinator and a worker in one process, on loopback.
 
-use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
 use coppice_coordinator::{Coordinator, Database, random_token};
 use coppice_outputs::FolderPublisher;
 use coppice_prepare::Memo;
@@ -20,15 +18,14 @@ use tokio_util::sync::CancellationToken;
 use crate::commands::serve::{self, AnalysisArgs, DEFAULT_DATABASE, DatabaseArgs};
 use crate::commands::worker::{EngineArgs, parse_memory};
 use crate::download::Download;
-use crate::failure::{BadInput, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::input::{self, Input};
 use crate::progress;
+use crate::run_folder::RunFolder;
 use crate::terminal::note;
+use crate::welcome::Welcome;
 
-/// Inside the output folder: what a run needs only while it runs.
-const SCRATCH: &str = ".scratch";
-const LOCK: &str = ".lock";
-const MEMO: &str = ".prepared.json";
+const MEMO: &str = ".coppice-prepared.json";
 /// How long a run waits for a database that cannot be written. A server may be restarting or failing over.
 const SERVER_PATIENCE: Duration = Duration::from_secs(600);
 const FILE_PATIENCE: Duration = Duration::from_secs(15);
@@ -99,7 +96,7 @@ impl Storage {
     }
 }
 
-/// Lab desktops are shared, so the port is guarded although it is on loopback.
+/// On loopback, with a token that ends with this process. The port is its own, so its client needs no TLS.
 pub async fn start_coordinator(database: Database, publisher: Arc<FolderPublisher>) -> Outcome<(Coordinator, Client)> {
     let token = Some(random_token().map_err(serve::failure)?);
     let config = coppice_coordinator::Config::new(database, publisher);
@@ -131,7 +128,7 @@ impl Local {
     pub async fn run(&self, input: Input) -> Outcome {
         let out = self.storage.out(&input.file.name);
         let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
-        let folder = Folder::claim(&out)?;
+        let folder = RunFolder::claim(&out)?;
         let memo = Memo::new(out.join(MEMO), &input.file, &input.base);
         // A study that is refused should leave no database behind.
         let fresh = if memo.recall().is_none() { Some(input.prepare(&folder.scratch)?) } else { None };
@@ -143,13 +140,10 @@ impl Local {
             None => input.prepare_for(&client, &memo, &folder.scratch).await?,
         };
         let name = prepared.study.name.clone();
-        let id = progress::submit(&client, prepared, None).await?;
+        let id = progress::submit(&client, prepared, None, (!self.storage.database.is_named()).then_some(&out)).await?;
         client.control(&name, Action::Retry).await?;
-        if let Some(token) = coordinator.token() {
-            let file = folder.scratch.join("token");
-            serve::save_token(token, &file)?;
-            note(format_args!("watch it at {}/ with the token in {}", coordinator.url(), file.display()));
-        }
+        let welcome = Welcome::new(&coordinator);
+        note(format_args!("watch it at {} by opening {}", coordinator.url(), welcome.link(&coordinator.url())));
         let outcome = async {
             let patience = if self.storage.database.is_named() { SERVER_PATIENCE } else { FILE_PATIENCE };
             let study = tokio::select! {
@@ -163,12 +157,13 @@ impl Local {
             analysis_failure.map_or(Ok(()), |failure| Err(progress::not_analysed(failure)))
         };
         let outcome = outcome.await;
+        drop(welcome);
         coordinator.shutdown().await;
         outcome
     }
 
     /// Trains until the study has finished, or until what is left is beyond this machine.
-    async fn train(&self, client: &Client, id: i64, name: &str, folder: &Folder) -> Outcome<StudyStatus> {
+    async fn train(&self, client: &Client, id: i64, name: &str, folder: &RunFolder) -> Outcome<StudyStatus> {
         let defaults = coppice_worker::Config::new(folder.scratch.join("splits"))?;
         let config = coppice_worker::Config {
             id: self.worker_id(&folder.scratch),
@@ -215,43 +210,5 @@ impl Local {
         let mut hasher = DefaultHasher::new();
         (rustix::system::uname().nodename(), scratch.canonicalize().ok()).hash(&mut hasher);
         format!("run-{:016x}", hasher.finish())
-    }
-}
-
-/// An output folder that no other run is using.
-struct Folder {
-    out: PathBuf,
-    scratch: PathBuf,
-    /// The system drops the lock when the process ends, however it ends.
-    _lock: File,
-}
-
-impl Folder {
-    fn claim(out: &Path) -> Outcome<Self> {
-        let unusable = || format!("cannot use {} as the output folder; name another with --out", out.display());
-        let lock =
-            fs::create_dir_all(out).and_then(|()| File::create(out.join(LOCK))).with_context(unusable).bad_input()?;
-        // A file system without locks gives another error, and is no reason to refuse.
-        if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-            return Err(Failure::other(format!(
-                "another run is using {}; wait for it, or name another --out",
-                out.display()
-            )));
-        }
-        let scratch = out.join(SCRATCH);
-        // A run that was killed leaves one behind.
-        let _ = fs::remove_dir_all(&scratch);
-        fs::create_dir_all(&scratch).with_context(unusable)?;
-        Ok(Self { out: out.to_owned(), scratch, _lock: lock })
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.scratch);
-        // A run that was refused leaves no empty folder behind.
-        if self.out.read_dir().is_ok_and(|entries| entries.count() == 1) {
-            let _ = fs::remove_file(self.out.join(LOCK)).and_then(|()| fs::remove_dir(&self.out));
-        }
     }
 }

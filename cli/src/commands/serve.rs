@@ -1,21 +1,21 @@
 //! `coppice serve`: the coordinator.
 
-use std::io::Write;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
-use coppice_coordinator::{Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Policy, SetupError, Tls};
+use coppice_coordinator::{
+    Config, Coordinator, DEFAULT_MAX_SPLIT_BYTES, Database, Encryption, Policy, SetupError, Tls,
+};
 use coppice_outputs::{AnalystCommand, FolderPublisher};
-use coppice_proto::Token;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::connect::TokenArgs;
-use crate::failure::{BadInput, Failure, Outcome};
+use crate::failure::{Failure, Outcome};
 use crate::terminal::{note, print};
 use crate::units;
+use crate::welcome::Welcome;
 
 pub const DEFAULT_DATABASE: &str = "coppice.db";
 
@@ -27,15 +27,21 @@ pub const DEFAULT_DATABASE: &str = "coppice.db";
 pub struct Args {
     #[command(flatten)]
     database: DatabaseArgs,
-    /// The address for gRPC and HTTP; any but loopback needs a token, and one is generated if none is given
+    /// The address for gRPC and HTTP. 0.0.0.0:7420 lets in other machines, over TLS and with a token
     #[arg(long, value_name = "ADDR", default_value = coppice_proto::DEFAULT_ADDRESS, value_parser = address)]
     listen: SocketAddr,
     #[command(flatten)]
     token: TokenArgs,
-    /// Where to write a generated token
+    /// Where to write the admin's token, which is generated unless one is given
     #[arg(long, value_name = "FILE", default_value = "coppice.token")]
     save_token: PathBuf,
-    /// Serve TLS with this PEM certificate chain
+    /// Where to write the token for workers that comes from a generated one
+    #[arg(long, value_name = "FILE", default_value = "worker.token")]
+    save_worker_token: PathBuf,
+    /// Take plain HTTP from other machines, because a proxy in front of this coordinator ends TLS
+    #[arg(long, conflicts_with = "tls_cert")]
+    behind_proxy: bool,
+    /// Your own PEM certificate chain, in place of the one that the coordinator makes
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
     /// The certificate's PEM private key
@@ -132,10 +138,15 @@ pub async fn run(args: Args) -> Outcome {
         backoff: args.backoff.unwrap_or(Policy::default().backoff),
         checkpoint_every: args.checkpoint_every.unwrap_or(Policy::default().checkpoint_every),
     };
+    let encryption = match args.tls_cert.zip(args.tls_key) {
+        Some((certificate, key)) => Encryption::Own(Tls { certificate, key }),
+        None if args.behind_proxy => Encryption::Proxy,
+        None => Encryption::SelfMade,
+    };
     let config = Config {
         listen: args.listen,
         token: given.clone(),
-        tls: args.tls_cert.clone().zip(args.tls_key).map(|(certificate, key)| Tls { certificate, key }),
+        encryption: encryption.clone(),
         policy,
         max_split_bytes: args.max_split_mib.saturating_mul(1 << 20),
         ..Config::new(database.clone(), args.analysis.publisher(std::env::temp_dir())?)
@@ -147,43 +158,24 @@ pub async fn run(args: Args) -> Outcome {
         started = Coordinator::start(config) => started.map_err(failure)?,
         () = &mut stopped => return Ok(()),
     };
-    let mut token_file = args.token.token_file;
-    if let (Some(generated), None) = (coordinator.token(), given) {
-        let path = args.save_token;
-        let cannot_save =
-            || format!("cannot write the token to {}; name another file with --save-token", path.display());
-        save_token(generated, &path).with_context(cannot_save).bad_input()?;
-        note(format_args!("The token is in {}. It can do everything, so keep it private.", path.display()));
-        token_file = Some(path);
+    let mut token_files = Vec::new();
+    if given.is_none() {
+        token_files.push((coordinator.token().clone(), &args.save_token, "--save-token"));
+        token_files.push((coordinator.worker_token(), &args.save_worker_token, "--save-worker-token"));
     }
+    for (token, path, flag) in token_files {
+        let unsaved = |error| Failure::bad_input(format!("{error}\nhint: {flag} names another file for the token"));
+        coppice_outputs::write_token(path, &token.reveal(), token.secret()).map_err(unsaved)?;
+    }
+    let welcome = Welcome::new(&coordinator);
+    note(format_args!("Database: {database}"));
+    if given.is_none() {
+        note(format_args!("Token:    {}, which can do everything; keep it private", args.save_token.display()));
+    }
+    note(welcome.how_to_join(&encryption, given.is_none().then_some(&args.save_worker_token)));
     print(format_args!("listening on {}", coordinator.url()))?;
-    note(format_args!("Database: {database}\n{}", how_to_join(&coordinator, token_file.as_deref())));
-    if args.tls_cert.is_none() && !args.listen.ip().is_loopback() {
-        note("Without --tls-cert, tokens and data cross the network unencrypted.");
-    }
     stopped.await;
+    drop(welcome);
     coordinator.shutdown().await;
     Ok(())
-}
-
-/// Replaces the file whole, so that the token is never in one that others can read.
-pub fn save_token(token: &Token, path: &Path) -> std::io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    writeln!(file, "{}", token.reveal())?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
-}
-
-fn how_to_join(coordinator: &Coordinator, token_file: Option<&Path>) -> String {
-    let (mut url, ip) = (coordinator.url(), coordinator.address().ip());
-    if ip.is_unspecified() {
-        let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-        url = url.replacen(&if ip.is_ipv6() { format!("[{ip}]") } else { ip.to_string() }, &host, 1);
-    }
-    let flags = match token_file {
-        Some(path) => format!("--coordinator {url} --token-file {}", path.display()),
-        None if coordinator.token().is_some() => format!("--coordinator {url}    (with COPPICE_TOKEN set)"),
-        None => format!("--coordinator {url}"),
-    };
-    format!("Watch:    {url}/\nJoin:     coppice worker {flags}\nSubmit:   coppice submit study.toml {flags}")
 }

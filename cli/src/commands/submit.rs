@@ -35,7 +35,7 @@ pub async fn run(args: Args) -> Outcome {
         Some(memo) => input.prepare_for(&client, &memo, &std::env::temp_dir()).await?,
         None => input.prepare(&std::env::temp_dir())?,
     };
-    let id = progress::submit(&client, prepared, args.priority).await?;
+    let id = progress::submit(&client, prepared, args.priority, None).await?;
     if !args.wait {
         note(format_args!("follow it with `coppice status --watch`, or at {}", client.url()));
         return Ok(());

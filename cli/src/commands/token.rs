@@ -22,7 +22,7 @@ enum Command {
     #[command(after_help = "Example:\n  (umask 077; coppice token add ana > ana.token)")]
     Add(Member),
     /// List the members
-    #[command(after_help = "Example:\n  coppice token list --token-file coppice.token")]
+    #[command(after_help = "Example:\n  coppice token list")]
     List(connect::Args),
     /// End a member's token, with their sign-ins and the workers that they launched; their studies stay
     #[command(after_help = "Example:\n  coppice token revoke ana")]

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use anyhow::Context;
 use coppice_coordinator::{Copied, backup, restore};
+use coppice_outputs::Scratch;
 use coppice_study::text::counted;
 
 use super::serve::{DEFAULT_DATABASE, DatabaseArgs, failure};
-use crate::failure::Outcome;
+use crate::failure::{BadInput, Outcome};
 use crate::terminal::print;
 
 #[derive(clap::Subcommand)]
@@ -33,7 +35,10 @@ pub async fn run(command: Command) -> Outcome {
     let (Command::Backup(args) | Command::Restore(args)) = &command;
     let (database, file) = (args.database.or_sqlite(DEFAULT_DATABASE)?, args.file.display());
     let (copied, done) = match command {
-        Command::Backup(_) => (backup(&database, &args.file).await, format!("backed up {database} to {file}")),
+        Command::Backup(_) => {
+            let scratch = Scratch::beside(&args.file).context("cannot write the backup").bad_input()?;
+            (backup(&database, &args.file, scratch.path()).await, format!("backed up {database} to {file}"))
+        }
         Command::Restore(_) => (restore(&args.file, &database).await, format!("restored {file} into {database}")),
     };
     let Copied { studies, splits, results } = copied.map_err(failure)?;

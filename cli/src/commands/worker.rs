@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use coppice_proto::Client;
 use coppice_proto::status::{human_bytes, human_count};
 use coppice_worker::train::Engine;
 use coppice_worker::{Config, Summary, WorkerError};
@@ -67,7 +68,7 @@ pub struct EngineArgs {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let client = args.connect.client()?;
+    let client = once_token_is_known(&args.connect).await?;
     let defaults = Config::new(args.cache_dir.unwrap_or_else(default_cache_dir))?;
     let config = Config {
         id: args.name.unwrap_or(defaults.id),
@@ -101,6 +102,28 @@ pub async fn run(args: Args) -> Outcome {
     let (jobs, runs) = (human_count(jobs), human_count(runs));
     tracing::info!("worker ends; jobs: {jobs}, runs: {runs}, CPU seconds spent growing trees: {boosting_seconds:.3}");
     Ok(())
+}
+
+/// The user's own coordinator on this machine leaves its token only once it has started.
+async fn once_token_is_known(connect: &connect::Args) -> Outcome<Client> {
+    let mut has_said_so = false;
+    loop {
+        let connection = connect.connection()?;
+        let client = Client::new(&connection).map_err(connect::failure)?;
+        if connection.token.is_some() {
+            return Ok(client);
+        }
+        let answer = client.status().await;
+        // A coordinator opens its port a moment before it leaves its token.
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        match answer {
+            Err(error) if error.is_retryable() && !std::mem::replace(&mut has_said_so, true) => {
+                tracing::warn!("{error}; waiting for it, with no token");
+            }
+            Err(error) if error.is_retryable() => {}
+            _ => return connect.client(),
+        }
+    }
 }
 
 pub fn run_trainer() -> Outcome {

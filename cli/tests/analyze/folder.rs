@@ -4,6 +4,8 @@ use std::path::Path;
 
 use crate::{OUTPUT, Place};
 
+const LEDGER: &str = ".coppice-files";
+
 fn only(names: &[&str]) -> Place {
     Place::with(|path| names.iter().any(|name| path == Path::new(name)))
 }
@@ -15,7 +17,8 @@ fn analysing_either_results_file_gives_the_runs_own_files_byte_for_byte() {
         let printed = place.succeed(&["analyze", "out"]);
         assert_eq!(printed, place.read("out/answer.txt"));
         let files = place.files("out");
-        let is_left_out = |path: &Path| path.file_stem().is_some_and(|stem| stem == "results") && path != results;
+        let is_left_out =
+            |path: &Path| path == LEDGER || path.file_stem().is_some_and(|stem| stem == "results") && path != results;
         for (path, contents) in OUTPUT.iter().filter(|(path, _)| !is_left_out(path)) {
             assert!(files.get(path) == Some(contents), "{} differs, from {results}", path.display());
         }
@@ -61,8 +64,10 @@ fn the_results_alone_give_the_group_all() {
 fn another_analysis_removes_only_what_an_earlier_one_wrote() {
     let place = Place::with(|_| true);
     place.write("out/figures/mine.svg", "mine");
-    place.write("victim", "outside");
-    place.write("out/.analysis-files", place.read("out/.analysis-files") + "../victim\nresults.csv\n");
+    place.write("victim", place.read("out/answer.txt"));
+    let ledger = place.read(&format!("out/{LEDGER}"));
+    let hash = ledger.lines().find_map(|line| line.strip_suffix("  answer.txt")).unwrap();
+    place.write(&format!("out/{LEDGER}"), format!("{ledger}{hash}  ../victim\n"));
     let flags = ["--clusters", "1", "--metrics", "brier", "--levels", "value", "--clip", "0", "--exclude", "=1+1"];
     place.succeed(&[&["analyze", "out", "--conover", "all:max_depth+extra_trees:brier"], &flags[..]].concat());
     let matrix = place.read("out/tables/conover-all-extra_trees+max_depth-brier.csv");
@@ -76,7 +81,7 @@ fn another_analysis_removes_only_what_an_earlier_one_wrote() {
     place.succeed(&["analyze", "out"]);
     let mut files = place.files("out");
     assert_eq!(files.remove(Path::new("figures/mine.svg")).unwrap(), b"mine");
-    assert!(files == *OUTPUT && place.read("victim") == "outside");
+    assert!(files == *OUTPUT && place.path("victim").exists());
 }
 
 #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! `coppice analyze`, `coppice recommend` and the output folder, on a small study that LightGBM really trains.
 
+mod files;
 mod fit;
 mod folder;
 mod recommend;
@@ -31,8 +32,8 @@ static OUTPUT: LazyLock<Files> = LazyLock::new(|| {
     place.write("study.toml", study);
     place.succeed(&["run", "study.toml", "--out", "out", "--slots", "1", "--database-url", "sqlite://study.db"]);
     let mut files = place.files("out");
-    files.remove(Path::new(".lock"));
-    files.remove(Path::new(".prepared.json"));
+    files.remove(Path::new(".coppice-lock"));
+    files.remove(Path::new(".coppice-prepared.json"));
     files
 });
 

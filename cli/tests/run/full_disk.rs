@@ -15,7 +15,7 @@ const TROUBLE: &str = "the database cannot be written: disk I/O error";
 fn limitable(desk: &Desk, line: &str) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", r#"trap '' XFSZ; exec "$@""#, "sh", env!("CARGO_BIN_EXE_coppice")]).args(line.split(' '));
-    command.current_dir(desk.path("")).env_clear();
+    command.current_dir(desk.path("")).env_clear().env("XDG_STATE_HOME", desk.path("state"));
     command
 }
 

@@ -60,7 +60,7 @@ impl Desk {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_coppice"));
-        command.args(line.split(' ')).current_dir(self.path("")).env_clear();
+        command.args(line.split(' ')).current_dir(self.path("")).env_clear().env("XDG_STATE_HOME", self.path("state"));
         command
     }
 
@@ -83,8 +83,8 @@ impl Desk {
             if let Some(line) =
                 log.split_inclusive('\n').find_map(|line| line.strip_prefix("watch it at ")?.strip_suffix('\n'))
             {
-                let (url, token) = line.split_once(" with the token in ").unwrap();
-                let status = self.coppice(&format!("status --json --coordinator {url} --token-file {token}")).exits(0);
+                let (url, _) = line.split_once(" by opening ").unwrap();
+                let status = self.coppice(&format!("status --json --coordinator {url}")).exits(0);
                 let status: serde_json::Value = serde_json::from_str(&status.stdout).unwrap();
                 if let Some(done) = status["studies"][0]["results_done"].as_u64().filter(|&done| done >= count) {
                     return done;

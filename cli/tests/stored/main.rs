@@ -44,7 +44,7 @@ impl Stored {
 
     fn coppice(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_coppice"));
-        command.args(line.split(' ')).current_dir(&self.0).env_clear();
+        command.args(line.split(' ')).current_dir(&self.0).env_clear().env("HOME", self.0.path());
         command
     }
 

@@ -1,16 +1,15 @@
 //! The check that stands before every route, gRPC and HTTP alike.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{Extension, Request, State};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 
 use super::keys::Role;
-use super::{Access, Caller, sign_in};
+use super::{Access, Caller, Channel, sign_in};
 use crate::command_line::Address;
 use crate::error::database_fault;
 use crate::html::wants_page;
@@ -36,21 +35,10 @@ fn host(request: &Request) -> &str {
     request.uri().authority().map(Authority::as_str).or(text(request.headers(), header::HOST)).unwrap_or("localhost")
 }
 
-/// Why a request looks as if another site's page made it, if it does.
-fn foreign(request: &Request, is_open: bool) -> Option<&'static str> {
-    let host = host(request);
-    // Browsers name the origin on every POST, and only POSTs change anything.
-    let is_foreign = |origin: &str| origin.split_once("://").is_none_or(|(_, authority)| authority != host);
-    if text(request.headers(), header::ORIGIN).is_some_and(is_foreign) {
-        return Some("requests from another site's page are refused");
-    }
-    // A site can point a name of its own at loopback, and its page is then of the same origin.
-    let is_loopback = |authority: Authority| {
-        let name = authority.host().trim_matches(['[', ']']);
-        name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-    };
-    (is_open && !host.parse().is_ok_and(is_loopback))
-        .then_some("a coordinator without a token answers only to localhost or a loopback address")
+/// Browsers name the origin on every POST, and only POSTs change anything.
+fn is_from_another_site(request: &Request) -> bool {
+    let is_foreign = |origin: &str| origin.split_once("://").is_none_or(|(_, authority)| authority != host(request));
+    text(request.headers(), header::ORIGIN).is_some_and(is_foreign)
 }
 
 fn is_grpc(request: &Request) -> bool {
@@ -72,9 +60,28 @@ fn refuse(request: &Request, status: StatusCode, message: &'static str) -> Respo
     }
 }
 
-pub async fn check(State(access): State<Arc<Access>>, mut request: Request, next: Next) -> Response {
-    if let Some(message) = foreign(&request, access.is_open()) {
-        return refuse(&request, StatusCode::FORBIDDEN, message);
+fn ask_for_tls(request: &Request) -> Response {
+    let path = request.uri().path_and_query().map_or("/", |address| address.as_str());
+    if request.method() == Method::GET && wants_page(request.headers()) {
+        return Redirect::temporary(&format!("https://{}{path}", host(request))).into_response();
+    }
+    let message = "from other machines, this coordinator takes only https://. Upgrade Coppice, and to the end of an older \
+        token add the `@sha256:...` that `coppice serve` prints when it starts. If a proxy ends TLS in front of the \
+        coordinator, give `coppice serve` the flag --behind-proxy";
+    refuse(request, StatusCode::FORBIDDEN, message)
+}
+
+pub async fn check(
+    State(access): State<Arc<Access>>,
+    Extension(channel): Extension<Channel>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    if channel == Channel::Exposed {
+        return ask_for_tls(&request);
+    }
+    if is_from_another_site(&request) {
+        return refuse(&request, StatusCode::FORBIDDEN, "requests from another site's page are refused");
     }
     let needed = required(request.uri().path());
     if needed == Role::Stranger {
@@ -88,9 +95,7 @@ pub async fn check(State(access): State<Arc<Access>>, mut request: Request, next
     };
     let (status, message) = match pass.role {
         role if role >= needed => {
-            // Behind a proxy that ends TLS, only the proxy knows the scheme. A false one misleads its sender alone.
-            let is_proxied_tls = request.headers().get("x-forwarded-proto").is_some_and(|scheme| scheme == "https");
-            let scheme = if is_proxied_tls { "https" } else { access.scheme() };
+            let scheme = if channel.is_https(request.headers()) { "https" } else { "http" };
             let address = Address(format!("{scheme}://{}", host(&request)));
             request.extensions_mut().insert(Caller { pass, address });
             return next.run(request).await;

@@ -45,7 +45,7 @@ pub struct Pass {
     /// What a browser is given for showing it.
     pub sign_in: SignIn,
     /// What its holder may hand to workers.
-    pub worker_token: Option<String>,
+    pub worker_token: Option<Token>,
 }
 
 #[derive(Clone, Default)]
@@ -60,18 +60,17 @@ impl Pass {
     pub fn stranger() -> Self {
         Self { role: Role::Stranger, person: None, steers: false, sign_in: SignIn::default(), worker_token: None }
     }
-
-    /// Everyone's, on a coordinator without a token.
-    pub fn open() -> Self {
-        Self { role: Role::Admin, person: Some(Person::Admin), steers: true, ..Self::stranger() }
-    }
 }
 
 /// 256 random bits.
 pub fn random_token() -> Result<Token, SetupError> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(SetupError::Random)?;
-    Ok(hex::encode(bytes).parse().expect("hexadecimal digits make a valid token"))
+    Ok(as_token(&hex::encode(bytes)))
+}
+
+fn as_token(hexadecimal: &str) -> Token {
+    hexadecimal.parse().expect("hexadecimal digits make a valid token")
 }
 
 pub fn hash(secret: &str) -> String {
@@ -82,24 +81,32 @@ fn derive(purpose: &str, from: &str) -> String {
     hash(&format!("coppice {purpose} token {from}"))
 }
 
+pub fn worker_token(root: &str) -> Token {
+    as_token(&derive("worker", root))
+}
+
+pub fn steering_key(root: &str) -> String {
+    derive("steering", root)
+}
+
 /// Passes, each under the [`hash`] of its secret.
 #[derive(Default)]
 pub struct Keyring(Vec<(String, Pass)>);
 
 impl Keyring {
     pub fn add_admin(&mut self, token: &Token) {
-        self.add(Person::Admin, Role::Admin, hash(token.reveal()), token.reveal());
+        self.add(Person::Admin, Role::Admin, hash(token.secret()), token.secret());
     }
 
     /// The admin's token goes into the lesser secrets, so that the stored hash alone does not give them.
     pub fn add_member(&mut self, name: String, token_hash: String, admin: &Token) {
-        let root = derive("member", &format!("{token_hash} {}", admin.reveal()));
+        let root = derive("member", &format!("{token_hash} {}", admin.secret()));
         self.add(Person::Member(name), Role::Member, token_hash, &root);
     }
 
     fn add(&mut self, person: Person, role: Role, token_hash: String, root: &str) {
-        let [worker, session, steering] = ["worker", "session", "steering"].map(|purpose| derive(purpose, root));
-        let watcher = derive("watcher", &worker);
+        let (worker, session, steering) = (worker_token(root), derive("session", root), steering_key(root));
+        let watcher = derive("watcher", worker.secret());
         let watching = |cookie: &String, person| Pass {
             role: Role::Watcher,
             person,
@@ -108,12 +115,13 @@ impl Keyring {
         };
         let (anonymous, signed_in) = (watching(&watcher, None), watching(&session, Some(person)));
         let sign_in = SignIn { cookie: session.clone(), steering_key: Some(steering.clone()) };
-        let whole = Pass { role, steers: true, sign_in, worker_token: Some(worker.clone()), ..signed_in.clone() };
+        let steerer = Pass { steers: true, sign_in, ..signed_in.clone() };
+        let whole = Pass { role, worker_token: Some(worker.clone()), ..steerer.clone() };
         self.0.extend([
             (token_hash, whole),
-            (hash(&worker), Pass { role: Role::Worker, ..anonymous.clone() }),
+            (hash(worker.secret()), Pass { role: Role::Worker, ..anonymous.clone() }),
             (hash(&watcher), anonymous),
-            (hash(&steering), Pass { steers: true, ..signed_in.clone() }),
+            (hash(&steering), steerer),
             (hash(&session), signed_in),
         ]);
     }

@@ -39,14 +39,10 @@ impl Caller {
 impl Access {
     pub async fn add_member(&self, name: &str) -> Result<Token> {
         check_name(name)?;
-        if self.is_open() {
-            let cure = "start `coppice serve` with COPPICE_TOKEN or --token-file first";
-            return Err(Error::Unfit(format!("this coordinator asks for no token, so everyone is its admin; {cure}")));
-        }
         let token = random_token().map_err(|error| Error::Unfit(error.to_string()))?;
-        self.store.add_member(name, &hash(token.reveal())).await?;
+        self.store.add_member(name, &hash(token.secret())).await?;
         self.forget_members().await;
-        Ok(token)
+        Ok(self.given_out(&token))
     }
 
     pub async fn revoke_member(&self, name: &str) -> Result<()> {

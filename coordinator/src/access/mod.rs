@@ -1,5 +1,6 @@
 //! Who may do what: the tokens that a coordinator accepts, its members, and the one check before every route.
 
+mod channel;
 mod gate;
 mod keys;
 mod members;
@@ -11,12 +12,13 @@ use std::time::{Duration, Instant};
 use axum::http::{HeaderMap, header};
 use coppice_proto::Token;
 
+pub use self::channel::Channel;
 pub use self::gate::check;
-use self::keys::{Keyring, Pass, Role};
+use self::keys::{Keyring, Pass, Role, steering_key, worker_token};
 pub use self::keys::{Person, random_token};
 pub use self::sign_in::router;
 use crate::command_line::Address;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::Store;
 
 /// A token that another coordinator on the same database adds or revokes takes effect here within this time.
@@ -32,38 +34,53 @@ pub struct Caller {
 
 pub struct Access {
     store: Arc<Store>,
-    admin_token: Option<Token>,
+    /// Every token that is given out has its fingerprint, if it has one.
+    admin_token: Token,
     admin: Keyring,
     /// With the time at which they were read.
     members: tokio::sync::Mutex<Option<(Keyring, Instant)>>,
-    tls: bool,
     /// It holds the port, so that two coordinators on one host do not overwrite each other's cookie.
     cookie_name: String,
 }
 
 impl Access {
-    pub fn new(store: Arc<Store>, admin_token: Option<Token>, tls: bool, port: u16) -> Self {
+    pub fn new(store: Arc<Store>, admin_token: Token, port: u16) -> Self {
         let mut admin = Keyring::default();
-        admin_token.iter().for_each(|token| admin.add_admin(token));
-        Self { store, admin_token, admin, members: Default::default(), tls, cookie_name: format!("coppice_{port}") }
+        admin.add_admin(&admin_token);
+        Self { store, admin_token, admin, members: Default::default(), cookie_name: format!("coppice_{port}") }
     }
 
-    /// Whether it asks for no token.
-    pub fn is_open(&self) -> bool {
-        self.admin_token.is_none()
+    pub fn admin_token(&self) -> &Token {
+        &self.admin_token
     }
 
-    pub fn scheme(&self) -> &'static str {
-        if self.tls { "https" } else { "http" }
+    /// The token that the admin may hand to workers.
+    pub fn admins_worker_token(&self) -> Token {
+        self.given_out(&worker_token(self.admin_token.secret()))
+    }
+
+    /// The token that the caller may hand to workers.
+    pub fn worker_token(&self, caller: &Caller) -> Result<Token> {
+        let token = caller.pass.worker_token.as_ref().map(|token| self.given_out(token));
+        token.ok_or_else(|| Error::Forbidden("this token has no worker token".to_owned()))
+    }
+
+    fn given_out(&self, token: &Token) -> Token {
+        token.with_fingerprint(self.admin_token.fingerprint())
+    }
+
+    /// Signs a browser in as the admin, to watch and to use the page's buttons. A browser sends no server its `#` part.
+    pub fn sign_in_path(&self) -> String {
+        format!("/login#{}", steering_key(self.admin_token.secret()))
     }
 
     /// The `Set-Cookie` value that signs a browser in with this cookie, or out without one.
     ///
     /// It is `Lax`, or a browser would withhold it after a link from another site, and from a report, whose sandbox
     /// makes it one.
-    fn set_cookie(&self, cookie: Option<&str>) -> String {
+    fn set_cookie(&self, cookie: Option<&str>, is_https: bool) -> String {
         let (value, seconds) = cookie.map_or(("", 0), |value| (value, COOKIE_SECONDS));
-        let secure = if self.tls { "; Secure" } else { "" };
+        let secure = if is_https { "; Secure" } else { "" };
         format!("{}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", self.cookie_name)
     }
 
@@ -73,8 +90,9 @@ impl Access {
     }
 
     /// It fails if only the database could tell, and the database is away.
-    async fn pass_of(&self, secret: &str) -> Result<Pass> {
-        let Some(admin_token) = &self.admin_token else { return Ok(Pass::open()) };
+    async fn pass_of(&self, token: &str) -> Result<Pass> {
+        let Ok(token) = token.parse::<Token>() else { return Ok(Pass::stranger()) };
+        let (secret, admin_token) = (token.secret(), &self.admin_token);
         if let Some(pass) = self.admin.find(secret) {
             return Ok(pass);
         }
@@ -96,7 +114,7 @@ impl Access {
 
     /// That of the bearer token if it is a good one, and else that of the cookie.
     async fn pass(&self, headers: &HeaderMap) -> Result<Pass> {
-        let mut pass = if self.is_open() { Pass::open() } else { Pass::stranger() };
+        let mut pass = Pass::stranger();
         if let Some(token) = bearer(headers) {
             pass = self.pass_of(token).await?;
         }

@@ -6,12 +6,12 @@ use axum::extract::{DefaultBodyLimit, Form, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use maud::html;
 use serde::Deserialize;
 
-use super::Access;
 use super::keys::Role;
+use super::{Access, Channel};
 use crate::html::{frame, protect};
 
 pub fn router(access: Arc<Access>) -> Router {
@@ -41,7 +41,7 @@ pub fn page(next: &str, refused: bool) -> Response {
                     " runs, unless that was given " code { "COPPICE_TOKEN" } " or " code { "--token-file" } "."
                 }
                 li {
-                    code { "coppice run" } " keeps its own in " code { ".scratch/token" } ", inside its output folder."
+                    code { "coppice serve" } " and " code { "coppice run" } " also print a link that signs you in."
                 }
                 li { "A worker's token lets you watch, but not steer." }
             }
@@ -64,21 +64,30 @@ struct Login {
 }
 
 /// The page's script asks for JSON, which holds the key for its buttons. A plain form is sent on to its address.
-async fn login(State(access): State<Arc<Access>>, headers: HeaderMap, Form(form): Form<Login>) -> Response {
+async fn login(
+    State(access): State<Arc<Access>>,
+    Extension(channel): Extension<Channel>,
+    headers: HeaderMap,
+    Form(form): Form<Login>,
+) -> Response {
     let pass = match access.pass_of(&form.token).await {
         Ok(pass) if pass.role > Role::Stranger => pass,
         Ok(_) => return (StatusCode::UNAUTHORIZED, page(&form.next, true)).into_response(),
         Err(_) => return (StatusCode::SERVICE_UNAVAILABLE, "the database is not available\n").into_response(),
     };
-    let cookie = [(header::SET_COOKIE, access.set_cookie(Some(&pass.sign_in.cookie)))];
+    let cookie = [(header::SET_COOKIE, access.set_cookie(Some(&pass.sign_in.cookie), channel.is_https(&headers)))];
     if headers.get(header::ACCEPT).is_some_and(|kind| kind == "application/json") {
         return (cookie, Json(serde_json::json!({ "steering_key": pass.sign_in.steering_key }))).into_response();
     }
     (cookie, Redirect::to(own_address(&form.next))).into_response()
 }
 
-async fn logout(State(access): State<Arc<Access>>) -> Response {
-    ([(header::SET_COOKIE, access.set_cookie(None))], Redirect::to("/")).into_response()
+async fn logout(
+    State(access): State<Arc<Access>>,
+    Extension(channel): Extension<Channel>,
+    headers: HeaderMap,
+) -> Response {
+    ([(header::SET_COOKIE, access.set_cookie(None, channel.is_https(&headers)))], Redirect::to("/")).into_response()
 }
 
 #[cfg(test)]

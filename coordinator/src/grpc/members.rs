@@ -12,7 +12,7 @@ impl Members for Services {
     async fn add(&self, request: Request<wire::MemberName>) -> Reply<wire::MemberToken> {
         let name = request.into_inner().name;
         self.to_the_end(|services| async move {
-            Ok(wire::MemberToken { token: services.access.add_member(&name).await?.reveal().to_owned() })
+            Ok(wire::MemberToken { token: services.access.add_member(&name).await?.reveal() })
         })
         .await
     }

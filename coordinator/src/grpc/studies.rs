@@ -89,6 +89,7 @@ impl Studies for Services {
     }
 
     async fn worker_token(&self, request: Request<wire::Empty>) -> Reply<wire::WorkerTokenReply> {
-        Ok(Response::new(wire::WorkerTokenReply { token: caller(&request)?.pass.worker_token }))
+        let token = self.access.worker_token(&caller(&request)?)?;
+        Ok(Response::new(wire::WorkerTokenReply { token: token.reveal() }))
     }
 }

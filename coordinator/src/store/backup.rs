@@ -44,16 +44,15 @@ pub struct Copied {
 }
 
 /// Writes one moment of `database` to a new file, which appears only once it is whole. Coordinators may keep running.
-pub async fn backup(database: &Database, file: &Path) -> Result<Copied, SetupError> {
-    if file.exists() {
+///
+/// Until then it is in `scratch`, an empty folder on the same disk.
+pub async fn backup(database: &Database, file: &Path, scratch: &Path) -> Result<Copied, SetupError> {
+    if file.symlink_metadata().is_ok() {
         return Err(SetupError::BadSettings(format!("{} exists already; choose another name", file.display())));
     }
     let _claim = database.file().filter(|file| file.is_file()).map(|_| database.claim()).transpose()?;
     let source = open_source(database).await?;
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let scratch = tempfile::Builder::new().prefix(".coppice-backup-").tempdir_in(folder);
-    let scratch = scratch.map_err(SetupError::file(folder))?;
-    let partial = scratch.path().join("partial");
+    let partial = scratch.join("partial");
     let copied = copy(source, database, &Database::sqlite(&partial)).await?;
     // Without a write-ahead log, the file is whole by itself and can be read from a read-only disk.
     let (mut connection, _) = connect(&Database::sqlite(&partial)).await?;

@@ -134,8 +134,14 @@ impl Store {
     /// The token that was generated first for this database, which is `fresh` if there was none.
     pub async fn keep_token(&self, fresh: Token) -> Result<Token> {
         let keep = sql("UPDATE meta SET generated_token = COALESCE(generated_token, :fresh) RETURNING generated_token");
-        let kept: Option<String> = self.write.row(keep.bind("fresh", fresh.reveal())).await?;
+        let kept: Option<String> = self.write.row(keep.bind("fresh", fresh.secret())).await?;
         kept.unwrap_or_default().parse().map_err(Error::damaged)
+    }
+
+    /// The same for the coordinator's certificate.
+    pub async fn keep_certificate(&self, fresh: &str) -> Result<String> {
+        let keep = sql("UPDATE meta SET certificate = COALESCE(certificate, :fresh) RETURNING certificate");
+        Ok(self.write.row(keep.bind("fresh", fresh)).await?.unwrap_or_default())
     }
 
     async fn studies(&self) -> Result<Vec<StudyRow>> {

@@ -28,6 +28,7 @@ const MIGRATIONS: &[(&str, Option<Dialect>, &str)] = &[
     ("results view", Some(Dialect::Sqlite), include_str!("../../../migrations/0006_results_view.sqlite.sql")),
     ("endings", None, include_str!("../../../migrations/0007_endings.sql")),
     ("slot time", None, include_str!("../../../migrations/0008_slot_time.sql")),
+    ("certificate", None, include_str!("../../../migrations/0009_certificate.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;

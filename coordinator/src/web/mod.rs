@@ -71,10 +71,6 @@ pub async fn not_found() -> Response {
     (StatusCode::NOT_FOUND, "there is no such page\n").into_response()
 }
 
-fn reader<'a>(services: &Services, caller: &'a Caller) -> page::Reader<'a> {
-    page::Reader { caller, is_signed_in: !services.access.is_open() }
-}
-
 #[derive(Deserialize)]
 struct Filter {
     study: Option<String>,
@@ -86,7 +82,7 @@ async fn live_page(
     Query(filter): Query<Filter>,
 ) -> Result<Html<String>> {
     let status = services.monitor.status(filter.study.map(StudyKey::Name).as_ref(), &caller.address).await?;
-    Ok(Html(page::live(&status, &reader(&services, &caller)).into_string()))
+    Ok(Html(page::live(&status, &caller).into_string()))
 }
 
 async fn status(

@@ -22,4 +22,11 @@ document.getElementById("sign-in")?.addEventListener("submit", async (event) => 
   refusal.hidden = false;
 });
 
+// The link that `serve` prints. Its key leaves the address bar at once.
+if (location.pathname === "/login" && location.hash) {
+  document.getElementById("token").value = location.hash.slice(1);
+  history.replaceState(null, "", "/login");
+  document.getElementById("sign-in").requestSubmit();
+}
+
 document.getElementById("sign-out")?.addEventListener("submit", () => localStorage.removeItem(STEERING_KEY));

@@ -8,7 +8,7 @@ use axum::{Extension, Json};
 use coppice_proto::Action;
 use futures_util::stream::{self, StreamExt};
 
-use super::{Shared, not_found, page, reader};
+use super::{Shared, not_found, page};
 use crate::access::Caller;
 use crate::error::Result;
 use crate::html::wants_page;
@@ -25,7 +25,7 @@ pub async fn files(
 ) -> Result<Response> {
     let Some(study) = services.store.study_by_id(id).await? else { return Ok(not_found().await) };
     let listing = services.outputs.clone().listing(study).await?;
-    Ok(Html(page::files(id, &listing, &reader(&services, &caller)).into_string()).into_response())
+    Ok(Html(page::files(id, &listing, &caller).into_string()).into_response())
 }
 
 pub async fn file(

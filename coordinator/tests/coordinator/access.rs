@@ -1,15 +1,11 @@
 //! Tokens, other sites' pages, and TLS.
 
-use coppice_coordinator::{Coordinator, Tls};
+use coppice_coordinator::{Coordinator, Encryption, Tls};
 use coppice_proto::{Action, Client, ClientError, Connection, Token, Wanted};
 
 use crate::certificates::{LOOPBACK, certificate};
 use crate::fixture;
 use crate::lab::{Lab, drain};
-
-fn client(lab: &Lab, token: Option<Token>) -> Client {
-    Client::new(&Connection::new(lab.url(""), token)).unwrap()
-}
 
 fn unauthorized<T>(outcome: Result<T, ClientError>) -> bool {
     matches!(outcome, Err(ClientError::Unauthorized(_)))
@@ -18,7 +14,6 @@ fn unauthorized<T>(outcome: Result<T, ClientError>) -> bool {
 #[tokio::test]
 async fn a_token_guards_everything_but_health() {
     let mut lab = Lab::sqlite().await;
-    assert!(lab.client.worker_token().await.unwrap().is_none());
     lab.restart(|config| config.token = "open-sesame".parse().ok()).await;
     lab.queue(1).await;
     drain(&lab.worker("w").await).await;
@@ -30,7 +25,7 @@ async fn a_token_guards_everything_but_health() {
     }
     assert_eq!(lab.get("/healthz", &[]).await, (200, "ok\n".to_owned()));
     let hash = fixture::split(1, 8, lab.folder.path()).hash;
-    for stranger in [client(&lab, None), client(&lab, "wrong".parse().ok())] {
+    for stranger in [lab.client_with(None), lab.client_with("wrong".parse().ok())] {
         assert!(unauthorized(stranger.status().await));
         assert!(unauthorized(stranger.register(&fixture::worker("x")).await));
         assert!(unauthorized(stranger.fetch_split(&hash, 0, &mut Vec::new()).await));
@@ -40,10 +35,9 @@ async fn a_token_guards_everything_but_health() {
 
 #[tokio::test]
 async fn the_worker_token_can_only_work_and_watch() {
-    let mut lab = Lab::sqlite().await;
-    lab.restart(|config| config.token = "open-sesame".parse().ok()).await;
+    let lab = Lab::sqlite().await;
     lab.queue(1).await;
-    let limited = client(&lab, lab.client.worker_token().await.unwrap());
+    let limited = lab.client_with(lab.client.worker_token().await.ok());
     assert_eq!(drain(&limited.register(&fixture::worker("w")).await.unwrap()).await.len(), 1);
     assert_eq!(limited.status().await.unwrap().studies[0].results_done, 3);
     let study = lab.study("t", &[("a", 2)], 1);
@@ -55,66 +49,68 @@ async fn the_worker_token_can_only_work_and_watch() {
 }
 
 #[tokio::test]
-async fn beyond_loopback_a_token_is_generated_and_kept() {
-    let (mut lab, mut tokens) = (Lab::sqlite().await, Vec::new());
-    for _ in 0..2 {
-        lab.restart(|config| config.listen = "0.0.0.0:0".parse().unwrap()).await;
-        assert_eq!(lab.get("/status", &[]).await.0, 401);
-        tokens.push(lab.client.worker_token().await.unwrap().unwrap().reveal().to_owned());
-    }
-    assert_eq!(tokens[0], tokens[1]);
+async fn every_coordinator_on_a_database_has_one_token_and_one_certificate() {
+    let first = Lab::postgres().await;
+    let second = Lab::on(first.database_url.clone(), tempfile::tempdir().unwrap()).await;
+    let token = first.client.worker_token().await.unwrap();
+    second.client_with(Some(token.clone())).status().await.unwrap();
+    let refusal = Lab::sqlite().await.client_with(Some(token)).status().await.unwrap_err();
+    assert!(refusal.is_bad_input() && refusal.to_string().contains("not the one that the token names"), "{refusal}");
 }
 
 #[tokio::test]
-async fn another_site_cannot_use_an_open_coordinator() {
-    let lab = Lab::sqlite().await;
-    let (direct, rebound) = (lab.url(""), format!("site.example:{}", lab.config.listen.port()));
-    for (header, code) in [
-        (("Origin", &*direct), 200),
-        (("Host", "localhost:1"), 200),
-        (("Host", "[::1]:1"), 200),
-        (("Host", &*rebound), 403),
-        (("Host", "127.0.0.1.site.example"), 403),
-        (("Origin", "http://site.example"), 403),
-        (("Origin", "http://127.0.0.1:1"), 403),
-        (("Origin", "null"), 403),
-    ] {
-        assert_eq!(lab.get("/status", &[header]).await.0, code, "{header:?}");
+async fn another_sites_page_is_refused_even_with_the_token() {
+    let mut lab = Lab::sqlite().await;
+    lab.restart(|config| config.token = "open-sesame".parse().ok()).await;
+    let own = lab.url("");
+    for (origin, code) in [(&*own, 200), ("http://site.example", 403), ("http://127.0.0.1:1", 403), ("null", 403)] {
+        let headers = [("Origin", origin), ("Authorization", "Bearer open-sesame")];
+        assert_eq!(lab.get("/status", &headers).await.0, code, "{origin}");
     }
-    assert_eq!(lab.get("/coppice.v1.Studies/Control", &[("Origin", "http://site.example")]).await.0, 403);
 }
 
 #[tokio::test]
-async fn tls_serves_only_clients_that_trust_its_certificate() {
+async fn ones_own_certificate_serves_only_clients_that_trust_it() {
     let mut lab = Lab::sqlite().await;
     let make = |name| certificate(lab.folder.path(), name, None, &LOOPBACK);
     let (trusted, other) = (make("own"), make("other"));
-    lab.restart(|config| config.tls = Some(trusted.clone())).await;
-    let status = async |tls: Option<&Tls>| {
-        let connection = Connection::new(lab.config.listen.to_string(), None);
-        Client::new(&Connection { tls_ca: tls.map(|tls| tls.certificate.clone()), ..connection })?.status().await
+    lab.restart(|config| config.encryption = Encryption::Own(trusted.clone())).await;
+    let token = lab.client.worker_token().await.ok();
+    let status = async |tls: &Tls| {
+        let (url, tls_ca) = (lab.config.listen.to_string(), Some(tls.certificate.clone()));
+        Client::new(&Connection { url, token: token.clone(), tls_ca })?.status().await
     };
-    assert!(status(Some(&trusted)).await.unwrap().studies.is_empty());
-    assert!(status(Some(&other)).await.unwrap_err().to_string().contains("certificate"));
-    let plain = status(None).await.unwrap_err().to_string();
-    assert!(plain.contains("https://"), "{plain}");
+    assert!(status(&trusted).await.unwrap().studies.is_empty());
+    assert!(status(&other).await.unwrap_err().to_string().contains("is not trusted"));
 
-    lab.config.tls = Some(Tls { key: other.key, ..trusted });
+    lab.config.encryption = Encryption::Own(Tls { key: other.key, ..trusted });
     assert!(Coordinator::start(lab.config.clone()).await.is_err_and(|error| error.is_bad_input()));
 }
 
 #[test]
-fn a_url_may_leave_out_its_scheme_and_port() {
-    let full = |url: &str| Connection::new(url, None).full_url().ok();
+fn an_address_may_leave_out_its_scheme_and_port_and_only_loopback_is_plain() {
+    let full = |url: &str| Connection::new(url, None).address().ok().map(|address| address.url);
     for (url, expected) in [
-        ("node", "http://node:7420"),
-        ("node:80", "http://node:80"),
-        ("[::1]:9", "http://[::1]:9"),
-        ("https://node/", "https://node"),
+        ("node", "https://node:7420"),
+        ("http://node:80", "https://node:80"),
+        ("https://node/", "https://node:443"),
+        ("http://localhost.example:1", "https://localhost.example:1"),
+        ("[2001:db8::1]", "https://[2001:db8::1]:7420"),
+        ("https://127.0.0.1:1", "https://127.0.0.1:1"),
     ] {
         assert_eq!(full(url).as_deref(), Some(expected));
+    }
+    for host in ["127.0.1.1", "LocalHost", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"] {
+        assert_eq!(full(host), Some(format!("http://{host}:7420")));
     }
     for url in ["", "ftp://node", "http://ann:secret@node:1", "http://node/status", "node:99999", "two words"] {
         assert_eq!(full(url), None, "{url}");
     }
+}
+
+#[test]
+fn a_token_that_was_cut_short_is_refused() {
+    let whole = format!("secret@sha256:{}", "0f".repeat(32));
+    assert_eq!(format!("\u{feff}{whole}\r\n").parse::<Token>().unwrap().reveal(), whole);
+    assert!(whole[..whole.len() - 2].parse::<Token>().is_err() && "secret@sha256:".parse::<Token>().is_err());
 }

@@ -46,7 +46,7 @@ async fn a_click_hits_the_study_and_the_action_that_it_was_aimed_at() {
     let lab = Lab::sqlite().await;
     submit_as(&lab, "ana", None, &lab.study("mine", &[("a", 1)], 3)).await;
     let mut browser = Browser::start();
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
 
     let pause = place(&mut browser, &button("mine", "pause"));
     click_at(&mut browser, &pause, 1);
@@ -72,7 +72,7 @@ async fn a_click_hits_the_study_and_the_action_that_it_was_aimed_at() {
     assert_eq!(lab.status("mine").await.state, StudyState::Paused);
 
     // A finger gives no warning of where it will land, so a card that has just come takes no tap.
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
     browser.eval("window.keptRefresh = refresh; refresh = async () => {}; pointer = null");
     submit_as(&lab, "cy", None, &lab.study("newest", &[("a", 3)], 3)).await;
     let tap = format!(
@@ -100,7 +100,7 @@ async fn on_a_phone_cards_keep_their_places_through_progress_and_a_retry() {
     lab.submit(&lab.study("running", &[("a", 3)], 7)).await;
     let mut browser = Browser::start();
     browser.set_viewport(360, 640);
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
     let (retry, order) =
         (button("failed", "retry"), "[...document.querySelectorAll('.study')].map(card => card.dataset.name)");
     browser.eval(&format!("document.querySelector({}).scrollIntoView({{ block: 'center' }})", json!(retry)));
@@ -130,7 +130,7 @@ async fn a_page_that_is_reloaded_in_an_outage_comes_back_by_itself() {
     let lab = Lab::on(postgres.fresh_database(), tempfile::tempdir().unwrap()).await;
     lab.queue(1).await;
     let mut browser = Browser::start();
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
     postgres.stop();
     browser.click(&button("s", "pause"));
     wait_for_text(&mut browser, "#refused", "Pausing “s” failed");

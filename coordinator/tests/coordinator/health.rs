@@ -46,7 +46,7 @@ async fn a_read_only_database_is_named_and_its_successor_is_found() {
     assert_healthz_says(&lab, "read-only transaction").await;
     let stalled = eventually(async || lab.client.status_of("s").await.ok()?.studies.remove(0).stalled).await;
     assert!(stalled.starts_with("the database cannot be written: cannot execute"), "{stalled}");
-    assert!(lab.get("/", &[]).await.1.contains("read-only transaction"));
+    assert!(lab.read("/").await.1.contains("read-only transaction"));
     // As after a failover, the connections that are open stay read-only, and only new ones can write.
     administer(&lab, "ALTER DATABASE NAME RESET default_transaction_read_only").await;
     assert_recovers(&lab, &worker, &job).await;

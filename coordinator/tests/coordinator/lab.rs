@@ -4,15 +4,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use coppice_coordinator::{Config, Coordinator, Policy};
+use coppice_coordinator::{Config, Coordinator, Encryption, Policy};
 use coppice_outputs::{AnalystCommand, FolderPublisher};
 use coppice_process::Program;
 use coppice_proto::status::{StudyState, StudyStatus};
-use coppice_proto::{Assignment, Claimed, Client, Connection, Offer, Session, Submitted, Wanted};
+use coppice_proto::{Assignment, Claimed, Client, Connection, Offer, Session, Submitted, Token, Wanted};
 use coppice_study::Study;
+use coppice_testkit::browser::Browser;
 use coppice_testkit::postgres::Postgres;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection as _};
 use tempfile::TempDir;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::Interceptor;
+use tonic::service::interceptor::InterceptedService;
+use tonic::transport::Channel;
 
 use crate::fixture;
 
@@ -53,7 +58,7 @@ impl Lab {
         let mut config = Config { policy, ..Config::new(database_url.parse().unwrap(), publisher(ANALYSIS)) };
         let coordinator = Coordinator::start(config.clone()).await.unwrap();
         config.listen = coordinator.address();
-        let client = Client::new(&Connection::new(coordinator.url(), None)).unwrap();
+        let client = Client::new(&Connection::new(coordinator.url(), Some(coordinator.token().clone()))).unwrap();
         Self { folder, database_url, config, coordinator: Some(coordinator), client }
     }
 
@@ -70,14 +75,38 @@ impl Lab {
         change(&mut self.config);
         let coordinator = Coordinator::start(self.config.clone()).await.unwrap();
         self.config.listen = coordinator.address();
-        let tls_ca = self.config.tls.as_ref().map(|tls| tls.certificate.clone());
-        self.client =
-            Client::new(&Connection { tls_ca, ..Connection::new(self.url(""), coordinator.token().cloned()) }).unwrap();
+        self.client = self.client_with(Some(coordinator.token().clone()));
         self.coordinator = Some(coordinator);
     }
 
+    pub fn client_with(&self, token: Option<Token>) -> Client {
+        let tls_ca =
+            if let Encryption::Own(tls) = &self.config.encryption { Some(tls.certificate.clone()) } else { None };
+        Client::new(&Connection { url: self.url(""), token, tls_ca }).unwrap()
+    }
+
+    /// Opens the live page as the admin, by the link that `serve` prints.
+    pub fn open_page(&self, browser: &mut Browser) {
+        browser.open(&self.coordinator.as_ref().unwrap().sign_in_link(&self.url("")));
+        browser.wait_for("location.pathname == '/' && document.readyState == 'complete'");
+    }
+
+    /// For a generated client, with the admin token.
+    pub async fn channel(&self) -> InterceptedService<Channel, impl Interceptor + use<>> {
+        let bearer: AsciiMetadataValue = self.bearer().parse().unwrap();
+        let channel = Channel::from_shared(self.url("")).unwrap().connect().await.unwrap();
+        InterceptedService::new(channel, move |mut request: tonic::Request<()>| {
+            request.metadata_mut().insert("authorization", bearer.clone());
+            Ok(request)
+        })
+    }
+
+    fn bearer(&self) -> String {
+        format!("Bearer {}", self.coordinator.as_ref().unwrap().token().reveal())
+    }
+
     pub fn url(&self, path: &str) -> String {
-        let scheme = if self.config.tls.is_some() { "https" } else { "http" };
+        let scheme = if matches!(self.config.encryption, Encryption::Own(_)) { "https" } else { "http" };
         format!("{scheme}://127.0.0.1:{}{path}", self.config.listen.port())
     }
 
@@ -157,6 +186,11 @@ impl Lab {
         self.sql(&format!("UPDATE jobs SET deadline = started - 1 WHERE id = {}", job.lease.job)).await;
         let running = format!("jobs WHERE id = {} AND state = 'running'", job.lease.job);
         eventually(async || (self.count(&running).await == 0).then_some(())).await;
+    }
+
+    /// [`Self::get`] with the admin token.
+    pub async fn read(&self, path: &str) -> (u16, String) {
+        self.get(path, &[("Authorization", &self.bearer())]).await
     }
 
     /// The status code and the body.

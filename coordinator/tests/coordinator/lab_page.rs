@@ -2,6 +2,7 @@
 //!
 //! With `COPPICE_TEST_SCREENSHOTS` set to a folder, the tests leave pictures of the page there.
 
+use coppice_coordinator::Encryption;
 use coppice_proto::status::StudyState;
 use coppice_proto::{Ending, Token};
 use coppice_testkit::browser::Browser;
@@ -54,7 +55,7 @@ async fn submit(lab: &Lab, member: &Token, name: &str, seed: u64) {
 async fn the_page_tells_how_workers_and_studies_stand() {
     let lab = Lab::postgres().await;
     let mut browser = Browser::start();
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
     submit_as(&lab, "ana", None, &lab.study("all wrong", &[("credit", 1), ("spam", 2)], 14)).await;
     wait_for_text(&mut browser, &card("all wrong", ".condition.warning"), "stalled");
     let join = format!("coppice worker --coordinator {}", lab.url(""));
@@ -102,7 +103,7 @@ async fn the_page_tells_how_workers_and_studies_stand() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn members_steer_their_own_studies_over_tls() {
     let mut lab = Lab::postgres().await;
-    lab.config.tls = Some(certificate(lab.folder.path(), "coordinator", None, &LOOPBACK));
+    lab.config.encryption = Encryption::Own(certificate(lab.folder.path(), "coordinator", None, &LOOPBACK));
     let [ana, ben] = add_members(&mut lab).await;
     submit(&lab, &ana, "ana's", 1).await;
     let workers = [lab.worker("lab-01").await, lab.worker("lab-02").await];
@@ -114,7 +115,7 @@ async fn members_steer_their_own_studies_over_tls() {
     browser.open(&lab.url("/"));
     assert!(browser.text("main").contains("coppice.token"));
     look(&mut browser, "sign-in");
-    sign_in(&mut browser, ana.reveal());
+    sign_in(&mut browser, &ana.reveal());
     assert_eq!(browser.call("Network.getCookies", json!({}))["cookies"][0]["secure"], true);
     assert_eq!((browser.text("#sign-out span"), count(&mut browser, &card("ben", "button"))), ("ana".to_owned(), 0));
 
@@ -145,10 +146,10 @@ async fn members_steer_their_own_studies_over_tls() {
     browser.click("#sign-out button");
     browser.wait_for("document.querySelector('#token')");
     assert_eq!(browser.eval("localStorage.length"), 0);
-    sign_in(&mut browser, lab.client.worker_token().await.unwrap().unwrap().reveal());
+    sign_in(&mut browser, lab.client.worker_token().await.unwrap().secret());
     assert_eq!((count(&mut browser, ".study"), count(&mut browser, ".study button")), (2, 0));
     browser.click("#sign-out button");
-    sign_in(&mut browser, ben.reveal());
+    sign_in(&mut browser, &ben.reveal());
     lab.client.revoke_member("ben").await.unwrap();
     sign_in(&mut browser, ADMIN_TOKEN);
     assert_eq!(count(&mut browser, ".study .buttons"), 2);
@@ -167,7 +168,7 @@ async fn links_lead_to_the_files_and_back_without_another_sign_in() {
     let at_report = |browser: &mut Browser| browser.wait_for("document.title == 'The report'");
     let report = lab.url("/studies/1/report.html");
     browser.open(&format!("{report}#chapter"));
-    sign_in(&mut browser, ana.reveal());
+    sign_in(&mut browser, &ana.reveal());
     at_report(&mut browser);
     assert_eq!(browser.eval("location.hash"), "#chapter");
 
@@ -213,7 +214,7 @@ async fn a_selection_holds_the_page_and_says_since_when() {
     lab.queue(3).await;
     let worker = lab.worker("w").await;
     let mut browser = Browser::start();
-    browser.open(&lab.url("/"));
+    lab.open_page(&mut browser);
     let select = |browser: &mut Browser| {
         browser.eval("getSelection().selectAllChildren(document.querySelector('h2'))");
         wait_for_text(browser, "#held", "Updates are paused");

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use coppice_proto::status::StudyState;
-use coppice_proto::{
-    Action, Change, Claimed, Client, ClientError, Connection, Held, Offer, SubmitOptions, Submitted, Token,
-};
+use coppice_proto::{Action, Change, Claimed, Client, ClientError, Held, Offer, SubmitOptions, Submitted, Token};
 use coppice_study::Study;
 
 use crate::fixture;
@@ -26,11 +24,10 @@ on_both_databases!(
 pub const ADMIN_TOKEN: &str = "open-sesame";
 
 pub fn client(lab: &Lab, token: &Token) -> Client {
-    let tls_ca = lab.config.tls.as_ref().map(|tls| tls.certificate.clone());
-    Client::new(&Connection { tls_ca, ..Connection::new(lab.url(""), Some(token.clone())) }).unwrap()
+    lab.client_with(Some(token.clone()))
 }
 
-/// Guards the coordinator with the admin token, and adds Ana and Ben.
+/// Gives the coordinator a known admin token, and adds Ana and Ben.
 pub async fn add_members(lab: &mut Lab) -> [Token; 2] {
     lab.restart(|config| config.token = ADMIN_TOKEN.parse().ok()).await;
     [lab.client.add_member("ana").await.unwrap(), lab.client.add_member("ben").await.unwrap()]
@@ -114,16 +111,16 @@ async fn a_member_can_neither_steer_nor_replace_anothers_study(mut lab: Lab) {
     refusal(ben.members().await);
 
     // The page's routes, with Ben's token, with his key for the buttons, and with no more than Ana's cookie.
-    let (anas_sign_in, bens_sign_in) = (lab.sign_in(tokens[0].reveal()).await, lab.sign_in(tokens[1].reveal()).await);
+    let (anas_sign_in, bens_sign_in) = (lab.sign_in(tokens[0].secret()).await, lab.sign_in(tokens[1].secret()).await);
     let pause = format!("/studies/{}/pause", lab.status("s").await.id);
     let bearer = |secret: &str| format!("Bearer {secret}");
     let (anas_key, anas_cookie) = (bearer(&anas_sign_in.steering_key), &anas_sign_in.cookie);
     for headers in [
-        &[("Authorization", &*bearer(tokens[1].reveal()))][..],
+        &[("Authorization", &*bearer(tokens[1].secret()))][..],
         &[("Authorization", &bearer(&bens_sign_in.steering_key))],
         &[("Cookie", anas_cookie)],
         &[("Authorization", &bearer(anas_cookie.split_once('=').unwrap().1))],
-        &[("Authorization", &bearer(ana.worker_token().await.unwrap().unwrap().reveal()))],
+        &[("Authorization", &bearer(ana.worker_token().await.unwrap().secret()))],
         &[("Authorization", &anas_key), ("Origin", "http://site.example")],
     ] {
         assert_eq!(lab.post(&pause, headers).await, 403, "{headers:?}");
@@ -145,16 +142,16 @@ async fn a_revoked_token_ends_with_all_that_came_from_it(mut lab: Lab) {
     second.restart(|config| config.token = ADMIN_TOKEN.parse().ok()).await;
     let ana = client(&lab, &token);
     ana.submit(&lab.study("s", &[("a", 1)], 2), lab.folder.path(), &Default::default()).await.unwrap();
-    let her_worker = client(&lab, &ana.worker_token().await.unwrap().unwrap());
+    let her_worker = client(&lab, &ana.worker_token().await.unwrap());
     claim(&her_worker.register(&fixture::worker("w")).await.unwrap()).await;
-    let sign_in = lab.sign_in(token.reveal()).await;
+    let sign_in = lab.sign_in(token.secret()).await;
     let key = format!("Bearer {}", sign_in.steering_key);
     let browser = [("Cookie", &*sign_in.cookie), ("Authorization", &*key)];
     assert_eq!(lab.get("/status", &browser[..1]).await.0, 200);
     client(&second, &token).status().await.unwrap();
     let members = lab.client.members().await.unwrap();
     assert_eq!(Vec::from_iter(members.iter().map(|member| (&*member.name, member.studies))), [("ana", 1), ("ben", 0)]);
-    assert_eq!(lab.count(&format!("members WHERE token_hash = '{}'", token.reveal())).await, 0);
+    assert_eq!(lab.count(&format!("members WHERE token_hash = '{}'", token.secret())).await, 0);
     for name in ["ana", "", "-x", "two words"] {
         assert!(matches!(lab.client.add_member(name).await, Err(ClientError::Refused(_))), "{name}");
     }

@@ -82,15 +82,15 @@ async fn status_and_metrics_agree_with_the_client() {
     let worker = lab.worker("w").await;
     assert!(complete(&worker, &claim(&worker).await).await);
     claim(&worker).await;
-    let json = lab.get("/status", &[]).await.1;
+    let json = lab.read("/status").await.1;
     let document: serde_json::Value = serde_json::from_str(&json).unwrap();
     let study = &document["studies"][0];
     assert_eq!(study["jobs"], serde_json::json!({"queued": 1, "running": 1, "done": 1, "failed": 0}));
     assert!(study["state"] == "running" && study["results_done"] == 3 && study["results_total"] == 9);
     assert!(study.get("eta_seconds").is_some());
     assert_eq!(serde_json::from_str::<Status>(&json).unwrap().studies[0].datasets, lab.status(MARKUP).await.datasets);
-    assert_eq!(lab.get("/status?study=nothing", &[]).await.0, 404);
-    let metrics = lab.get("/metrics", &[]).await.1;
+    assert_eq!(lab.read("/status?study=nothing").await.0, 404);
+    let metrics = lab.read("/metrics").await.1;
     for line in [
         r#"coppice_study_results_done{study="<img src=x onerror=alert(1)> \"q\" \\"} 3"#,
         r#"coppice_workers{state="busy"} 1"#,

@@ -121,7 +121,7 @@ async fn a_worker_with_another_lightgbm_is_turned_away(lab: Lab) {
     let old = WorkerInfo { lightgbm_version: "4.6.0".to_owned(), ..fixture::worker("w") };
     let Err(ClientError::Refused(message)) = lab.client.register(&old).await else { panic!("it was let in") };
     assert!(message.contains("has LightGBM 4.6.0, and the coordinator has 4.7.0"), "{message}");
-    let mut raw = coppice_proto::wire::work_client::WorkClient::connect(lab.url("")).await.unwrap();
+    let mut raw = coppice_proto::wire::work_client::WorkClient::new(lab.channel().await);
     let refusal = raw.register(coppice_proto::wire::RegisterRequest { protocol: 1, ..Default::default() }).await;
     let refusal = refusal.unwrap_err();
     assert!(refusal.message().contains("has protocol 1, and the coordinator has 2; upgrade"), "{refusal}");

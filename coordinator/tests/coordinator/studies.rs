@@ -37,7 +37,7 @@ async fn a_study_runs_through_to_its_stored_outputs(lab: Lab) {
     assert_eq!((study.results_done, study.jobs.done, study.work_done, study.eta_seconds), (24, 8, 1.0, Some(0.0)));
     assert!(lab.file(name, "study.json").await.contains(r#""results_done": 24,"#));
     assert_eq!(lab.file(name, "empty").await, "");
-    assert!(lab.get(&study.report.unwrap(), &[]).await.1.contains("Findings"));
+    assert!(lab.read(&study.report.unwrap()).await.1.contains("Findings"));
     assert_eq!(lab.count("results WHERE worker = 'w' AND lightgbm = '4.7.0'").await, 24);
     assert_eq!(lab.count("attempts WHERE outcome = 'done' AND ended >= started").await, 8);
 }

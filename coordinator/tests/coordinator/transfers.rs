@@ -26,7 +26,7 @@ fn large_study(lab: &Lab) -> (Study, SplitHash, Vec<u8>) {
 
 async fn upload_start(lab: &Lab, hash: &SplitHash, start: &[u8], size: usize) {
     let chunk = wire::UploadChunk { hash: hash.to_string(), data: start.to_vec(), size: size as u64, offset: 0 };
-    let mut studies = StudiesClient::connect(lab.url("")).await.unwrap();
+    let mut studies = StudiesClient::new(lab.channel().await);
     let refusal = studies.upload_split(futures_util::stream::iter([chunk])).await.unwrap_err();
     assert_eq!((refusal.code(), lab.count("splits").await), (tonic::Code::Unavailable, 0));
 }

@@ -21,9 +21,15 @@ async fn a_backup_of_a_live_study_restores_into_either_database(lab: Lab) {
     let running = claim(&worker).await;
     let file = lab.folder.path().join("100% a backup?");
     let copied = Copied { studies: 2, splits: 2, results: 216 };
-    assert_eq!(backup(&lab.config.database, &file).await.unwrap(), copied);
+    assert_eq!(backup(&lab.config.database, &file, tempfile::tempdir().unwrap().path()).await.unwrap(), copied);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert!(backup(&lab.config.database, &file).await.unwrap_err().to_string().contains("exists already"));
+    assert!(
+        backup(&lab.config.database, &file, tempfile::tempdir().unwrap().path())
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("exists already")
+    );
     assert!(restore(&file, &lab.config.database).await.unwrap_err().to_string().contains("is not empty"));
     assert!(complete(&worker, &running).await);
     drain(&worker).await;
@@ -53,7 +59,7 @@ async fn a_backup_holds_every_table_but_the_workers() {
     lab.finished("s").await;
     lab.sql("INSERT INTO members VALUES ('ana', 'a hash', 1)").await;
     let file = lab.folder.path().join("backup");
-    backup(&lab.config.database, &file).await.unwrap();
+    backup(&lab.config.database, &file, tempfile::tempdir().unwrap().path()).await.unwrap();
     let copy = Lab::on(format!("sqlite://{}", file.display()), tempfile::tempdir().unwrap()).await;
     let tables = [
         "meta",

@@ -1,9 +1,9 @@
-//! Reading hosts and addresses. Launching itself is tested through the binary, in `cli/tests/launch`.
+//! Reading hosts. Launching itself is tested through the binary, in `cli/tests/launch`.
 
 use std::num::NonZeroUsize;
 
+use coppice_launch::Error;
 use coppice_launch::ssh::{Host, hosts};
-use coppice_launch::{Error, is_loopback};
 
 fn from_file(text: &str, names: &[String]) -> Result<Vec<Host>, Error> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -46,15 +46,5 @@ fn a_port_makes_the_destination_a_url() {
         ("[2001:db8::1]:2222", "ssh://[2001:db8::1]:2222"),
     ] {
         assert_eq!(hosts(&[name.to_owned()], None).unwrap()[0].destination(), destination);
-    }
-}
-
-#[test]
-fn loopback_is_known_in_each_spelling() {
-    for host in ["127.0.0.1:7420", "127.0.1.1", "LocalHost:1", "[::1]:7420", "[::ffff:127.0.0.1]", "0.0.0.0:7420"] {
-        assert!(is_loopback(&format!("http://{host}")), "{host}");
-    }
-    for host in ["head:7420", "192.0.2.1:7420", "[2001:db8::1]:7420", "localhost.example"] {
-        assert!(!is_loopback(&format!("https://{host}")), "{host}");
     }
 }

@@ -72,9 +72,9 @@ impl Client {
     }
 
     /// The token that can only work and watch; `None` if the coordinator asks for no token.
-    pub async fn worker_token(&self) -> Result<Option<Token>, ClientError> {
+    pub async fn worker_token(&self) -> Result<Token, ClientError> {
         let reply = self.within(CALL_TIMEOUT, self.studies().worker_token(wire::Empty {})).await?;
-        Ok(reply.token.map(|token| token.parse::<Token>()).transpose().map_err(|error| Malformed(error.to_string()))?)
+        Ok(reply.token.parse::<Token>().map_err(|error| Malformed(error.to_string()))?)
     }
 
     pub(super) fn studies(&self) -> StudiesClient<Transport> {

@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{Reader, frame, masthead};
+use super::{frame, masthead};
+use crate::access::Caller;
 use crate::outputs::Listing;
 
 fn card_address(study: i64) -> String {
     format!("/#study-{study}")
 }
 
-pub fn files(study: i64, listing: &Listing, reader: &Reader) -> Markup {
+pub fn files(study: i64, listing: &Listing, reader: &Caller) -> Markup {
     let mut folders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for path in &listing.paths {
         let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
@@ -34,7 +35,7 @@ pub fn files(study: i64, listing: &Listing, reader: &Reader) -> Markup {
                     @if !folder.is_empty() { h3 { (folder) } }
                     ul.files { @for name in names { li { a href=(link(folder, name)) { (name) } } } }
                 }
-                p { "To fetch them all: " code { (reader.caller.address.command_on("export --out results", &listing.study)) } }
+                p { "To fetch them all: " code { (reader.address.command_on("export --out results", &listing.study)) } }
             }
         }
     };

@@ -12,31 +12,22 @@ pub use self::files::{files, way_back};
 use crate::access::{Caller, Person};
 use crate::html::frame;
 
-/// Who is looking at a page.
-pub struct Reader<'a> {
-    pub caller: &'a Caller,
-    /// False on a coordinator that asks for no token.
-    pub is_signed_in: bool,
-}
-
-fn masthead(reader: &Reader) -> Markup {
+fn masthead(reader: &Caller) -> Markup {
     html! {
         header {
             h1 { a href="/" { "Coppice" } }
             nav {
                 a href="/status" { "JSON" }
                 a href="/metrics" { "Metrics" }
-                @if reader.is_signed_in {
-                    form #sign-out method="post" action="/logout" {
-                        span.quiet {
-                            @match &reader.caller.pass.person {
-                                Some(Person::Admin) => "Admin",
-                                Some(Person::Member(name)) => (name),
-                                None => "Watching only",
-                            }
+                form #sign-out method="post" action="/logout" {
+                    span.quiet {
+                        @match &reader.pass.person {
+                            Some(Person::Admin) => "Admin",
+                            Some(Person::Member(name)) => (name),
+                            None => "Watching only",
                         }
-                        " " button { "Sign out" }
                     }
+                    " " button { "Sign out" }
                 }
             }
         }
@@ -56,14 +47,14 @@ pub fn waiting(cause: &str) -> Markup {
     frame("Waiting · Coppice", body)
 }
 
-pub fn live(status: &Status, reader: &Reader) -> Markup {
+pub fn live(status: &Status, reader: &Caller) -> Markup {
     let moving =
         status.studies.iter().find(|study| matches!(study.condition(), Condition::Running | Condition::Waiting));
     let title = moving.map_or("Coppice".to_owned(), |study| format!("{}% {} · Coppice", study.percent(), study.name));
     let mut studies: Vec<_> = status.studies.iter().rev().collect();
     // This is the order in which a page opens. Its script then keeps each card where it is.
     studies.sort_by_key(|study| study.state == StudyState::Finished);
-    let address = &reader.caller.address;
+    let address = &reader.address;
     let body = html! {
         (masthead(reader))
         #banners {
@@ -90,12 +81,10 @@ pub fn live(status: &Status, reader: &Reader) -> Markup {
             }
             (workers::card(&status.workers, address))
         }
-        @if reader.is_signed_in {
-            footer.quiet {
-                "The commands on this page read your token from " code { "COPPICE_TOKEN" } "."
-                @if address.0.starts_with("https:") {
-                    " For a private authority, they read its certificate from the file in " code { "COPPICE_TLS_CA" } "."
-                }
+        footer.quiet {
+            "The commands on this page read your token from " code { "COPPICE_TOKEN" } "."
+            @if address.0.starts_with("https:") {
+                " For a private authority, they read its certificate from the file in " code { "COPPICE_TLS_CA" } "."
             }
         }
         script src="/assets/steady.js" defer {}

@@ -8,7 +8,8 @@ use coppice_proto::status::{
 use coppice_study::text::counted;
 use maud::{Markup, html};
 
-use super::{Reader, with_code};
+use super::with_code;
+use crate::access::Caller;
 
 /// A longer list of datasets starts folded.
 const MOST_DATASETS_UNFOLDED: usize = 8;
@@ -24,10 +25,10 @@ fn tone(condition: Condition) -> &'static str {
     }
 }
 
-pub fn card(study: &StudyStatus, reader: &Reader) -> Markup {
+pub fn card(study: &StudyStatus, reader: &Caller) -> Markup {
     let (condition, finished) = (study.condition(), study.state == StudyState::Finished);
     let fact = |name: &str, value: String| html! { div { dt { (name) } dd { (value) } } };
-    let may_steer = reader.caller.pass.person.as_ref().is_some_and(|person| person.may_steer(study.owner.as_deref()));
+    let may_steer = reader.pass.person.as_ref().is_some_and(|person| person.may_steer(study.owner.as_deref()));
     html! {
         section.card.study id={ "study-" (study.id) } data-name=(study.name) data-owner=[&study.owner] {
             .heading {
@@ -52,7 +53,7 @@ pub fn card(study: &StudyStatus, reader: &Reader) -> Markup {
             @if let Some(cause) = &study.analysis_error {
                 p.notice.bad {
                     strong { "The analysis failed: " } (cause) ". The results are safe, and "
-                    code { (reader.caller.address.command_on("retry", &study.name)) } " runs it again."
+                    code { (reader.address.command_on("retry", &study.name)) } " runs it again."
                 }
             }
             @if !study.failure_groups.is_empty() {
