@@ -122,9 +122,9 @@ async fn report(worker: &Session, lease: Lease, results: RunResults) -> Result<(
 /// The sixteen scores that a binary task has for each tree count.
 fn full_results(job: &Assignment) -> RunResults {
     let (mut results, mut random) = (fixture::results(&job.runs[0]), Random::new(job.lease.job as u64, "scores"));
-    for (_, scores) in &mut results.by_trees {
+    for (_, outcome) in &mut results.by_trees {
         let names = Task::Binary.metrics().iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
-        scores.extend(names.map(|name| (name, Ok(random.unit()))));
+        outcome.scores.extend(names.map(|name| (name, Ok(random.unit()))));
     }
     results
 }

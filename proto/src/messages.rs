@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use coppice_study::results::{AnalysisFailure, FailureKind};
-use coppice_study::{Run, RunResults, Scores, SplitHash};
+use coppice_study::results::{AnalysisFailure, Cost, FailureKind, Outcome};
+use coppice_study::{Run, RunResults, SplitHash};
 
-use crate::wire;
-use crate::wire::score::Outcome;
+use crate::wire::{self, score};
 
 /// A message that breaks the protocol.
 #[derive(Debug, thiserror::Error)]
@@ -199,12 +198,13 @@ impl TryFrom<wire::ClaimReply> for Claimed {
 
 impl From<&RunResults> for wire::RunResults {
     fn from(run: &RunResults) -> Self {
-        let tree_scores = |(trees, scores): &(u32, Scores)| {
+        let tree_scores = |(trees, Outcome { scores, trees_used, cost }): &(u32, Outcome)| {
             let scores = scores.iter().map(|(name, score)| wire::Score {
                 name: name.clone(),
-                outcome: Some(score.clone().map_or_else(Outcome::Undefined, Outcome::Value)),
+                outcome: Some(score.clone().map_or_else(score::Outcome::Undefined, score::Outcome::Value)),
             });
-            wire::TreeScores { trees: *trees, scores: scores.collect() }
+            let cost = cost.map(|Cost { leaves, seconds }| wire::Cost { leaves, seconds });
+            wire::TreeScores { trees: *trees, scores: scores.collect(), trees_used: *trees_used, cost }
         };
         Self { params: run.params.clone(), by_trees: run.by_trees.iter().map(tree_scores).collect() }
     }
@@ -215,12 +215,16 @@ impl TryFrom<wire::RunResults> for RunResults {
 
     fn try_from(run: wire::RunResults) -> Result<Self, Malformed> {
         let score = |wire::Score { name, outcome }| match outcome {
-            Some(Outcome::Value(value)) if value.is_finite() => Ok((name, Ok(value))),
-            Some(Outcome::Undefined(reason)) => Ok((name, Err(reason))),
+            Some(score::Outcome::Value(value)) if value.is_finite() => Ok((name, Ok(value))),
+            Some(score::Outcome::Undefined(reason)) => Ok((name, Err(reason))),
             _ => Err(Malformed(format!("the score {name:?} has neither a finite value nor a reason"))),
         };
-        let tree_scores = |at_count: wire::TreeScores| {
-            Ok((at_count.trees, at_count.scores.into_iter().map(score).collect::<Result<_, _>>()?))
+        let tree_scores = |wire::TreeScores { trees, scores, trees_used, cost }| {
+            let cost = cost.map(|wire::Cost { leaves, seconds }| Cost { leaves, seconds });
+            if cost.is_some_and(|cost| !cost.seconds.is_finite()) {
+                return Err(Malformed("a result's seconds are not finite".to_owned()));
+            }
+            Ok((trees, Outcome { scores: scores.into_iter().map(score).collect::<Result<_, _>>()?, trees_used, cost }))
         };
         Ok(Self { params: run.params, by_trees: run.by_trees.into_iter().map(tree_scores).collect::<Result<_, _>>()? })
     }

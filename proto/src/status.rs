@@ -243,7 +243,7 @@ impl fmt::Display for JobCounts {
 impl WorkerStatus {
     /// Such as `8 slots, 16.0 GB`.
     pub fn size(&self) -> String {
-        format!("{}, {}", counted(self.slots.into(), "slot"), human_bytes(self.memory))
+        format!("{}, {}", counted(self.slots, "slot"), human_bytes(self.memory))
     }
 
     /// Why it is benched, and what it runs: each dataset with its number of jobs and the age of the oldest.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+pub use coppice_study::text::counted;
+
 /// One cause, worded for the person who has to mend it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -96,9 +98,4 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         0 => first,
         more => format!("{first} and {more} more"),
     }
-}
-
-/// "1 row" or "2 rows".
-pub fn counted(count: usize, noun: &str) -> String {
-    coppice_study::text::counted(count as u64, noun)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::params::Value;
-use crate::results::TREES_USED;
-use crate::{Frame, Loss, Metric, Rows, Scores, SplitHash, Study, tree};
+use crate::results::{Outcome, TREES_USED};
+use crate::{Frame, Loss, Metric, Rows, SplitHash, Study, tree};
 
 /// What one row of the results table says.
 #[derive(Clone, Debug)]
@@ -69,9 +69,10 @@ impl Claim {
     }
 
     /// The cells that are not exactly what retraining gave.
-    pub fn differences(&self, retrained: &Scores) -> Vec<Difference> {
+    pub fn differences(&self, retrained: &Outcome) -> Vec<Difference> {
         let compare = |(column, claimed): &(String, Option<f64>)| {
-            let retrained = retrained.get(column).and_then(|score| score.as_ref().ok().copied());
+            let retrained =
+                if column == TREES_USED { retrained.trees_used.map(f64::from) } else { retrained.score(column) };
             (retrained != *claimed).then(|| Difference { column: column.clone(), claimed: *claimed, retrained })
         };
         self.cells.iter().filter_map(compare).collect()

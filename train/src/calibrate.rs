@@ -5,11 +5,12 @@
 
 use coppice_learner::Learner;
 use coppice_learner::lightgbm::{self, EARLY_STOPPING_ROUND, LEARNING_RATE};
+use coppice_study::results::Outcome;
 use coppice_study::{Job, Run, Value};
 use serde::{Deserialize, Serialize};
 
 use crate::library::thread_seconds;
-use crate::{Observer, Outcome, Trainer};
+use crate::{Observer, Trainer};
 
 /// Past this rate, boosting overshoots and no longer resembles the slow run.
 const HIGHEST_RATE: f64 = 0.7;

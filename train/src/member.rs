@@ -2,8 +2,9 @@
 
 use coppice_learner::lightgbm::Limits;
 use coppice_study::Run;
+use coppice_study::results::Outcome;
 
-use crate::{Observer, Outcome};
+use crate::Observer;
 
 #[derive(Clone, Copy)]
 pub struct Member<'a> {

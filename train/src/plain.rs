@@ -1,12 +1,13 @@
 //! The definition of a right result: what `lightgbm.train` and `predict` do for one configuration, with no saving.
 
 use coppice_learner::lightgbm;
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Learner, Run, Split, metrics};
 
+use crate::TrainError;
 use crate::family::check;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::stopping::Watch;
-use crate::{Cost, Outcome, TrainError};
 
 /// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
 pub fn outcome(split: &Split, params: &str, trees: u32) -> Result<Outcome, TrainError> {
@@ -24,7 +25,7 @@ pub fn observed_outcome(
     with_model(split, params, trees, alive, |booster, trees_used, seconds| {
         let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
         let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
-        Ok(Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost })
+        Ok(Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost: Some(cost) })
     })
 }
 

@@ -6,6 +6,7 @@ pub fn human_count(count: u64) -> String {
 }
 
 /// "1 dataset", "12 datasets".
-pub fn counted(count: u64, noun: &str) -> String {
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", human_count(count), if count == 1 { "" } else { "s" })
 }

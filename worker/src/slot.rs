@@ -38,8 +38,7 @@ impl Fault {
             Self::Trainer(TrainerFailure::Died(exit)) if exit.ending.is_for_want_of_memory() => Ending::OutOfMemory,
             Self::Trainer(TrainerFailure::Died(_)) => Ending::Crashed,
             Self::Trainer(TrainerFailure::Hung(_)) => Ending::Hung,
-            // Any other error of LightGBM's is a bad parameter.
-            Self::Trainer(TrainerFailure::Training(_)) => Ending::OutOfMemory,
+            Self::Trainer(TrainerFailure::OutOfMemory(_)) => Ending::OutOfMemory,
             _ => Ending::Failed,
         }
     }
@@ -153,7 +152,7 @@ impl Slot {
         outbox: &Outbox,
     ) -> Result<(), Fault> {
         let (runs, checkpoint_every) = (job.runs.clone(), context.session.checkpoint_interval());
-        let errand = Errand::TrainInSteps { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every };
+        let errand = Errand::Train { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every };
         let on_reply = |reply| pass_on(reply, outbox);
         context.leases.set_busy(job.lease, true);
         let trained = self.trainer.ask(&context.config, (&job.split, path), (errand, job.cost), on_reply).await;
@@ -164,7 +163,8 @@ impl Slot {
     /// Stores and trains a tiny split that cannot fail, which shows whether this worker can train at all.
     pub async fn checkup(&mut self, config: &Config, cache: &Arc<Cache>) -> Result<(), Fault> {
         let runs = vec![Run { params: String::new(), trees: vec![2] }];
-        self.ask_on_tiny_split(config, cache, Errand::Train(runs)).await
+        self.ask_on_tiny_split(config, cache, Errand::Train { runs, checkpoint: None, checkpoint_every: Duration::MAX })
+            .await
     }
 
     /// Fails unless the configured engine gives LightGBM's bits on this machine.

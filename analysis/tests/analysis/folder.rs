@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use coppice_analysis::{Analysis, AnalysisError, Input, analyze, csv};
 use coppice_study::file::AnalysisSettings;
-use coppice_study::results::{Batch, ResultKey, TableIo, stream_table};
+use coppice_study::results::{Batch, Outcome, ResultKey, TableIo, stream_table};
 use coppice_study::{Dataset, Frame, Params, Scores, SplitHash, Study, tree};
 
 #[derive(Clone)]
@@ -22,8 +22,11 @@ struct Store {
 impl TableIo for Store {
     type Error = Infallible;
 
-    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>, Infallible> {
-        Ok(keys.iter().map(|key| self.scores.get(&(split.clone(), key.params.clone(), key.trees)).cloned()).collect())
+    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Outcome>>, Infallible> {
+        Ok(keys
+            .iter()
+            .map(|key| self.scores.get(&(split.clone(), key.params.clone(), key.trees)).cloned().map(Outcome::from))
+            .collect())
     }
 
     fn write(&mut self, batch: Batch) -> Result<(), Infallible> {

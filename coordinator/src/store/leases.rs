@@ -10,7 +10,7 @@ use coppice_study::{LIGHTGBM_VERSION, Run, RunResults, SplitHash};
 
 use super::Store;
 use super::pending::{PendingRun, Progress};
-use super::results::{run_key, scores_to_json, to_json};
+use super::results::{outcome_to_json, run_key, to_json};
 use super::sql::{Sql, row, sql};
 use crate::error::{Error, Result};
 use crate::policy::{Policy, Setback, Strikes};
@@ -246,7 +246,7 @@ impl Store {
         ));
         let results = settled.results.iter().flat_map(|run| {
             let key = run_key(&run.params);
-            run.by_trees.iter().map(move |(trees, scores)| (key.clone(), trees, &run.params, scores_to_json(scores)))
+            run.by_trees.iter().map(move |(trees, outcome)| (key.clone(), trees, &run.params, outcome_to_json(outcome)))
         });
         let guard = job
             .bind(guard, None, None)

@@ -37,11 +37,10 @@ const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = FU
     PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16000";
 
 /// A prepared statement keeps the plan that it got while the tables were empty, so rule out plans that only suit
-/// empty tables. The keepalives and the time limit free the locks of a coordinator that has vanished.
+/// empty tables. The keepalives free the locks of a coordinator whose machine has vanished.
 const POSTGRES_SETUP: &str = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; \
     SET enable_bitmapscan = off; SET jit = off; SET default_transaction_isolation = 'read committed'; \
-    SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4; \
-    SET idle_in_transaction_session_timeout = '10min'";
+    SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4";
 
 impl Store {
     /// The caller has [claimed](Database::claim) the database.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use coppice_study::results::{Batch, Draft, ResultKey, TableIo, Tally, stream_table};
-use coppice_study::{LIGHTGBM_VERSION, Scores, SplitHash, Study};
+use coppice_study::results::{Batch, Cost, Draft, Outcome, ResultKey, Score, TableIo, Tally, stream_table};
+use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -23,25 +23,45 @@ pub fn run_key(params: &str) -> String {
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum StoredScore<Text> {
+enum StoredScore {
     Value(f64),
-    Undefined(Text),
+    Undefined(String),
 }
 
-pub fn scores_to_json(scores: &Scores) -> String {
-    let stored = scores.iter().map(|(name, score)| {
-        (name, score.as_ref().map_or_else(StoredScore::Undefined, |&value| StoredScore::Value(value)))
-    });
-    to_json(&BTreeMap::from_iter(stored))
+/// The column `scores`: one JSON object, whose other keys are the metrics. Every number in it is a float.
+#[derive(Serialize, Deserialize)]
+struct StoredOutcome {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trees_used: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    leaves: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seconds: Option<f64>,
+    #[serde(flatten)]
+    scores: BTreeMap<String, StoredScore>,
 }
 
-fn scores_from_json(json: &str) -> Result<Scores> {
-    let stored: BTreeMap<String, StoredScore<String>> = serde_json::from_str(json).map_err(Error::damaged)?;
+pub fn outcome_to_json(Outcome { scores, trees_used, cost }: &Outcome) -> String {
+    let stored = |score: &Score| score.clone().map_or_else(StoredScore::Undefined, StoredScore::Value);
+    to_json(&StoredOutcome {
+        trees_used: trees_used.map(f64::from),
+        leaves: cost.map(|cost| cost.leaves as f64),
+        seconds: cost.map(|cost| cost.seconds),
+        scores: scores.iter().map(|(name, score)| (name.clone(), stored(score))).collect(),
+    })
+}
+
+fn outcome_from_json(json: &str) -> Result<Outcome> {
+    let StoredOutcome { trees_used, leaves, seconds, scores } = serde_json::from_str(json).map_err(Error::damaged)?;
     let score = |stored| match stored {
         StoredScore::Value(value) => Ok(value),
         StoredScore::Undefined(reason) => Err(reason),
     };
-    Ok(stored.into_iter().map(|(name, stored)| (name, score(stored))).collect())
+    Ok(Outcome {
+        scores: scores.into_iter().map(|(name, stored)| (name, score(stored))).collect(),
+        trees_used: trees_used.map(|trees| trees as u32),
+        cost: leaves.zip(seconds).map(|(leaves, seconds)| Cost { leaves: leaves as u64, seconds }),
+    })
 }
 
 /// The recorded tree counts of some runs on one split, ascending, by each run's parameters.
@@ -87,7 +107,7 @@ struct Transfer {
 impl TableIo for Transfer {
     type Error = Error;
 
-    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>> {
+    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Outcome>>> {
         let look_up = sql("SELECT CAST(wanted.value ->> 0 AS BIGINT),
                                (SELECT scores FROM results
                                 WHERE split = :split AND lightgbm = :lightgbm AND run = wanted.value ->> 1
@@ -95,11 +115,11 @@ impl TableIo for Transfer {
                            FROM :wanted AS wanted");
         let wanted = keys.iter().enumerate().map(|(index, key)| (index, run_key(&key.params), key.trees));
         let look_up = look_up.bind("split", split.as_str()).bind("lightgbm", &self.lightgbm).table("wanted", wanted);
-        let mut scores = vec![None; keys.len()];
+        let mut outcomes = vec![None; keys.len()];
         for (index, json) in self.database.ask(look_up)? {
-            scores[index as usize] = json.as_deref().map(scores_from_json).transpose()?;
+            outcomes[index as usize] = json.as_deref().map(outcome_from_json).transpose()?;
         }
-        Ok(scores)
+        Ok(outcomes)
     }
 
     fn write(&mut self, batch: Batch) -> Result<()> {

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use coppice_proto::WorkerInfo;
 use coppice_study::{
-    Axis, Dataset, LIGHTGBM_VERSION, Part, Profile, Random, Run, RunResults, Split, SplitInfo, Study, StudyFile, Task,
-    Value,
+    Axis, Dataset, LIGHTGBM_VERSION, Part, Profile, Random, Run, RunResults, Scores, Split, SplitInfo, Study,
+    StudyFile, Task, Value,
 };
 
 /// A study over `rates` learning rates and these tree counts, in which each of a dataset's `rates + 1` runs is a job.
@@ -70,7 +70,8 @@ pub fn worker(id: &str) -> WorkerInfo {
 
 /// Scores that depend only on the run and the tree count.
 pub fn results(run: &Run) -> RunResults {
-    let scores =
-        |&trees: &u32| (trees, [("test_auc".to_owned(), Ok(Random::new(trees.into(), &run.params).unit()))].into());
+    let scores = |&trees: &u32| {
+        (trees, Scores::from([("test_auc".to_owned(), Ok(Random::new(trees.into(), &run.params).unit()))]).into())
+    };
     RunResults { params: run.params.clone(), by_trees: run.trees.iter().map(scores).collect() }
 }

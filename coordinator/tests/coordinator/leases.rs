@@ -78,7 +78,7 @@ async fn a_report_must_be_what_the_job_asked_for(lab: Lab) {
     let [mut longer, mut stray, mut infinite] = [(); 3].map(|()| fixture::results(&job.runs[0]));
     longer.by_trees[2].0 += 1;
     stray.params = "max_depth=3".to_owned();
-    infinite.by_trees[0].1.insert("test_auc".to_owned(), Ok(f64::NAN));
+    infinite.by_trees[0].1.scores.insert("test_auc".to_owned(), Ok(f64::NAN));
     for run in [longer, stray, infinite] {
         assert!(matches!(worker.report(job.lease, &[run]).await, Err(ClientError::Refused(_))));
     }

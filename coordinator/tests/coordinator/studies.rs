@@ -2,6 +2,7 @@
 
 use coppice_proto::status::StudyState;
 use coppice_proto::{Action, CHUNK_BYTES, Change, ClientError};
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Split, Value};
 
 use crate::fixture;
@@ -49,7 +50,8 @@ async fn scores_keep_their_bits(lab: Lab) {
     let worker = lab.worker("w").await;
     let job = claim(&worker).await;
     let mut run = fixture::results(&job.runs[0]);
-    for ((_, scores), value) in run.by_trees.iter_mut().zip(values) {
+    for ((trees, Outcome { scores, cost, .. }), value) in run.by_trees.iter_mut().zip(values) {
+        *cost = Some(Cost { leaves: (*trees).into(), seconds: 0.25 });
         scores.insert("test_auc".to_owned(), Ok(value));
         scores.insert("test_brier".to_owned(), Err("no \"rows\"\0".to_owned()));
     }
@@ -59,6 +61,7 @@ async fn scores_keep_their_bits(lab: Lab) {
     let bits =
         Vec::from_iter(lab.results("s").await.iter().map(|row| row["test_auc"].parse().map(f64::to_bits).unwrap()));
     assert_eq!(bits[1..], values.map(f64::to_bits));
+    assert!(lab.file("s", "costs.csv").await.trim_end().ends_with(",100,0.25"));
     assert!(lab.file("s", "study.json").await.contains(r#""reason": "no \"rows\"\u0000""#));
 }
 

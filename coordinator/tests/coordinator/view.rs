@@ -93,7 +93,7 @@ async fn the_view_has_every_metric_and_no_undefined_score(lab: Lab) {
     );
     let job = claim(&worker).await;
     let mut run = fixture::results(&job.runs[0]);
-    let scores = &mut run.by_trees[0].1;
+    let scores = &mut run.by_trees[0].1.scores;
     scores.extend(columns.as_flattened().iter().zip(0..).map(|(name, number)| (name.clone(), Ok(f64::from(number)))));
     scores.insert("train_auc".to_owned(), Err("no \"rows\":\"\\\0".to_owned()));
     assert!(worker.report(job.lease, &[run]).await.unwrap());

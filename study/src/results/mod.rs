@@ -17,12 +17,43 @@ pub type Score = Result<f64, String>;
 /// One configuration's metrics on one split, under names such as `test_auc`.
 pub type Scores = BTreeMap<String, Score>;
 
+/// One configuration's result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub scores: Scores,
+    /// With early stopping, the rounds that the model keeps.
+    pub trees_used: Option<u32>,
+    /// Release 0.1.0 recorded none.
+    pub cost: Option<Cost>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    /// The leaves of all the model's trees.
+    pub leaves: u64,
+    /// The CPU time of the rounds behind it. A round that served several runs counts in full for each.
+    pub seconds: f64,
+}
+
+impl Outcome {
+    /// `None` for a metric that is absent or undefined.
+    pub fn score(&self, name: &str) -> Option<f64> {
+        self.scores.get(name)?.as_ref().ok().copied()
+    }
+}
+
+impl From<Scores> for Outcome {
+    fn from(scores: Scores) -> Self {
+        Self { scores, ..Self::default() }
+    }
+}
+
 /// What one run yields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunResults {
     /// As in [`crate::Run::params`].
     pub params: String,
-    pub by_trees: Vec<(u32, Scores)>,
+    pub by_trees: Vec<(u32, Outcome)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{FailedJob, Scores, StudyRecord, UndefinedMetric};
+use super::{FailedJob, Outcome, StudyRecord, UndefinedMetric};
 use crate::params::{NUM_LEAVES, Parameter, Params, Value};
 use crate::{Column, Dataset, Frame, Loss, Metric, Rows, SplitHash, Study, Task, tree};
 
 const ROWS_IN_BATCH: usize = 4096;
 
-/// Beside its metrics, a result's scores may say how many trees early stopping kept.
+/// The columns beside the metrics.
 pub const TREES_USED: &str = "trees_used";
-/// They may also say how many leaves its model has in all.
 pub const LEAVES: &str = "leaves";
-/// They may also say how long it would have taken to train alone.
 pub const SECONDS: &str = "seconds";
 
 /// What a result is recorded under, on one split and with one LightGBM.
@@ -43,8 +41,8 @@ impl Batch {
 pub trait TableIo {
     type Error;
 
-    /// The recorded scores of each key, in the keys' order.
-    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Scores>>, Self::Error>;
+    /// The recorded outcome of each key, in the keys' order.
+    fn look_up(&mut self, split: &SplitHash, keys: &[ResultKey]) -> Result<Vec<Option<Outcome>>, Self::Error>;
 
     /// The first batch has no rows, so that even an empty table has its columns.
     fn write(&mut self, batch: Batch) -> Result<(), Self::Error>;
@@ -96,7 +94,7 @@ struct Row<'a> {
     repeat: usize,
     node: &'a str,
     params: Params,
-    scores: Scores,
+    outcome: Outcome,
 }
 
 /// The columns of a study's table.
@@ -146,19 +144,19 @@ impl Layout {
             let found = io.look_up(&dataset.splits[repeat].hash, &Vec::from_iter(wanted.iter().map(key)))?;
             let recorded = wanted.into_iter().zip(found);
             let mut rows: Vec<_> = recorded
-                .filter_map(|((node, params), scores)| Some(Row { dataset, repeat, node, params, scores: scores? }))
+                .filter_map(|((node, params), outcome)| Some(Row { dataset, repeat, node, params, outcome: outcome? }))
                 .collect();
             for row in &mut rows {
                 for loss in &losses {
                     let columns = Rows::ALL.map(|rows| loss.metric().column(rows));
                     if !study.learner.losses(&row.params, dataset.task).contains(loss) {
                         // A named configuration at another quantile has a loss of the same name, and another meaning.
-                        row.scores.retain(|name, _| !columns.contains(name));
-                    } else if !row.scores.contains_key(&columns[0]) {
+                        row.outcome.scores.retain(|name, _| !columns.contains(name));
+                    } else if !row.outcome.scores.contains_key(&columns[0]) {
                         tally.unrecorded.insert(loss.metric());
                     }
                 }
-                for (name, score) in &row.scores {
+                for (name, score) in &row.outcome.scores {
                     if let Err(reason) = score
                         && let Some(column) = self.metrics.iter().find(|column| *column == name)
                     {
@@ -186,15 +184,17 @@ impl Layout {
             ("node".to_owned(), Column::Text(rows.iter().map(|row| Some(row.node.to_owned())).collect())),
         ];
         identity.extend(self.parameters.iter().map(|name| (name.clone(), parameter_column(name, rows))));
-        let score = |row: &Row, name: &str| row.scores.get(name)?.as_ref().ok().copied();
-        let floats = |name: &str| (name.to_owned(), Column::floats(rows.iter().map(|row| score(row, name))));
-        let counts = |name: &str| {
-            (name.to_owned(), Column::Int(rows.iter().map(|row| score(row, name).map(|count| count as i64)).collect()))
+        let floats = |name: &str, of: &dyn Fn(&Outcome) -> Option<f64>| {
+            (name.to_owned(), Column::floats(rows.iter().map(|row| of(&row.outcome))))
+        };
+        let counts = |name: &str, of: fn(&Outcome) -> Option<i64>| {
+            (name.to_owned(), Column::Int(rows.iter().map(|row| of(&row.outcome)).collect()))
         };
         let (mut results, mut costs) = (identity.clone(), identity);
-        results.extend(self.metrics.iter().map(|name| floats(name)));
-        results.extend(self.stops_early.then(|| counts(TREES_USED)));
-        costs.extend([counts(LEAVES), floats(SECONDS)]);
+        results.extend(self.metrics.iter().map(|name| floats(name, &|outcome| outcome.score(name))));
+        results.extend(self.stops_early.then(|| counts(TREES_USED, |outcome| outcome.trees_used.map(i64::from))));
+        costs.push(counts(LEAVES, |outcome| Some(outcome.cost?.leaves as i64)));
+        costs.push(floats(SECONDS, &|outcome| Some(outcome.cost?.seconds)));
         Batch { results: Frame { columns: results }, costs: Frame { columns: costs } }
     }
 }

@@ -10,6 +10,7 @@ mod settings;
 
 use coppice_grower::{Booster, Declined, InstructionSet, Round, Settings, State};
 use coppice_learner::lightgbm::{self, Limits};
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Params, Run, Split, metrics};
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,7 @@ use crate::family::{Family, check};
 use crate::library::thread_seconds;
 use crate::member::{self, Member, bounds};
 use crate::stopping::{Watch, validation_loss};
-use crate::{Cost, Outcome, TrainError, checkpoint};
+use crate::{TrainError, checkpoint};
 
 pub fn covers(split: &Split, params: &Params) -> bool {
     split.categorical.is_empty() && lightgbm::grower_obstacle(params).is_none()
@@ -212,7 +213,7 @@ impl<'r> Growing<'_, 'r> {
             // The grower's objectives train for their tasks' own metrics.
             scores: metrics::score(split, &[], &train, &test),
             trees_used: self.stopping.as_ref().map(|stopping| stopping.watch.best_round),
-            cost: Cost { leaves: state.leaves(), seconds },
+            cost: Some(Cost { leaves: state.leaves(), seconds }),
         }
     }
 }

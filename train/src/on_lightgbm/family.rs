@@ -9,6 +9,7 @@
 
 use coppice_grower::Shape;
 use coppice_learner::lightgbm::{self, Limits, Savings};
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Learner, Value, metrics};
 
 use super::Binned;
@@ -17,7 +18,6 @@ use super::shape::shape_of;
 use crate::family::Family;
 use crate::library::{Booster, LightgbmError, thread_seconds};
 use crate::member::{self, Member, bounds};
-use crate::{Cost, Outcome};
 
 /// Longer blocks save scores less often, and redo more rounds when runs part.
 const LONGEST_BLOCK: u32 = 12;
@@ -119,7 +119,7 @@ impl<'r> Branches<'_, '_, 'r> {
                 member::report(
                     &mut branch.members,
                     answered,
-                    &Outcome { scores, trees_used: None, cost },
+                    &Outcome { scores, trees_used: None, cost: Some(cost) },
                     self.family.observer,
                 );
             }

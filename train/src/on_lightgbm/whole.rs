@@ -2,16 +2,17 @@
 
 use coppice_learner::Learner;
 use coppice_learner::lightgbm::{self, Limits, NUM_LEAVES};
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Params, Split, Value, metrics};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
 use super::shape::shape_of;
+use crate::TrainError;
 use crate::family::Family;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::member::{self, Member, bounds};
 use crate::stopping::Watch;
-use crate::{Cost, Outcome, TrainError};
 
 /// Trains one configuration on the split's training rows, and returns its LightGBM model file.
 pub fn fit(split: &Split, configuration: &Params) -> Result<String, TrainError> {
@@ -76,7 +77,8 @@ pub fn train_until_stopped(
             let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
             let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
             let losses = Learner::Lightgbm.losses(family.params, split.task);
-            let outcome = Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost };
+            let outcome =
+                Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost: Some(cost) };
             family.work.scoring_seconds += thread_seconds() - start;
             member::report(&mut members, if has_stopped { u32::MAX } else { round }, &outcome, family.observer);
         }

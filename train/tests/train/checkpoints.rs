@@ -1,7 +1,8 @@
 //! A trainer goes on from a checkpoint with the same bits.
 
+use coppice_study::results::Outcome;
 use coppice_study::{Run, Split, Task};
-use coppice_train::{Engine, InstructionSet, Observer, Outcome};
+use coppice_train::{Engine, InstructionSet, Observer};
 
 use crate::support::*;
 

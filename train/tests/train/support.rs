@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Part, Random, Run, Scores, Split, Task};
-use coppice_train::{Cost, Engine, Observer, Outcome, Trainer, Work};
+use coppice_train::{Engine, Observer, Trainer, Work};
 
 pub type Results = BTreeMap<(String, u32), Scores>;
 
@@ -76,7 +77,7 @@ impl Observer for Gathered {
 }
 
 pub fn untimed(outcome: Outcome) -> Outcome {
-    Outcome { cost: Cost { seconds: 0.0, ..outcome.cost }, ..outcome }
+    Outcome { cost: outcome.cost.map(|cost| Cost { seconds: 0.0, ..cost }), ..outcome }
 }
 
 pub fn trainer(split: &Split, engine: Engine) -> Trainer {

@@ -64,8 +64,7 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
     let engine: Engine = request.engine.parse().map_err(|error| Refusal::Training(format!("{error}")))?;
     trainer.set_engine(engine);
     match (&request.errand, engine) {
-        (Errand::Train(runs), _) => trainer.train_observed(runs, progress).map_err(refusal),
-        (Errand::TrainInSteps { runs, checkpoint, checkpoint_every }, _) => {
+        (Errand::Train { runs, checkpoint, checkpoint_every }, _) => {
             let is_sound = trainer.resume(request.split.as_str(), checkpoint.as_deref());
             if checkpoint.is_some() {
                 progress.send(&Reply::Resumed(is_sound));
@@ -94,6 +93,6 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
 }
 
 fn refusal(error: TrainError) -> Refusal {
-    let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::Training };
+    let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::OutOfMemory };
     refusal(error.to_string())
 }

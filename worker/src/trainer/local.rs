@@ -3,7 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use coppice_study::{Job, Run, Scores, SplitHash};
+use coppice_study::results::Outcome;
+use coppice_study::{Job, Run, SplitHash};
 
 use super::wire::{Errand, Reply};
 use super::{Supervisor, TrainerFailure};
@@ -37,17 +38,17 @@ impl LocalTrainer {
         split: (&SplitHash, &Path),
         params: &str,
         trees: u32,
-    ) -> Result<Scores, LocalTrainerError> {
+    ) -> Result<Outcome, LocalTrainerError> {
         let errand = Errand::TrainPlainly(vec![Run { params: params.to_owned(), trees: vec![trees] }]);
-        let mut scores = Scores::new();
+        let mut outcomes = Vec::new();
         let on_reply = |reply| {
             if let Reply::Finished(results) = reply {
-                scores.extend(results.by_trees.into_iter().flat_map(|(_, scores)| scores));
+                outcomes.extend(results.by_trees.into_iter().map(|(_, outcome)| outcome));
             }
         };
         // Predicting with a large model is one long step, so no step counts as an endless loop.
         self.supervisor.ask(&self.config, split, (errand, f64::INFINITY), on_reply).await?;
-        Ok(scores)
+        Ok(outcomes.pop().unwrap_or_default())
     }
 
     /// The seconds that this machine takes for a unit of [`Job::cost`], from a few of `jobs` in miniature. They must be

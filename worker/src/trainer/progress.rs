@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use coppice_process::exit_at_once;
-use coppice_study::{Run, RunResults, Scores};
+use coppice_study::results::Outcome;
+use coppice_study::{Run, RunResults};
 
 use super::wire::{self, Reply};
-use crate::train::{Observer, Outcome};
+use crate::train::Observer;
 
 const ALIVE_EVERY: Duration = Duration::from_millis(250);
 /// The grower offers a checkpoint after every round that leaves a run unfinished. LightGBM never does.
@@ -20,7 +21,7 @@ pub struct Progress<'a> {
     replies: &'a File,
     last_alive: Instant,
     /// The counts that each run has passed and that are not sent yet, by its settings.
-    unsent: BTreeMap<String, Vec<(u32, Scores)>>,
+    unsent: BTreeMap<String, Vec<(u32, Outcome)>>,
     /// Without it, only whole runs are sent.
     checkpoint_every: Option<Duration>,
     last_checkpoint: Instant,
@@ -78,7 +79,7 @@ impl Observer for Progress<'_> {
     }
 
     fn passed(&mut self, run: &Run, trees: u32, outcome: &Outcome) {
-        self.unsent.entry(run.params.clone()).or_default().push((trees, outcome.to_record()));
+        self.unsent.entry(run.params.clone()).or_default().push((trees, outcome.clone()));
         if run.trees.last() == Some(&trees)
             && let Some((params, by_trees)) = self.unsent.remove_entry(&run.params)
         {

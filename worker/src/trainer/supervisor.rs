@@ -31,6 +31,8 @@ pub enum TrainerFailure {
     #[error("{0}")]
     BadParameter(String),
     #[error("{0}")]
+    OutOfMemory(String),
+    #[error("{0}")]
     Training(String),
 }
 
@@ -101,6 +103,7 @@ impl Supervisor {
                         Ok(()) => return Ok(()),
                         Err(Refusal::BadParameter(cause)) => return Err(TrainerFailure::BadParameter(cause)),
                         Err(Refusal::UnreadableSplit(cause)) => break TrainerFailure::UnreadableSplit(cause),
+                        Err(Refusal::OutOfMemory(cause)) => break TrainerFailure::OutOfMemory(cause),
                         Err(Refusal::Training(cause)) => break TrainerFailure::Training(cause),
                     }
                 }

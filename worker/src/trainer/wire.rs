@@ -33,11 +33,9 @@ pub struct Request {
 
 #[derive(Serialize, Deserialize)]
 pub enum Errand {
-    /// Answered with [`Reply::Finished`] for each run.
-    Train(Vec<Run>),
     /// Answered with [`Reply::Passed`], [`Reply::Finished`] and [`Reply::Checkpoint`].
-    TrainInSteps { runs: Vec<Run>, checkpoint: Option<Vec<u8>>, checkpoint_every: Duration },
-    /// As `Train`, with one plain LightGBM fit for each tree count.
+    Train { runs: Vec<Run>, checkpoint: Option<Vec<u8>>, checkpoint_every: Duration },
+    /// One plain LightGBM fit for each tree count. Answered with [`Reply::Finished`] for each run.
     TrainPlainly(Vec<Run>),
     /// Answered with [`Reply::Estimate`].
     Estimate(Vec<Probe>),
@@ -69,6 +67,7 @@ pub enum Reply {
 pub enum Refusal {
     UnreadableSplit(String),
     BadParameter(String),
+    OutOfMemory(String),
     Training(String),
 }
 
