@@ -77,6 +77,8 @@ impl Fault {
 
 struct Soak {
     workers: Vec<Process>,
+    /// When each worker was last started.
+    started: [Instant; WORKERS],
     lab: Lab,
     postgres: Postgres,
     /// The most results that the current study has shown.
@@ -104,6 +106,7 @@ impl Soak {
         let workers = (0..WORKERS).map(|index| start_worker(&lab, index)).collect();
         Self {
             workers,
+            started: [Instant::now(); WORKERS],
             lab,
             postgres,
             acknowledged: 0,
@@ -158,6 +161,7 @@ impl Soak {
         self.workers[index].wait();
         self.count_checkpoints(index);
         self.workers[index] = start_worker(&self.lab, index);
+        self.started[index] = Instant::now();
     }
 
     fn count_checkpoints(&mut self, index: usize) {
@@ -188,10 +192,14 @@ impl Soak {
             Fault::FreezeCoordinator => freeze(self.lab.coordinator(), length),
             Fault::KillTrainers | Fault::FreezeTrainers => {
                 let signal = if fault == Fault::KillTrainers { Signal::KILL } else { Signal::STOP };
-                let running = self.lab.status().into_iter().flat_map(|status| status.workers);
-                let names: Vec<_> =
-                    running.filter(|worker| !worker.running.is_empty()).map(|worker| worker.id).collect();
-                let busy = (victim..victim + WORKERS).map(|index| index % WORKERS).find(|&i| names.contains(&name(i)));
+                // An older job is its predecessor's, and a worker whose first checkup is killed rightly exits.
+                let ages = self.started.map(|started| started.elapsed().as_secs_f64());
+                let listed = self.lab.status().map(|status| status.workers).unwrap_or_default();
+                let is_busy = |&index: &usize| {
+                    let mut jobs = listed.iter().filter(|worker| worker.id == name(index)).flat_map(|worker| &worker.running);
+                    jobs.any(|job| job.seconds < ages[index])
+                };
+                let busy = (victim..victim + WORKERS).map(|index| index % WORKERS).find(is_busy);
                 let trainers = busy.map(|index| self.workers[index].trainers()).unwrap_or_default();
                 return trainers.into_iter().filter(|trainer| trainer.signal(signal)).count() > 0;
             }

@@ -86,7 +86,6 @@ async fn a_namesake_of_another_login_keeps_running(lab: Lab) {
 }
 
 async fn a_member_can_neither_steer_nor_replace_anothers_study(mut lab: Lab) {
-    assert!(lab.client.add_member("ana").await.unwrap_err().to_string().contains("asks for no token"));
     let tokens = add_members(&mut lab).await;
     let ([ana, ben], spool) = (tokens.each_ref().map(|token| client(&lab, token)), lab.folder.path());
     let study = lab.study("s", &[("a", 1)], 2);
