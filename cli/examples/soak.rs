@@ -196,7 +196,8 @@ impl Soak {
                 let ages = self.started.map(|started| started.elapsed().as_secs_f64());
                 let listed = self.lab.status().map(|status| status.workers).unwrap_or_default();
                 let is_busy = |&index: &usize| {
-                    let mut jobs = listed.iter().filter(|worker| worker.id == name(index)).flat_map(|worker| &worker.running);
+                    let mut jobs =
+                        listed.iter().filter(|worker| worker.id == name(index)).flat_map(|worker| &worker.running);
                     jobs.any(|job| job.seconds < ages[index])
                 };
                 let busy = (victim..victim + WORKERS).map(|index| index % WORKERS).find(is_busy);

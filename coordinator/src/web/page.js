@@ -10,7 +10,7 @@ const WORDS = {
   retry: ["Retrying", "is tried again"],
   cancel: ["Cancelling", "is cancelled"],
 };
-const SHOW_REPLY_MS = 8000;
+const [SHOW_ANSWER_MS, SHOW_REFUSAL_MS] = [3000, 8000];
 let replyTimer;
 // The Cancel button that the open question is about.
 let cancelling = null;
@@ -43,7 +43,7 @@ function showLocalTimes(main) {
 function reply(banner, text, isFinal = true) {
   clearTimeout(replyTimer);
   for (const other of [refused, answer]) say(other, other === banner ? text : "");
-  if (isFinal) replyTimer = setTimeout(() => say(banner, ""), SHOW_REPLY_MS);
+  if (isFinal) replyTimer = setTimeout(() => say(banner, ""), banner === refused ? SHOW_REFUSAL_MS : SHOW_ANSWER_MS);
 }
 
 function show(page) {
@@ -119,7 +119,7 @@ document.addEventListener("click", (event) => {
   if (event.target.matches("button") && event.detail > 1) return event.preventDefault();
   if (event.target.matches("button[data-action]")) press(event.target, event);
   if (event.target.matches("#confirm [value=cancel]")) steer(cancelling);
-  if (event.target === refused) say(refused, "");
+  if ([refused, answer].includes(event.target)) say(event.target, "");
 });
 
 document.addEventListener("selectionchange", () => {

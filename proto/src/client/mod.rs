@@ -76,7 +76,13 @@ impl Client {
     /// `studies` holds exactly that study, or the error is [`ClientError::NotFound`].
     pub async fn status_of(&self, study: impl Into<StudyKey>) -> Result<Status, ClientError> {
         let (study, study_id) = study.into().into_wire();
-        self.ask_status(wire::StatusRequest { study, study_id }).await
+        let status = self.ask_status(wire::StatusRequest { study, study_id }).await?;
+        match &status.studies[..] {
+            [only] if study_id.is_none_or(|id| id == only.id) => Ok(status),
+            _ => {
+                Err(Malformed("it is about other studies; run the coordinator's release of Coppice".to_owned()).into())
+            }
+        }
     }
 
     async fn ask_status(&self, request: wire::StatusRequest) -> Result<Status, ClientError> {

@@ -67,7 +67,7 @@ pub fn live(status: &Status, reader: &Caller) -> Markup {
             form method="dialog" {
                 p #question {}
                 p.quiet { "Its running jobs stop. Its results are kept, and Resume goes on with it." }
-                .buttons { button value="keep" autofocus { "Keep it going" } button value="cancel" { "Cancel the study" } }
+                .buttons { button value="keep" autofocus { "Leave it" } button value="cancel" { "Cancel the study" } }
             }
         }
         main {
