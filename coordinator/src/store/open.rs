@@ -29,6 +29,8 @@ const MIGRATIONS: &[(&str, Option<Dialect>, &str)] = &[
     ("endings", None, include_str!("../../../migrations/0007_endings.sql")),
     ("slot time", None, include_str!("../../../migrations/0008_slot_time.sql")),
     ("certificate", None, include_str!("../../../migrations/0009_certificate.sql")),
+    ("losses", Some(Dialect::Postgres), include_str!("../../../migrations/0010_losses.postgres.sql")),
+    ("losses", Some(Dialect::Sqlite), include_str!("../../../migrations/0011_losses.sqlite.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;

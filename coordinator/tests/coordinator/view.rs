@@ -89,7 +89,7 @@ async fn the_view_has_every_metric_and_no_undefined_score(lab: Lab) {
     lab.submit(&fixture::study("s", &[("a", 1)], 1, &[], lab.folder.path())).await;
     let (worker, columns) = (
         lab.worker("w").await,
-        Vec::from_iter(Metric::ALL[..8].iter().map(|metric| Rows::ALL.map(|rows| metric.column(rows)))),
+        Vec::from_iter(Metric::ALL.iter().map(|metric| Rows::ALL.map(|rows| metric.column(rows)))),
     );
     let job = claim(&worker).await;
     let mut run = fixture::results(&job.runs[0]);
