@@ -8,6 +8,8 @@ mod cluster;
 pub mod configuration;
 pub mod csv;
 mod findings;
+pub mod folders;
+mod guidance;
 mod ingest;
 mod input;
 mod model;
@@ -24,7 +26,7 @@ mod tuning;
 use coppice_study::Frame;
 use coppice_study::file::AnalysisSettings;
 
-pub use self::answer::{Answer, DatasetAnswer, Ranked, Shown};
+pub use self::answer::{Question, Shown, Statement};
 pub use self::input::{AnalysisError, Input};
 pub use self::model::*;
 pub use self::recommend::{Advice, Configuration, Placed, RecommendError, Summary, Tuning};
@@ -59,7 +61,8 @@ fn compute(part: &mut Part, settings: &AnalysisSettings, seed: u64, notes: &mut 
     for dataset in 0..part.datasets.len() {
         part.datasets[dataset].marginals = sample::marginals(part, &part.datasets[dataset]);
     }
-    part.clustering = cluster::assign(&mut part.datasets, settings, seed, notes);
+    let rule = cluster::Rule::new(part, settings);
+    part.clustering = cluster::assign(&mut part.datasets, rule, seed, notes);
     let group = |number: usize| {
         let belongs = |results: &DatasetResults| !results.excluded && (number == 0 || results.cluster == Some(number));
         let datasets = (0..part.datasets.len()).filter(|&dataset| belongs(&part.datasets[dataset])).collect();
@@ -74,4 +77,6 @@ fn compute(part: &mut Part, settings: &AnalysisSettings, seed: u64, notes: &mut 
     part.portfolios = portfolio::all(part, settings, seed);
     part.cheapest = tuning::cheapest::all(part);
     part.comparisons = tuning::named::comparisons(part);
+    let datasets = Vec::from_iter(part.with_results(0));
+    part.answers = (0..part.metrics.len()).map(|metric| part.answer_over(metric, &datasets)).collect();
 }

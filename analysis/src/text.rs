@@ -1,7 +1,7 @@
 //! Numbers and lists as they read in a sentence.
 
 use coppice_study::Value;
-pub use coppice_study::text::human_count as whole;
+pub use coppice_study::text::{counted as count, human_count as whole};
 
 /// The most characters on a line of plain text.
 pub(crate) const WIDTH: usize = 100;
@@ -29,11 +29,6 @@ pub fn rough(value: f64) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{}%", number(share * 100.0))
-}
-
-/// "1 dataset", "12 datasets".
-pub fn count(count: usize, noun: &str) -> String {
-    coppice_study::text::counted(count as u64, noun)
 }
 
 /// A parameter's value, to six significant digits.
@@ -75,6 +70,12 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
         let more = items.split_off(MOST - 1).len();
         items.push(format!("{more} more"));
     }
+    list_all(items)
+}
+
+/// [`list`], however long.
+pub fn list_all(items: impl IntoIterator<Item = impl ToString>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
     match items.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
         _ => items.concat(),

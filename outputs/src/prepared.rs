@@ -8,7 +8,7 @@ use coppice_study::{Dataset, Part, Split, SplitHash, Study};
 
 use crate::error::{OutputError, Result};
 use crate::folder::{ledger, write};
-use crate::names::{PREPARED, SPLIT_HASH, SPLIT_PARAMS, folder_name};
+use crate::names::{PREPARED, SPLIT_HASH, SPLIT_PARAMS};
 use crate::parquet::write_matrix;
 
 const PARTS: [&str; 3] = ["train", "test", "valid"];
@@ -23,23 +23,13 @@ pub struct SplitFolder<'a> {
     params: Vec<u8>,
 }
 
-/// Each dataset gets a folder name that is its own, also on a file system that ignores letter case.
 pub fn folders(study: &Study) -> Vec<SplitFolder<'_>> {
-    let (mut folders, mut taken) = (Vec::new(), HashSet::new());
-    for dataset in &study.datasets {
-        let mut name = folder_name(&dataset.name);
-        while !taken.insert(name.to_lowercase()) {
-            name.push('_');
-        }
+    let mut folders = Vec::new();
+    for (dataset, folder) in coppice_analysis::folders::of_datasets(study) {
         for (repeat, split) in dataset.splits.iter().enumerate() {
             let params = study.fixed.for_lightgbm(dataset.task, dataset.classes.len(), &split.categorical);
             let params = serde_json::to_vec_pretty(&params).expect("settings have only text keys");
-            folders.push(SplitFolder {
-                hash: &split.hash,
-                dataset,
-                path: format!("{PREPARED}/{name}/{repeat}"),
-                params,
-            });
+            folders.push(SplitFolder { hash: &split.hash, dataset, path: format!("{folder}/{repeat}"), params });
         }
     }
     folders

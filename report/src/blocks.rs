@@ -1,14 +1,13 @@
 //! The pieces of an answer, which the first screen and a dataset's page share.
 
 use coppice_analysis::text::share;
-use coppice_analysis::{DatasetAnswer, Estimate, Ranked, Shown, Verdict, configuration};
+use coppice_analysis::{Answer, Choice, Estimate, Handling, Question, Ranked, Shown, Verdict};
 use maud::{Markup, html};
 
+use crate::figures;
+use crate::sheet::Sheet;
 use crate::text::{self, MISSING};
 use crate::view::View;
-
-/// Of the lines of a configuration.
-const CODE_WIDTH: usize = 100;
 
 /// A sentence of the analysis. Backticks mark code in it, and parameters are set off, as a reader skims for them.
 pub fn sentence(view: Option<&View>, text: &str) -> Markup {
@@ -37,26 +36,52 @@ pub fn warnings(warnings: &[String]) -> Markup {
     }
 }
 
-/// A configuration to copy, between what is said of it. Every configuration in the report is set by this.
-pub fn configuration(view: &View, metric: usize, shown: &Shown, more: Option<&str>) -> Markup {
+/// A configuration's score, and the code that gets it. All the code in the report is set by this.
+pub fn configuration(shown: &Shown) -> Markup {
     html! {
-        div.configuration data-dataset=(view.part.datasets[shown.dataset].name) data-scored=(view.part.metrics[metric].name) {
-            p { (sentence(None, &shown.text)) @if let Some(more) = more { " " (sentence(None, more)) } }
-            div.code {
-                pre tabindex="0" { (configuration::python_script(&shown.params, CODE_WIDTH)) }
-                button.copy type="button" { "Copy" }
+        div.configuration {
+            p { (sentence(None, &shown.text)) }
+            @if let Some(script) = &shown.script {
+                div.code { pre tabindex="0" { (script) } button.copy type="button" { "Copy" } }
             }
-            @if let Some(remark) = &shown.remark { p.caption { (sentence(None, remark)) } }
         }
     }
 }
 
-/// A dataset's best configuration, and then which parameters matter on it.
-pub fn dataset_answer(view: &View, metric: usize, answer: &DatasetAnswer) -> Markup {
+/// [`configuration`], closed until the reader opens it.
+pub fn folded_configuration(summary: &str, shown: Option<Shown>) -> Markup {
     html! {
-        div.lead { (configuration(view, metric, &answer.best, answer.trust.as_deref())) }
-        p.headline { (sentence(Some(view), &answer.headline)) }
-        (ranking(view, metric, &answer.ranking))
+        @if let Some(shown) = shown.filter(|shown| shown.script.is_some()) {
+            details.python { summary { (summary) } (configuration(&shown)) }
+        }
+    }
+}
+
+/// The answer's sentences, its table and its figure, whose file is named `figure`.
+pub fn answer(view: &View, answer: &Answer, figure: String, sheet: &mut Sheet) -> Markup {
+    let code = |summary, choice: Option<&Choice>| {
+        folded_configuration(summary, choice.and_then(|choice| view.part.shown_choice(answer, choice)))
+    };
+    let guidance = answer.guidance.as_ref();
+    html! {
+        dl.answer {
+            @for statement in view.part.statements(answer) {
+                dt { (statement.question.heading()) }
+                dd.first[statement.question == Question::Use] {
+                    span.lead { (sentence(Some(view), &statement.lead)) } " "
+                    span.evidence { (sentence(None, &statement.detail)) }
+                    @if statement.question == Question::Use {
+                        (code("In Python", guidance.map(|guidance| &guidance.first)))
+                        (code("The one that ranks higher, in Python", guidance.and_then(|guidance| guidance.passed_over.as_ref())))
+                    }
+                    @if statement.question == Question::Cheaper {
+                        (code("In Python", guidance.and_then(|guidance| Some(&guidance.cheaper.as_ref()?.choice))))
+                    }
+                }
+            }
+        }
+        (ranking(view, answer))
+        (sheet.figures(figures::answer::around(view, answer, figure)))
     }
 }
 
@@ -74,62 +99,55 @@ fn bar(importance: &Estimate, full: f64) -> Markup {
 }
 
 /// The parameters in order of importance. Each column's heading says what it means.
-pub fn ranking(view: &View, metric: usize, rows: &[Ranked]) -> Markup {
-    let (part, measure) = (view.part, &view.part.metrics[metric]);
-    let importances = || rows.iter().filter_map(|row| row.importance);
+fn ranking(view: &View, answer: &Answer) -> Markup {
+    let (part, measure, rows) = (view.part, &view.part.metrics[answer.metric], &answer.ranking);
+    let importances = rows.iter().filter_map(|row| row.importance);
     let full =
-        importances().map(|share| share.interval.map_or(share.value, |interval| interval.high)).fold(0.01, f64::max);
+        importances.map(|share| share.interval.map_or(share.value, |interval| interval.high)).fold(0.01, f64::max);
     let is_single = rows.iter().all(|row| row.agreement.is_none());
-    let noted = |has_interval: bool| if has_interval { ", with its 95% interval" } else { "" };
-    let (gain, tried_on) = match part.holds_out(metric) {
-        true => ("Gain that lasts", "on rows that did not choose"),
-        false => ("Gain, optimistic", "on the rows that chose"),
-    };
-    let (values, whose) = match is_single {
-        true => ("Best value", "in the best configuration"),
-        false => ("Values to use", "in the middle half of the datasets' best configurations"),
-    };
-    let scenario = |row: &Ranked| part.scenario(0, part.node_of(&[row.parameter])?, metric).filter(|_| !is_single);
+    let scored_on = if part.holds_out(answer.metric) { "on held-out rows" } else { "optimistic" };
+    let scenario =
+        |row: &Ranked| part.scenario(0, part.node_of(&[row.parameter])?, answer.metric).filter(|_| !is_single);
     html! {
         @if !rows.is_empty() {
             table.ranking aria-label="The parameters, by importance" {
                 thead { tr {
                     th { "Parameter" }
-                    th {
-                        "Importance"
-                        small { "its share of the variation in " (measure.title) (noted(importances().any(|share| share.interval.is_some()))) }
-                    }
-                    th { (gain) small { "over the defaults, from tuning it alone, " (tried_on) } }
-                    th { (values) small { (whose) } }
-                    @if !is_single { th { "Datasets agree" small { "on which values are better" } } }
+                    th { "Start with" }
+                    th { "Values to use" small { "in any mix" } }
+                    th { "Gain from tuning it" small { "over the defaults, " (scored_on) "; positive is better" } }
+                    th { "Importance" small { "how much a poor value hurts; equal ranks cannot be told apart" } }
+                    @if !is_single { th { "Datasets" small { "on which values are better" } } }
                 } }
                 tbody { @for row in rows { tr {
-                    @let name = part.parameter_name(row.parameter);
+                    @let (name, handling) = (part.parameter_name(row.parameter), row.values.as_ref().map(|values| values.handling));
                     th scope="row" {
                         @match scenario(row) {
                             Some(scenario) => a href={ "#" (view.scenario_id(scenario)) } { (name) },
                             None => (name),
                         }
                     }
-                    td.importance {
-                        @match &row.importance {
-                            Some(importance) => span { (bar(importance, full)) b { (share(importance.value)) } " " small { (importance.share_interval().unwrap_or_default()) } },
-                            None => (MISSING),
-                        }
-                    }
-                    td data-label=(gain) {
+                    td data-label="Start with" { (part.chosen_in_words(row).as_deref().unwrap_or(MISSING)) }
+                    td.values data-label="Values to use" { (part.safe_in_words(row).as_deref().unwrap_or(MISSING)) }
+                    td data-label="Gain from tuning it" {
                         @match &row.gain {
                             Some(gain) => {
-                                @let is_clear = gain.interval.is_some_and(|interval| interval.low > 0.0);
-                                span.clear[is_clear] { (text::with_minus(measure.gain(gain.value))) } " "
+                                span.clear[handling == Some(Handling::Tune)] { (text::with_minus(measure.gain(gain.value))) } " "
                                 small { (measure.gain_interval(gain).unwrap_or_default().replace('-', "−")) }
                             },
                             None => (MISSING),
                         }
                     }
-                    td.values data-label=(values) { (row.values_in_words().as_deref().unwrap_or(MISSING)) }
-                    @if let Some(words) = row.agreement_in_words() {
-                        td.clear[row.agreement == Some(Verdict::Consistent)] data-label="Datasets agree" { (words) }
+                    td.importance {
+                        @match row.importance.as_ref().zip(row.rank) {
+                            Some((importance, rank)) => span title=[importance.share_interval().map(|interval| format!("95% interval {interval}"))] {
+                                small.rank { "#" (rank) } (bar(importance, full)) b { (share(importance.value)) }
+                            },
+                            None => (MISSING),
+                        }
+                    }
+                    @if let Some(agreement) = row.agreement {
+                        td.clear[agreement == Verdict::Agree] data-label="Datasets" { (agreement.words()) }
                     }
                 } } }
             }

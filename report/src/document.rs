@@ -63,7 +63,7 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                         }
                     }
                 }
-                main #detail hidden { a.back href="#top" { "← Back to the report" } article {} }
+                main #detail hidden data-aliases=(aliases(analysis)) { a.back href="#top" { "← Back to the report" } article {} }
                 template #no-page {
                     h1 { "No such page" }
                     p.notice {
@@ -77,4 +77,12 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
         }
     };
     document.0
+}
+
+/// Each parameter's name as the report shows it and as addresses have it, where the two differ, as a query string.
+fn aliases(analysis: &Analysis) -> String {
+    let names = analysis.parts.iter().flat_map(|part| {
+        part.parameters.iter().enumerate().map(|(parameter, name)| (part.parameter_name(parameter), name.as_str()))
+    });
+    Vec::from_iter(names.filter(|(shown, name)| shown != name).map(|(shown, name)| format!("{shown}={name}"))).join("&")
 }

@@ -17,25 +17,17 @@ mod view;
 
 use coppice_analysis::{Analysis, Input};
 
-use crate::sheet::{Files, Sheet};
+use crate::sheet::Sheet;
 use crate::view::View;
 
-/// `report.html`, `figures/*.svg` and `tables/*.tex`, by relative path. All are text, and the same input gives the same
+/// `report.html`, `figures/*.svg`, `figures/*.pdf` and `tables/*.tex`, by relative path. The same input gives the same
 /// bytes.
 pub fn render(input: &Input, analysis: &Analysis) -> Vec<(String, Vec<u8>)> {
-    render_with(Files::Text, input, analysis)
-}
-
-/// [`render`], with `figures/*.pdf` too.
-pub fn render_with_pdfs(input: &Input, analysis: &Analysis) -> Vec<(String, Vec<u8>)> {
-    render_with(Files::TextAndPdf, input, analysis)
-}
-
-fn render_with(files: Files, input: &Input, analysis: &Analysis) -> Vec<(String, Vec<u8>)> {
-    let views: Vec<_> = analysis.parts.iter().map(|part| View::new(input, analysis, part)).collect();
-    let mut sheet = Sheet::new(files);
-    let left_out = details::render(&views, &mut sheet);
-    let chapters = chapters::render(input, analysis, &views, left_out, &mut sheet);
+    let (chapters, sheet) = Sheet::with_files(|widths, sheet| {
+        let views: Vec<_> = analysis.parts.iter().map(|part| View::new(input, analysis, part, widths)).collect();
+        let left_out = details::render(&views, sheet);
+        chapters::render(input, analysis, &views, left_out, sheet)
+    });
     let html = document::render(input, analysis, &chapters, &sheet.pages);
     let mut files = sheet.files;
     files.push(("report.html".to_owned(), html.into_bytes()));

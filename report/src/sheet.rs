@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use maud::{Markup, html};
 
-use crate::chart::{HALF, THIRD};
+use crate::chart::Widths;
 use crate::figures::Figure;
 use crate::table::Table;
 
@@ -36,9 +36,10 @@ impl Page {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Files {
     None,
-    /// SVG for each figure, and LaTeX for each table that has a name.
-    Text,
-    TextAndPdf,
+    /// LaTeX for each table that has a name, and a link to each figure's file.
+    Tables,
+    /// SVG and PDF for each figure. Nothing else on such a sheet is kept.
+    Figures,
 }
 
 pub struct Sheet {
@@ -52,6 +53,15 @@ impl Sheet {
         Self { files: Vec::new(), pages: Vec::new(), writes }
     }
 
+    /// Draws twice: for the page, and at a column's width for the figures' files.
+    pub fn with_files<T>(draw: impl Fn(Widths, &mut Self) -> T) -> (T, Self) {
+        let (mut page, mut paper) = (Self::new(Files::Tables), Self::new(Files::Figures));
+        let drawn = draw(Widths::PAGE, &mut page);
+        draw(Widths::COLUMN, &mut paper);
+        page.files.extend(paper.files);
+        (drawn, page)
+    }
+
     /// Places figures side by side, as many to a row as fit. One that has nothing to show is `None`.
     pub fn figures(&mut self, figures: impl IntoIterator<Item = impl Into<Option<Figure>>>) -> Markup {
         let figures = figures.into_iter().filter_map(Into::into);
@@ -60,29 +70,26 @@ impl Sheet {
 
     fn figure(&mut self, figure: Figure) -> Markup {
         let Figure { name, title, caption, canvas, stacked } = figure;
+        if self.writes == Files::Figures {
+            self.files.push((format!("figures/{name}.svg"), canvas.svg(&title).0.into_bytes()));
+            self.files.push((format!("figures/{name}.pdf"), canvas.pdf(&title)));
+            return html! {};
+        }
         let size = match canvas.width {
-            ..=THIRD => "third",
-            ..=HALF => "half",
+            width if width <= Widths::PAGE.third => "third",
+            width if width <= Widths::PAGE.half => "half",
             _ => "wide",
         };
-        let svg = canvas.svg(&title);
-        let markup = html! {
+        html! {
             figure class=(size) data-name=(name) {
-                div.scroll { (svg) }
+                div.scroll { (canvas.svg(&title)) }
                 @if !stacked.is_empty() { div.stacked { @for panel in &stacked { (panel.svg(&title)) } } }
                 figcaption {
                     b { (title) "." } " " (caption) " " button.save type="button" { "Save SVG" }
-                    @if self.writes == Files::TextAndPdf { " " a.file href={ "figures/" (name) ".pdf" } { "PDF" } }
+                    @if self.writes == Files::Tables { " " a.file href={ "figures/" (name) ".pdf" } { "PDF" } }
                 }
             }
-        };
-        if self.writes != Files::None {
-            self.files.push((format!("figures/{name}.svg"), svg.0.into_bytes()));
         }
-        if self.writes == Files::TextAndPdf {
-            self.files.push((format!("figures/{name}.pdf"), canvas.pdf(&title)));
-        }
-        markup
     }
 
     pub fn table(&mut self, table: Table) -> Markup {
@@ -95,7 +102,7 @@ impl Sheet {
 
     /// Writes a table's LaTeX file, if it is to have one, and gives its path.
     pub fn latex(&mut self, table: &Table) -> Option<String> {
-        let name = table.name.as_ref().filter(|_| self.writes != Files::None && !table.rows.is_empty())?;
+        let name = table.name.as_ref().filter(|_| self.writes == Files::Tables && !table.rows.is_empty())?;
         let path = format!("tables/{name}.tex");
         self.files.push((path.clone(), table.latex(name).into_bytes()));
         Some(path)

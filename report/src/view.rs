@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use coppice_analysis::{Analysis, Answer, Input, Part, Scenario};
+use coppice_analysis::{Analysis, Input, Part, Scenario};
 use coppice_study::Dataset;
 
 use crate::chart::palette::{self, Colour};
-use crate::chart::{Axis, Key, Shape};
+use crate::chart::{Axis, Key, Shape, Widths};
 use crate::text;
 
 /// Of a tree with more nodes than this, the report lists single parameters, pairs and the node of all.
@@ -15,14 +15,13 @@ const MOST_LISTED_NODES: usize = 64;
 
 pub struct View<'a> {
     pub part: &'a Part,
+    pub widths: Widths,
     /// For each dataset, what `study.json` says of it.
     pub records: Vec<Option<&'a Dataset>>,
     /// The task, if the study has more than one.
     pub task: Option<&'static str>,
     /// The nodes that have scenarios in the report: by size, and then by how far they move the first metric.
     pub listed_nodes: Vec<usize>,
-    /// For each metric.
-    pub answers: Vec<Answer>,
     group_titles: Vec<String>,
     dataset_slugs: Vec<String>,
     metric_slugs: Vec<String>,
@@ -30,16 +29,16 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(input: &'a Input, analysis: &Analysis, part: &'a Part) -> Self {
+    pub fn new(input: &'a Input, analysis: &Analysis, part: &'a Part, widths: Widths) -> Self {
         let recorded = input.record.iter().flat_map(|record| &record.study.datasets);
         let recorded: HashMap<_, _> = recorded.map(|dataset| (&dataset.name, dataset)).collect();
         let title = |group| if group == 0 { "All datasets".to_owned() } else { format!("Cluster {group}") };
         Self {
             part,
+            widths,
             records: part.datasets.iter().map(|results| recorded.get(&results.name).copied()).collect(),
             task: (analysis.parts.len() > 1).then(|| part.task.name()),
             listed_nodes: listed_nodes(part),
-            answers: (0..part.metrics.len()).map(|metric| part.answer(metric)).collect(),
             group_titles: (0..part.groups.len()).map(title).collect(),
             dataset_slugs: text::slugs(part.datasets.iter().map(|results| &*results.name)),
             metric_slugs: text::slugs(part.metrics.iter().map(|metric| &*metric.name)),
@@ -123,8 +122,8 @@ impl<'a> View<'a> {
         if self.part.metrics[metric].relative { format!("{}%", text::number(100.0 * size)) } else { text::number(size) }
     }
 
-    pub fn delta(&self, metric: usize, delta: f64) -> String {
-        format!("{}{}", if delta > 0.0 { "+" } else { "" }, self.amount(metric, delta))
+    pub fn gain(&self, metric: usize, gain: f64) -> String {
+        format!("{}{}", if gain > 0.0 { "+" } else { "" }, self.amount(metric, gain))
     }
 
     /// Writes differences in a metric so that they line up in a column, with three digits for one of size `typical`.
@@ -133,8 +132,8 @@ impl<'a> View<'a> {
         move |value| format!("{}{unit}", text::resolved(factor * value, factor * typical))
     }
 
-    /// An axis of differences in a metric, which always shows zero. `what` is "Change" or the like.
-    pub fn delta_axis(&self, what: &str, metric: usize, values: impl IntoIterator<Item = f64>) -> Axis {
+    /// An axis of differences in a metric, which always shows zero. `what` is "Gain" or the like.
+    pub fn gain_axis(&self, what: &str, metric: usize, values: impl IntoIterator<Item = f64>) -> Axis {
         let axis = Axis::linear(format!("{what} in {}", self.metric(metric)), values.into_iter().chain([0.0]));
         if self.part.metrics[metric].relative { axis.in_percent() } else { axis }
     }

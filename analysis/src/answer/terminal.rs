@@ -1,34 +1,36 @@
 //! The answer as plain text, short enough for one screen of a terminal.
 
-use super::{Ranked, Shown};
-use crate::text::{self, WIDTH, share, wrap};
-use crate::{Analysis, Part, configuration};
+use super::Question;
+use crate::text::{self, share, wrap};
+use crate::{Analysis, Answer, Part, Ranked};
 
 /// It leaves two of thirty lines to say where the report is.
 const MOST_LINES: usize = 28;
+/// Of the column of headings.
+const MARGIN: usize = 15;
 
 /// How much of the answer to print.
 #[derive(Clone, Copy)]
 struct Detail {
-    rows: usize,
     warnings: usize,
-    /// The remarks, and the sentence on the whole gain.
-    asides: bool,
-    configuration: bool,
+    table: bool,
+    /// How many statements to print, and how many of those with their evidence.
+    statements: usize,
+    with_evidence: usize,
 }
 
 impl Detail {
-    const FULL: Self = Self { rows: usize::MAX, warnings: usize::MAX, asides: true, configuration: true };
+    const FULL: Self = Self { warnings: usize::MAX, table: true, statements: usize::MAX, with_evidence: usize::MAX };
+    const BRIEF: Self = Self { warnings: 1, table: false, ..Self::FULL };
     /// Each gives up what is least missed.
-    const SHORTER: [Self; 8] = [
-        Self { warnings: 2, ..Self::FULL },
+    const SHORTER: [Self; 7] = [
         Self { warnings: 1, ..Self::FULL },
-        Self { warnings: 1, asides: false, ..Self::FULL },
-        Self { warnings: 1, rows: 7, asides: false, configuration: true },
-        Self { warnings: 1, rows: 4, asides: false, configuration: true },
-        Self { warnings: 1, rows: 0, asides: false, configuration: true },
-        Self { warnings: 1, rows: 3, asides: false, configuration: false },
-        Self { warnings: 0, rows: 0, asides: false, configuration: false },
+        Self::BRIEF,
+        Self { with_evidence: 3, ..Self::BRIEF },
+        Self { with_evidence: 1, ..Self::BRIEF },
+        Self { statements: 3, with_evidence: 1, ..Self::BRIEF },
+        Self { statements: 1, ..Self::BRIEF },
+        Self { statements: 1, with_evidence: 0, ..Self::BRIEF },
     ];
 }
 
@@ -45,14 +47,7 @@ impl Analysis {
     }
 
     fn answer_with(&self, detail: Detail) -> String {
-        let mut blocks = Vec::new();
-        for part in &self.parts {
-            let datasets = match part.only_dataset() {
-                Some(only) => part.datasets[only].name.clone(),
-                None => text::count(part.with_results(0).count(), &format!("{} dataset", part.task)),
-            };
-            blocks.push(part.answer_lines(&format!("On {datasets}"), detail).join("\n"));
-        }
+        let mut blocks: Vec<_> = self.parts.iter().flat_map(|part| part.answer_blocks(detail)).collect();
         if self.parts.is_empty() {
             blocks.push("There is nothing to analyse yet.".to_owned());
         }
@@ -69,55 +64,46 @@ impl Analysis {
 }
 
 impl Part {
-    fn answer_lines(&self, opening: &str, detail: Detail) -> Vec<String> {
-        let shown = |lead: &str, shown: &Shown, more: Option<&str>| {
-            let remark = shown.remark.as_deref().filter(|_| detail.asides);
-            let sentences: Vec<_> = [Some(lead), Some(&*shown.text), more, remark].into_iter().flatten().collect();
-            let script = configuration::python_script(&shown.params, WIDTH - 2);
-            let indented = script.lines().map(|line| format!("  {line}"));
-            [wrap(&sentences.join(" "), "")].into_iter().chain(indented).collect::<Vec<_>>()
+    fn answer_blocks(&self, detail: Detail) -> Vec<String> {
+        let answer = &self.answers[0];
+        let datasets = match self.only_dataset() {
+            Some(only) => self.datasets[only].name.clone(),
+            None => text::count(answer.datasets.len(), &format!("{} dataset", self.task)),
         };
-        let mut lines = Vec::new();
-        if let Some(answer) = self.only_dataset().and_then(|only| self.dataset_answer(only, 0)) {
-            let mut best = shown(&format!("{opening}:"), &answer.best, answer.trust.as_deref());
-            best.truncate(if detail.configuration { usize::MAX } else { 1 });
-            lines.extend(best);
-            lines.extend([String::new(), wrap(&answer.headline, "")]);
-            lines.extend(self.table(&answer.ranking, detail.rows));
-        } else {
-            let answer = self.answer(0);
-            lines.push(wrap(&format!("{opening}: {}", answer.headline), ""));
-            lines.extend(self.table(&answer.ranking, detail.rows));
-            lines.extend(answer.gain.filter(|_| detail.asides).map(|gain| wrap(&gain, "")));
-            if let Some(suggestion) = answer.suggestion.filter(|_| detail.configuration) {
-                lines.extend((detail.rows > 0).then(String::new));
-                lines.extend(shown("What to try first:", &suggestion, None));
+        let mut lines =
+            vec![wrap(&format!("For {} on {datasets} (a positive gain is better):", self.metrics[0].title), "")];
+        for (index, statement) in self.statements(answer).into_iter().take(detail.statements).enumerate() {
+            let heading = format!("{:MARGIN$}", statement.question.heading());
+            let evidence = if index < detail.with_evidence { &*statement.detail } else { "" };
+            // The configuration to use stands on lines of its own.
+            if statement.question == Question::Use && !evidence.is_empty() {
+                lines.extend([wrap(&statement.lead, &heading), wrap(evidence, &" ".repeat(MARGIN))]);
+            } else {
+                lines.push(wrap(&format!("{} {evidence}", statement.lead), &heading));
             }
         }
         let against_defaults = self.comparisons.iter().filter(|found| found.metric == 0 && found.against.is_none());
-        lines.extend(against_defaults.take(detail.rows.min(2)).map(|found| wrap(&self.comparison_in_words(found), "")));
-        lines
+        let named = against_defaults.take(2).filter(|_| detail.statements == usize::MAX);
+        lines.extend(named.map(|found| wrap(&self.comparison_in_words(found), &format!("{:MARGIN$}", "Named"))));
+        let table = (detail.table && !answer.ranking.is_empty()).then(|| self.table(answer));
+        [lines.join("\n")].into_iter().chain(table).collect()
     }
 
-    fn table(&self, ranking: &[Ranked], most: usize) -> Vec<String> {
-        let measure = &self.metrics[0];
-        let with_interval = |value: String, interval: Option<String>| {
-            interval.map_or(value.clone(), |interval| format!("{value} ({interval})"))
-        };
+    fn table(&self, answer: &Answer) -> String {
         let cells = |row: &Ranked| {
             [
                 Some(self.parameter_name(row.parameter).to_owned()),
+                self.chosen_in_words(row),
+                self.safe_in_words(row),
+                row.gain.map(|gain| self.metrics[answer.metric].gain(gain.value)),
                 row.importance.map(|importance| share(importance.value)),
-                row.gain.map(|gain| with_interval(measure.gain(gain.value), measure.gain_interval(&gain))),
-                row.values.as_ref().map(|values| format!("{values}{}", if row.edge.is_some() { " *" } else { "" })),
-                row.agreement_in_words().map(str::to_owned),
+                row.agreement.map(|agreement| agreement.words().to_owned()),
             ]
         };
-        let rows: Vec<_> = ranking.iter().take(most).map(cells).collect();
-        let gain = if self.holds_out(0) { "gain that lasts" } else { "gain, optimistic" };
-        let values = if self.only_dataset().is_some() { "best value" } else { "values to use" };
-        let mut lines = vec![String::new(); rows.len() + usize::from(!rows.is_empty())];
-        for (column, heading) in ["parameter", "importance", gain, values, "agreed"].into_iter().enumerate() {
+        let rows: Vec<_> = answer.ranking.iter().map(cells).collect();
+        let mut lines = vec![String::new(); rows.len() + 1];
+        let headings = ["parameter", "start with", "values to use", "tuning gains", "importance", "agreement"];
+        for (column, heading) in headings.into_iter().enumerate() {
             if rows.iter().any(|row| row[column].is_some()) {
                 let texts =
                     || [heading].into_iter().chain(rows.iter().map(|row| row[column].as_deref().unwrap_or("-")));
@@ -125,12 +111,6 @@ impl Part {
                 lines.iter_mut().zip(texts()).for_each(|(line, text)| *line += &format!("  {text:width$}"));
             }
         }
-        if ranking.iter().take(most).any(|row| row.edge.is_some()) {
-            lines.push("  * at the edge of the values tried".to_owned());
-        }
-        if (1..ranking.len()).contains(&most) {
-            lines.push(format!("  and {} more", ranking.len() - most));
-        }
-        lines.iter().map(|line| line.trim_end().to_owned()).collect()
+        Vec::from_iter(lines.iter().map(|line| line.trim_end())).join("\n")
     }
 }

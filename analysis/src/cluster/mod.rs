@@ -5,16 +5,31 @@ mod tsne;
 
 use std::cmp::Reverse;
 
-use coppice_study::CHARACTERISTICS;
 use coppice_study::file::{AnalysisSettings, ClusteringMethod};
+use coppice_study::{CHARACTERISTICS, design};
 use serde::{Deserialize, Serialize};
 
 use crate::stats::{centre, least};
-use crate::{Cluster, Clustering, DatasetResults, Merge, Point, text};
+use crate::{Cluster, Clustering, DatasetResults, Merge, Part, Point, text};
 
 const RESTARTS: usize = 200;
 /// A centroid this many standard deviations from the mean sets its cluster apart.
 const DISTINCTIVE: f64 = 0.5;
+
+/// How a task's datasets are to be clustered.
+#[derive(Clone, Copy)]
+pub struct Rule<'a> {
+    settings: &'a AnalysisSettings,
+    /// Unless the number of clusters was chosen, this is the fewest datasets on which any scenario can pass its test.
+    least_size: usize,
+}
+
+impl<'a> Rule<'a> {
+    pub fn new(part: &Part, settings: &'a AnalysisSettings) -> Self {
+        let least_size = if settings.clusters.is_some() { 1 } else { design::datasets_needed(part.largest_family()) };
+        Self { settings, least_size }
+    }
+}
 
 /// A scaling and centroids: all that is needed to place another dataset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +41,8 @@ pub struct Placement {
 
 impl Placement {
     /// Also gives each row's cluster, from 0 and largest first. `rows` is not empty.
-    pub fn fit(rows: &[Vec<f64>], settings: &AnalysisSettings, restarts: usize, seed: u64) -> (Self, Vec<usize>) {
+    pub fn fit(rows: &[Vec<f64>], rule: Rule, restarts: usize, seed: u64) -> (Self, Vec<usize>) {
+        let Rule { settings, least_size } = rule;
         let columns = (0..rows[0].len()).map(|column| {
             let values: Vec<_> = rows.iter().map(|row| row[column]).collect();
             let mean = centre(&values);
@@ -42,6 +58,7 @@ impl Placement {
             ClusteringMethod::Kmeans => kmeans::labels(&points, clusters, restarts, seed),
             ClusteringMethod::Hierarchical => cut(&dendrogram(&points), clusters),
         });
+        let labels = without_small(&points, labels, least_size);
         placement.centroids = centroids(&points, &labels);
         (placement, labels)
     }
@@ -66,12 +83,8 @@ pub fn row(dataset: &DatasetResults, characteristics: &[String]) -> Option<Vec<f
 }
 
 /// Clusters the datasets, and gives each its cluster.
-pub fn assign(
-    datasets: &mut [DatasetResults],
-    settings: &AnalysisSettings,
-    seed: u64,
-    notes: &mut Vec<String>,
-) -> Option<Clustering> {
+pub fn assign(datasets: &mut [DatasetResults], rule: Rule, seed: u64, notes: &mut Vec<String>) -> Option<Clustering> {
+    let settings = rule.settings;
     let characteristics = usable_characteristics(datasets, settings, notes)?;
     let described =
         datasets.iter().enumerate().filter_map(|(index, dataset)| Some((index, row(dataset, &characteristics)?)));
@@ -84,7 +97,7 @@ pub fn assign(
     if rows.is_empty() {
         return None;
     }
-    let (placement, labels) = Placement::fit(&rows, settings, RESTARTS, seed);
+    let (placement, labels) = Placement::fit(&rows, rule, RESTARTS, seed);
     if let Some(wanted) = settings.clusters.filter(|&wanted| wanted > placement.centroids.len()) {
         let formed = text::count(placement.centroids.len(), "cluster");
         notes.push(format!("{wanted} clusters were asked for, but the datasets differ enough for only {formed}."));
@@ -176,6 +189,21 @@ fn centroids(points: &[Vec<f64>], labels: &[usize]) -> Vec<Vec<f64>> {
 fn inertia(points: &[Vec<f64>], labels: &[usize]) -> f64 {
     let centres = centroids(points, labels);
     points.iter().zip(labels).map(|(point, &label)| squared_distance(point, &centres[label])).sum()
+}
+
+/// While the smallest cluster is too small, its points go to the nearest of the others. `labels` is largest first.
+fn without_small(points: &[Vec<f64>], mut labels: Vec<usize>, least_size: usize) -> Vec<usize> {
+    loop {
+        let centres = centroids(points, &labels);
+        let smallest = centres.len() - 1;
+        if smallest == 0 || labels.iter().filter(|&&label| label == smallest).count() >= least_size {
+            return labels;
+        }
+        for (label, point) in labels.iter_mut().zip(points).filter(|(label, _)| **label == smallest) {
+            *label = nearest(&centres[..smallest], point);
+        }
+        labels = largest_first(&labels);
+    }
 }
 
 /// Renumbers from 0. Clusters of one size go in the order of their first points.

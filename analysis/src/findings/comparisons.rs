@@ -35,7 +35,7 @@ pub fn clusters(part: &Part, index: usize) -> Vec<String> {
             text +=
                 &format!(" A set of parameters typically moves {} by {} in it.", metric.title, metric.amount(reach));
         }
-        let agreed = scenarios(group).filter(|scenario| scenario.agreement == Verdict::Consistent).count();
+        let agreed = scenarios(group).filter(|scenario| scenario.agreement == Verdict::Agree).count();
         if agreed > 0 {
             text += &format!(" Its datasets agree on {agreed} of the {} sets.", scenarios(group).count());
         }
@@ -49,7 +49,7 @@ pub fn metrics(part: &Part) -> Vec<String> {
     let sets = part.nodes.len() - 1;
     let agreed = |metric: usize| {
         let scenarios = (1..=sets).filter_map(|node| part.scenario(0, node, metric));
-        let agreed = scenarios.filter(|scenario| scenario.agreement == Verdict::Consistent).count();
+        let agreed = scenarios.filter(|scenario| scenario.agreement == Verdict::Agree).count();
         (&*part.metrics[metric].title, agreed)
     };
     Vec::from_iter(rank_metrics((0..part.metrics.len()).map(agreed).collect(), sets))
@@ -93,8 +93,8 @@ pub fn thesis(part: &Part) -> Vec<String> {
     let distinct = |scenario: &Scenario| scenario.group == 0 || part.groups.len() > 2;
     let number =
         |keep: &dyn Fn(&Scenario) -> bool| part.share(|scenario| distinct(scenario) && keep(scenario)).scenarios;
-    let only_ours = |scenario: &Scenario| scenario.agreement == Verdict::Consistent && !scenario.significant;
-    let only_theirs = |scenario: &Scenario| scenario.agreement != Verdict::Consistent && scenario.significant;
+    let only_ours = |scenario: &Scenario| scenario.agreement == Verdict::Agree && !scenario.significant;
+    let only_theirs = |scenario: &Scenario| scenario.agreement != Verdict::Agree && scenario.significant;
     let (ours, theirs, all) = (number(&only_ours), number(&only_theirs), count(number(&|_| true), "scenario"));
     if ours + theirs == 0 {
         texts.push(format!("It never disagrees with the permutation test, over {all} in all groups."));
@@ -109,7 +109,7 @@ pub fn thesis(part: &Part) -> Vec<String> {
         );
     }
     if theirs > 0 {
-        let unjudged = number(&|scenario| only_theirs(scenario) && scenario.agreement != Verdict::NotConsistent);
+        let unjudged = number(&|scenario| only_theirs(scenario) && scenario.agreement != Verdict::NotShown);
         text += &format!(
             " Significant but not agreed on: {theirs}, of which {unjudged} had too few datasets for the permutation \
              test. The thesis's rule counts each of a dataset's results as independent evidence."

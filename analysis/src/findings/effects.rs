@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::stats::{mean, median};
-use crate::text::{self, count, list, number, share};
-use crate::{Answer, Edge, Layout, Part, Ranked, Scenario, Verdict};
+use crate::text::{self, count, list, share};
+use crate::{Answer, Layout, Part, Ranked, Scenario, Verdict};
 
 /// A wide study has too many nodes for a sentence each.
 const MOST_SENTENCES: usize = 12;
@@ -18,13 +18,16 @@ fn alone<'a>(part: &'a Part, row: &Ranked, metric: usize) -> Option<&'a Scenario
 
 /// How far a node moves the metric, and whether the datasets agree on how.
 fn effect(part: &Part, scenario: &Scenario) -> String {
-    let (name, measure) = (part.set_name(&part.nodes[scenario.node].parameters), &part.metrics[scenario.metric]);
+    let (parameters, measure) = (&part.nodes[scenario.node].parameters, &part.metrics[scenario.metric]);
+    // As the subject of a sentence, and as its first words.
+    let [name, opening] = ["the set of ", "The set of "]
+        .map(|set| format!("{}{}", if parameters.len() > 1 { set } else { "" }, part.set_name(parameters)));
     let Some(test) = scenario.permutation else {
         let why = scenario.notes.last().map_or("", |note| note.trim_start_matches("no permutation test: "));
-        return format!("{name} could not be tested: {why}.");
+        return format!("{opening} could not be tested: {why}.");
     };
     if scenario.agreement == Verdict::Flat {
-        return format!("{name} does not move {} at all.", measure.title);
+        return format!("{opening} does not move {} at all.", measure.title);
     }
     let moves = format!("{name} moves {} by {}", measure.title, measure.amount(test.median_range));
     if part.only_dataset().is_some() {
@@ -32,8 +35,8 @@ fn effect(part: &Part, scenario: &Scenario) -> String {
     }
     let p = text::rough(scenario.agreement_p.unwrap_or(1.0));
     let agreement = match scenario.agreement {
-        Verdict::Consistent => format!(" The datasets agree on how (corrected p {p})."),
-        Verdict::NotConsistent => format!(" The datasets are not shown to agree on how (corrected p {p})."),
+        Verdict::Agree => format!(" The datasets agree on how (corrected p {p})."),
+        Verdict::NotShown => format!(" The datasets are not shown to agree on how (corrected p {p})."),
         _ => String::new(),
     };
     format!("On the median dataset, {moves}.{agreement}")
@@ -49,10 +52,10 @@ pub fn parameters(part: &Part, answer: &Answer) -> Vec<String> {
         let effect = alone(part, row, answer.metric).map(|scenario| effect(part, scenario));
         Some(importance.into_iter().chain(effect).collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
     };
-    let mut texts = vec![answer.headline.clone()];
+    let mut texts = vec![part.importance_in_words(answer)];
     texts.extend(answer.ranking.iter().take(MOST_SENTENCES).filter_map(sentences));
     if let Some(rest) = answer.ranking.get(MOST_SENTENCES..).filter(|rest| !rest.is_empty()) {
-        texts.push(format!("After these come {}.", list(rest.iter().map(|row| part.parameter_name(row.parameter)))));
+        texts.push(format!("The others are {}.", list(rest.iter().map(|row| part.parameter_name(row.parameter)))));
     }
     texts.extend(part.too_few_datasets(answer.metric));
     texts
@@ -139,9 +142,14 @@ fn extremes(part: &Part, row: &Ranked, metric: usize) -> Option<String> {
             return Some(format!("{values} (the baseline)"));
         }
         let interval = level.interval.filter(|(low, high)| low < high);
-        let interval =
-            interval.map(|(low, high)| format!(", 95% interval {} to {}", measure.gain(low), measure.gain(high)));
-        Some(format!("{values} ({}{})", measure.gain(level.unclipped_mean), interval.unwrap_or_default()))
+        let interval = interval
+            .map(|deltas| measure.gains_of(deltas))
+            .map(|(low, high)| format!(", 95% interval {} to {}", measure.gain(low), measure.gain(high)));
+        Some(format!(
+            "{values} (a gain of {}{})",
+            measure.gain(measure.gain_of(level.unclipped_mean)),
+            interval.unwrap_or_default()
+        ))
     };
     let others = if matches!(part.layout, Layout::Sampled { .. }) {
         "Averaged over the others' values"
@@ -158,28 +166,5 @@ fn extremes(part: &Part, row: &Ranked, metric: usize) -> Option<String> {
 }
 
 pub fn values(part: &Part, answer: &Answer) -> Vec<String> {
-    let mut texts = Vec::new();
-    let setting = |row: &Ranked| Some(format!("{} {}", part.parameter_name(row.parameter), row.values.as_ref()?));
-    let settings: Vec<_> = answer.ranking.iter().filter_map(setting).collect();
-    if part.only_dataset().is_none() && !settings.is_empty() {
-        let datasets = number(
-            part.best
-                .iter()
-                .filter(|best| best.metric == answer.metric && !part.datasets[best.dataset].excluded)
-                .count() as f64,
-        );
-        texts.push(format!(
-            "Of the {datasets} datasets' best configurations, the middle half have {}.",
-            settings.join("; ")
-        ));
-        for (edge, word) in [(Edge::Lowest, "lowest"), (Edge::Highest, "highest")] {
-            let at_edge = answer.ranking.iter().filter(|row| row.edge == Some(edge));
-            let names: Vec<_> = at_edge.map(|row| part.parameter_name(row.parameter)).collect();
-            texts.extend((!names.is_empty()).then(|| {
-                format!("Most of them have the {word} {} tried, so a wider grid may do better.", list(names))
-            }));
-        }
-    }
-    texts.extend(answer.ranking.iter().take(MOST_SENTENCES).filter_map(|row| extremes(part, row, answer.metric)));
-    texts
+    answer.ranking.iter().take(MOST_SENTENCES).filter_map(|row| extremes(part, row, answer.metric)).collect()
 }

@@ -9,17 +9,34 @@ const MOST_COMPARISONS: usize = 15;
 
 pub fn tuning(part: &Part, answer: &Answer) -> Vec<String> {
     let metric = answer.metric;
-    let mut texts = Vec::from_iter(answer.gain.clone());
-    match part.only_dataset().and_then(|only| part.dataset_answer(only, metric)) {
-        Some(only) => texts.extend(
-            [Some(only.best.text), only.trust, only.cheapest.map(|cheapest| cheapest.text)].into_iter().flatten(),
-        ),
-        None => texts.extend([flattery(part, metric), saving(part, metric)].into_iter().flatten()),
-    }
-    texts.extend([spread(part, metric), shapley(part, metric)].into_iter().flatten());
+    let of_tuning = [
+        whole(part, answer),
+        flattery(part, metric),
+        spread(part, answer),
+        shapley(part, metric),
+        saving(part, metric),
+    ];
+    let mut texts = Vec::from_iter(of_tuning.into_iter().flatten());
     let comparisons = part.comparisons.iter().filter(|comparison| comparison.metric == metric);
     texts.extend(comparisons.take(MOST_COMPARISONS).map(|comparison| part.comparison_in_words(comparison)));
     texts
+}
+
+fn whole(part: &Part, answer: &Answer) -> Option<String> {
+    let (measure, gain) = (&part.metrics[answer.metric], answer.whole_gain?);
+    let median = gain.median.map(|median| format!(" on average, and {} on the median dataset", measure.gain(median)));
+    let caution = if part.holds_out(answer.metric) {
+        ""
+    } else {
+        " That is on the rows that chose the configuration, which flatters it."
+    };
+    Some(format!(
+        "Tuning {} gains {} in {} over the defaults{}.{caution}",
+        if part.parameters.len() > 1 { "them all" } else { "it" },
+        measure.gain_with_interval(&gain),
+        measure.title,
+        median.unwrap_or_default(),
+    ))
 }
 
 fn flattery(part: &Part, metric: usize) -> Option<String> {
@@ -36,9 +53,9 @@ fn flattery(part: &Part, metric: usize) -> Option<String> {
     })
 }
 
-fn spread(part: &Part, metric: usize) -> Option<String> {
-    let spread = part.whole_gain(metric)?.spread?;
-    let error = part.metrics[metric].rough_amount(spread.standard_error);
+fn spread(part: &Part, answer: &Answer) -> Option<String> {
+    let spread = answer.whole_gain?.spread?;
+    let error = part.metrics[answer.metric].rough_amount(spread.standard_error);
     Some(format!("Over the study's splits and seeds, the gain from tuning has a standard error of {error}."))
 }
 
@@ -50,7 +67,7 @@ fn shapley(part: &Part, metric: usize) -> Option<String> {
         let each = gains.iter().map(|&(parameter, gain)| {
             format!("{} {}", part.parameter_name(parameter), part.metrics[metric].gain(gain))
         });
-        format!("Shared fairly among the parameters (by Shapley values), the gain that lasts is {}.", list(each))
+        format!("Shared fairly among the parameters (by Shapley values), the held-out gain is {}.", list(each))
     })
 }
 
@@ -58,8 +75,9 @@ fn saving(part: &Part, metric: usize) -> Option<String> {
     let found = part.cheapest.iter().filter(|found| found.metric == metric && !part.datasets[found.dataset].excluded);
     let ratio = median(found.filter(|found| found.best.cost > 0.0).map(|found| found.cheapest.cost / found.best.cost))?;
     Some(format!(
-        "On the median dataset, the cheapest configuration within noise of the best takes {} of the best one's {}.",
+        "The cheapest configuration within noise of the best takes {} of the best one's {}{}.",
         share(ratio),
-        part.cost()?.unit()
+        part.cost()?.unit(),
+        if part.only_dataset().is_some() { "" } else { ", on the median dataset" }
     ))
 }

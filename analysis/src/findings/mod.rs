@@ -18,12 +18,11 @@ impl Analysis {
                 findings.extend(texts.into_iter().map(|text| Finding { part: Some(index), metric, topic, text }));
             };
             let compares_datasets = part.only_dataset().is_none();
-            for metric in 0..part.metrics.len() {
-                let answer = part.answer(metric);
-                add(Some(metric), Topic::Parameters, effects::parameters(part, &answer));
+            for (metric, answer) in part.answers.iter().enumerate() {
+                add(Some(metric), Topic::Parameters, effects::parameters(part, answer));
                 add(Some(metric), Topic::Combinations, effects::combinations(part, metric));
-                add(Some(metric), Topic::Values, effects::values(part, &answer));
-                add(Some(metric), Topic::Tuning, gains::tuning(part, &answer));
+                add(Some(metric), Topic::Values, effects::values(part, answer));
+                add(Some(metric), Topic::Tuning, gains::tuning(part, answer));
                 if compares_datasets {
                     add(Some(metric), Topic::Clusters, comparisons::clusters(part, metric));
                 }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use coppice_study::params::Parameter;
 use coppice_study::{Axis, Task, Value};
 
+use crate::configuration::is_unlimited;
 use crate::stats::least;
 
 /// Numbers this close are one value: a table that passed through another tool may have lost its last digits.
@@ -18,28 +19,34 @@ pub fn order(a: &Value, b: &Value) -> Ordering {
     }
 }
 
+/// [`order`] for the values of one parameter, of which "no limit" is the highest.
+pub fn order_of(parameter: &str, a: &Value, b: &Value) -> Ordering {
+    is_unlimited(parameter, a).cmp(&is_unlimited(parameter, b)).then(order(a, b))
+}
+
 /// The position of a value in a sorted list, or of one that differs from it only by rounding.
-pub fn position(values: &[Value], value: &Value) -> Option<usize> {
+pub fn position(parameter: &str, values: &[Value], value: &Value) -> Option<usize> {
     let is_close = |&index: &usize| match (values.get(index), value) {
         (Some(&Value::Float(a)), &Value::Float(b)) => (a - b).abs() <= SAME * a.abs(),
         _ => false,
     };
     values
-        .binary_search_by(|listed| order(listed, value))
+        .binary_search_by(|listed| order_of(parameter, listed, value))
         .map_or_else(|at| (at.saturating_sub(1)..=at).find(is_close), Some)
 }
 
 /// The study's list, with any other value that the table holds. Also gives the position of each of `seen`, by its code.
 pub fn build(name: &str, listed: Option<&Axis>, seen: &HashMap<usize, &Value>) -> (Axis, HashMap<usize, usize>) {
     let mut values = listed.map(|axis| axis.values.clone()).unwrap_or_default();
-    values.sort_by(order);
-    let others: Vec<_> = seen.values().filter(|value| position(&values, value).is_none()).copied().cloned().collect();
+    values.sort_by(|a, b| order_of(name, a, b));
+    let others: Vec<_> =
+        seen.values().filter(|value| position(name, &values, value).is_none()).copied().cloned().collect();
     let keeps_rules = |axis: &&Axis| others.is_empty() && axis.rules.len() == values.len();
     let rules = listed.filter(keeps_rules).map(|axis| axis.rules.clone()).unwrap_or_default();
     values.extend(others);
-    values.sort_by(order);
+    values.sort_by(|a, b| order_of(name, a, b));
     values.dedup_by(|a, b| order(a, b).is_eq());
-    let positions = seen.iter().filter_map(|(&code, value)| Some((code, position(&values, value)?))).collect();
+    let positions = seen.iter().filter_map(|(&code, value)| Some((code, position(name, &values, value)?))).collect();
     (Axis { name: name.to_owned(), values, rules }, positions)
 }
 

@@ -14,7 +14,9 @@ use coppice_study::{Dataset, Frame, Rows, Study, Task, tree};
 
 use self::grids::Arranger;
 use self::table::{Described, NodeName, Numbers, Results};
-use crate::{AnalysisError, Cost, DatasetResults, Input, Measure, Named, Node, Part, Replicates, text};
+use crate::{
+    AnalysisError, Cost, DatasetResults, Input, Measure, Named, Node, Part, Replicates, SplitFiles, folders, text,
+};
 
 /// For a table without its study, the default split's.
 const TEST_PER_TRAIN: f64 = 0.3 / 0.7;
@@ -24,6 +26,7 @@ const TEST_PER_TRAIN: f64 = 0.3 / 0.7;
 struct Source<'a> {
     rows: Vec<usize>,
     planned: Option<&'a Dataset>,
+    files: Option<SplitFiles>,
     described: Described,
 }
 
@@ -52,8 +55,14 @@ pub fn parts(
     for (name, rows) in reader.table.datasets.distinct.iter().zip(rows) {
         sources.entry(name).or_default().rows = rows;
     }
-    for dataset in reader.study.iter().flat_map(|study| &study.datasets) {
-        sources.entry(&dataset.name).or_default().planned = Some(dataset);
+    for (dataset, folder) in reader.study.into_iter().flat_map(folders::of_datasets) {
+        let source = sources.entry(&dataset.name).or_default();
+        source.planned = Some(dataset);
+        source.files = dataset.splits.first().map(|split| SplitFiles {
+            folder: format!("{folder}/0"),
+            categorical: split.categorical.clone(),
+            most_categories: dataset.profile.columns.iter().filter_map(|column| column.cardinality).max().unwrap_or(0),
+        });
     }
     for name in settings.exclude.iter().filter(|name| !sources.contains_key(name.as_str())) {
         notes.push(format!("`exclude` names {name:?}, which is not a dataset of this study."));
@@ -188,7 +197,7 @@ impl Reader<'_> {
         };
 
         let (mut datasets, mut uneven) = (Vec::new(), Vec::new());
-        for (name, Source { rows, planned, described }) in sources {
+        for (name, Source { rows, planned, files, described }) in sources {
             let arranged = arranger.arrange(&rows, planned.map_or(&[], |dataset| &dataset.space))?;
             uneven.extend(arranged.uneven_repeats.then_some(name));
             let split = planned.and_then(|dataset| dataset.splits.first());
@@ -209,7 +218,7 @@ impl Reader<'_> {
                 named: arranged.named,
                 replicates: Replicates { test_per_train, ..arranged.replicates },
                 classes: planned.map_or(0, |dataset| dataset.classes.len()),
-                categorical: split.map(|split| split.categorical.clone()).unwrap_or_default(),
+                files,
                 warnings: planned.iter().flat_map(|dataset| dataset.warnings()).map(|notice| notice.text).collect(),
             });
         }

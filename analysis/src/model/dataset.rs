@@ -32,10 +32,21 @@ pub struct DatasetResults {
     pub replicates: Replicates,
     /// 0 for regression, and where it is not known.
     pub classes: usize,
-    /// The features that got LightGBM's native categorical splits.
-    pub categorical: Vec<usize>,
+    /// Unknown without `study.json`.
+    pub files: Option<SplitFiles>,
     /// Signs that its scores may mislead, such as a leak.
     pub warnings: Vec<String>,
+}
+
+/// What code needs to know to read a dataset's first prepared split.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SplitFiles {
+    /// Inside the output folder.
+    pub folder: String,
+    /// The features that the learner took as categories.
+    pub categorical: Vec<usize>,
+    /// No category has a code as high as this.
+    pub most_categories: u64,
 }
 
 /// The recorded configurations of one node on one dataset.

@@ -1,24 +1,26 @@
 //! Numbers that come with their uncertainty.
 
+use serde::{Deserialize, Serialize};
+
 use crate::stats::{mean, student_quantile};
 use crate::text;
 
 /// A 95% interval.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
     pub low: f64,
     pub high: f64,
 }
 
 /// How much a number would change with other splits or model seeds.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spread {
     pub standard_error: f64,
     pub degrees_of_freedom: usize,
 }
 
 /// A mean over datasets, or one dataset's own value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     pub value: f64,
     /// Over datasets where there are several. For one, it comes from the sample or from `spread`.
@@ -38,6 +40,18 @@ pub struct Replicates {
     /// How many splits the scores are averaged over, and how many seeds on each.
     pub averaged_splits: usize,
     pub averaged_seeds: usize,
+}
+
+impl Estimate {
+    /// One dataset's own value.
+    pub(crate) fn alone(value: f64, spread: Option<Spread>) -> Self {
+        Self { value, interval: spread.map(|spread| spread.around(value)), median: None, spread }
+    }
+
+    /// Whether it is above 0, and so is all its interval if it has one.
+    pub fn is_clear(self) -> bool {
+        self.value > 0.0 && self.interval.is_none_or(|interval| interval.low > 0.0)
+    }
 }
 
 impl Spread {

@@ -117,22 +117,14 @@ impl Evidence {
         Standing::new(self.against_defaults, self.regret, self.defaults_regret)
     }
 
-    /// The same for always using the overall portfolio, with its tally.
-    pub fn overall_with_defaults(&self) -> (Standing, Tally) {
+    /// The same for always using the overall portfolio.
+    pub fn overall_with_defaults(&self) -> Standing {
         let tally = self.overall_against_defaults.unwrap_or(self.against_defaults);
-        (Standing::new(tally, self.overall_regret, self.defaults_regret), tally)
+        Standing::new(tally, self.overall_regret, self.defaults_regret)
     }
 
     pub fn with_random_search(&self) -> Standing {
         Standing::new(self.against_random, self.regret, self.random_regret)
-    }
-
-    pub fn beats_defaults(&self) -> bool {
-        self.with_defaults() == Standing::Better
-    }
-
-    pub fn beats_random_search(&self) -> bool {
-        self.with_random_search() == Standing::Better
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Within a [`Part`], `dataset`, `node`, `metric`, `group` and `parameter` fields are indices into its lists.
 
+mod answer;
 mod clustering;
 mod cost;
 mod dataset;
@@ -14,6 +15,7 @@ mod tuning;
 use coppice_study::file::AnalysisSettings;
 use coppice_study::{Params, Task};
 
+pub use self::answer::*;
 pub use self::clustering::*;
 pub use self::cost::*;
 pub use self::dataset::*;
@@ -76,6 +78,8 @@ pub struct Part {
     pub cheapest: Vec<Cheapest>,
     pub named: Vec<Named>,
     pub comparisons: Vec<Comparison>,
+    /// For each metric, over all the datasets that have results.
+    pub answers: Vec<Answer>,
 }
 
 /// How much of the grid of all parameters the design covers.
@@ -178,6 +182,12 @@ impl Part {
         (1..self.nodes.len()).rfind(|&node| self.nodes[node].parameters.len() == self.parameters.len())
     }
 
+    /// The most scenarios that are corrected for together: those of one size of node.
+    pub(crate) fn largest_family(&self) -> usize {
+        let families = self.nodes.chunk_by(|a, b| a.parameters.len() == b.parameters.len());
+        families.map(<[_]>::len).max().unwrap_or(1)
+    }
+
     /// A group's datasets that have any result.
     pub fn with_results(&self, group: usize) -> impl Iterator<Item = usize> + Clone {
         self.groups[group].datasets.iter().copied().filter(|&dataset| self.datasets[dataset].results_done > 0)
@@ -232,7 +242,7 @@ impl Part {
             scenarios: share.scenarios + 1,
             tested: share.tested + usize::from(scenario.levene.is_some() && scenario.kruskal.is_some()),
             significant: share.significant + usize::from(scenario.significant),
-            consistent: share.consistent + usize::from(scenario.verdict == Verdict::Consistent),
+            consistent: share.consistent + usize::from(scenario.agreement == Verdict::Agree),
         })
     }
 

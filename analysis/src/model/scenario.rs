@@ -30,9 +30,7 @@ pub struct Scenario {
     /// For scenarios of up to [`MOST_CONOVER_LEVELS`] levels. [`Scenario::conover_test`] computes it for any.
     pub conover: Option<Conover>,
     pub permutation: Option<Permutation>,
-    /// After the correction over all the group's scenarios.
-    pub verdict: Verdict,
-    /// After the correction over the group's scenarios of this metric and size of node. Headlines rest on this.
+    /// After the correction over the group's scenarios of this metric and size of node.
     pub agreement: Verdict,
     pub agreement_p: Option<f64>,
     /// For one parameter of a sample: whether its effect stands out from the interactions that could mimic it.
@@ -120,8 +118,6 @@ pub struct Permutation {
     /// N: the datasets that have every level.
     pub datasets: usize,
     pub p: f64,
-    /// Holm's correction over the group's scenarios.
-    pub p_holm: f64,
     /// The least `p` that these datasets could have given.
     pub least_p: f64,
     /// Its chance level is 1/N. `None` if no dataset's metric moves.
@@ -134,9 +130,9 @@ pub struct Permutation {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verdict {
     /// The corrected p is below 0.05.
-    Consistent,
-    /// There were enough datasets to show agreement, and they did not.
-    NotConsistent,
+    Agree,
+    /// There were enough datasets to show agreement, and they did not. That does not show that they disagree.
+    NotShown,
     /// Even perfect agreement could not have passed. This is not "no effect".
     TooFewDatasets,
     /// No dataset's metric moves.
@@ -154,19 +150,10 @@ pub struct Extremes {
 }
 
 impl Verdict {
-    /// As the column `agreement` has it.
-    pub fn agreement_words(self) -> &'static str {
-        match self {
-            Self::Consistent => "agree",
-            Self::NotConsistent => "do not agree",
-            other => other.words(),
-        }
-    }
-
     pub fn words(self) -> &'static str {
         match self {
-            Self::Consistent => "consistent",
-            Self::NotConsistent => "not consistent",
+            Self::Agree => "agree",
+            Self::NotShown => "not shown to agree",
             Self::TooFewDatasets => "too few datasets",
             Self::Flat => "flat",
             Self::Untested => "not tested",

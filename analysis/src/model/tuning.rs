@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Estimate, Interval, Spread};
 
+/// A gain that is a smaller share than this of another is nothing beside it.
+pub(crate) const NEGLIGIBLE: f64 = 0.1;
+
 /// A dataset's best configuration: the one with the best test score in any node, `defaults` included. Wherever advice
 /// is given, "best" means this. On a tie, the smallest node and then the smallest values win.
 #[derive(Clone, Debug, PartialEq)]
@@ -84,8 +87,8 @@ pub struct Worth {
     pub mean_importance: Option<Estimate>,
     /// From tuning it alone.
     pub alone: Option<Gain>,
-    /// The held-out part of `alone`, with its uncertainty.
-    #[serde(skip)]
+    /// The held-out part of `alone`, with its uncertainty. The summaries of releases up to 0.2.0 lack it.
+    #[serde(default)]
     pub lasting: Option<Estimate>,
     pub shapley: Option<Gain>,
     /// `None` if the loss is flat on every dataset.
@@ -112,11 +115,10 @@ pub struct TuningRange {
     pub label: String,
 }
 
-/// An end of the values that were tried, past which a better one may lie.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Edge {
-    Lowest,
-    Highest,
+/// Which parameters are worth tuning, given what tuning each alone gains. The report and `recommend` both ask this.
+pub(crate) fn worth_tuning(gains: &[Option<Estimate>]) -> Vec<bool> {
+    let largest = gains.iter().flatten().map(|gain| gain.value).fold(0.0, f64::max);
+    gains.iter().map(|gain| gain.is_some_and(|gain| gain.is_clear() && gain.value >= NEGLIGIBLE * largest)).collect()
 }
 
 impl Gain {

@@ -5,7 +5,7 @@
 //! all of this without one family at a time, so nothing about a dataset or its family shapes what it is offered.
 
 mod evidence;
-mod pool;
+pub mod pool;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,13 +14,10 @@ use coppice_study::file::AnalysisSettings;
 
 use self::evidence::Offer;
 use self::pool::{Member, Pool};
-use crate::cluster::Placement;
+use crate::cluster::{Placement, Rule};
 use crate::stats::{mean, mean_square};
 use crate::{ClusterPortfolio, PORTFOLIO_SIZE, Part, Portfolios};
 
-/// Up to this many families are held out one by one. More are dealt into [`MANY_FAMILY_FOLDS`], to keep the cost linear.
-const MOST_SINGLE_FOLDS: usize = 100;
-const MANY_FAMILY_FOLDS: usize = 20;
 const INNER_FOLDS: usize = 5;
 const RESTARTS_IN_FOLD: usize = 10;
 /// A cluster's own portfolio is not trusted on fewer held-out datasets.
@@ -29,8 +26,8 @@ const LEAST_EVIDENCE: usize = 3;
 pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Portfolios> {
     let mut placements = HashMap::new();
     let of = |metric: usize| {
-        let pool = Pool::new(part, metric)?;
-        let mut adviser = Adviser { pool: &pool, settings, seed, placements: &mut placements };
+        let pool = Pool::new(part, metric, &part.groups[0].datasets)?;
+        let mut adviser = Adviser { pool: &pool, rule: Rule::new(part, settings), seed, placements: &mut placements };
         let everyone = Vec::from_iter(0..pool.members.len());
         let of_cluster = |number: usize| {
             everyone
@@ -46,7 +43,7 @@ pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Portfolio
             ClusterPortfolio { picks: pool.picks(&pool.portfolio(&members)), regrets, used }
         };
         let clusters = (1..part.groups.len()).map(cluster).collect();
-        let (evidence, trials) = evidence::sum_up(&pool, &adviser.offers(&everyone));
+        let (evidence, trials) = evidence::sum_up(&pool, &adviser.offers());
         let (datasets, candidates) = (everyone.len(), pool.candidates.len());
         let overall = pool.picks(&pool.portfolio(&everyone));
         Some(Portfolios {
@@ -85,17 +82,16 @@ type Clusters = Rc<(Placement, Vec<usize>)>;
 
 struct Adviser<'a, 'b> {
     pool: &'a Pool<'a>,
-    settings: &'a AnalysisSettings,
+    rule: Rule<'a>,
     seed: u64,
     /// By the datasets that were clustered. Every metric asks for the same ones.
     placements: &'b mut HashMap<Vec<usize>, Clusters>,
 }
 
 impl<'a> Adviser<'a, '_> {
-    fn offers(&mut self, everyone: &[usize]) -> Vec<Offer<'a>> {
+    fn offers(&mut self) -> Vec<Offer<'a>> {
         let mut offers = Vec::new();
-        let count = |families| if families <= MOST_SINGLE_FOLDS { families } else { MANY_FAMILY_FOLDS };
-        for (held_out, training) in self.folds(everyone, count) {
+        for (held_out, training) in self.pool.outer_folds() {
             let (overall, regrets) = (self.pool.portfolio(&training), self.inner_regrets(&training));
             for (member, peers, of_cluster) in self.place(&held_out, &training) {
                 let chosen = if compare(self.pool, &peers, &regrets).1 { of_cluster.clone() } else { overall.clone() };
@@ -108,7 +104,7 @@ impl<'a> Adviser<'a, '_> {
 
     fn inner_regrets(&mut self, members: &[usize]) -> Regrets {
         let mut regrets = Regrets::new();
-        for (held_out, training) in self.folds(members, |families| families.min(INNER_FOLDS)) {
+        for (held_out, training) in self.pool.folds(members, |families| families.min(INNER_FOLDS)) {
             let overall = self.pool.portfolio(&training);
             for (member, _, of_cluster) in self.place(&held_out, &training) {
                 let regret = |picks: &[usize]| {
@@ -121,21 +117,6 @@ impl<'a> Adviser<'a, '_> {
         regrets
     }
 
-    /// The held-out and the training members of each fold. `count` gives the number of folds from that of families.
-    fn folds(&self, members: &[usize], count: impl Fn(usize) -> usize) -> Vec<(Vec<usize>, Vec<usize>)> {
-        let mut numbers = HashMap::new();
-        let mut number = |&member: &usize| {
-            let results = self.pool.members[member].results;
-            // A family may be named after the dataset that the others derive from.
-            let next = numbers.len();
-            (member, *numbers.entry(results.family.as_ref().unwrap_or(&results.name)).or_insert(next))
-        };
-        let families: HashMap<_, _> = members.iter().map(&mut number).collect();
-        let folds = count(numbers.len());
-        let fold = |fold: usize| members.iter().partition(|member| families[member] % folds == fold);
-        if folds < 2 { Vec::new() } else { (0..folds).map(fold).collect() }
-    }
-
     /// Clusters `training`, and places each held-out member whose loss is not flat. Gives the member, the training
     /// members of its cluster, and their portfolio. Without characteristics, all of `training` is its cluster.
     fn place(&mut self, held_out: &[usize], training: &[usize]) -> Vec<(usize, Vec<usize>, Vec<usize>)> {
@@ -144,7 +125,7 @@ impl<'a> Adviser<'a, '_> {
         let clusters = (!described.is_empty()).then(|| {
             let datasets = described.iter().map(|&member| members[member].dataset).collect();
             let rows = || described.iter().filter_map(|&member| members[member].row.clone()).collect::<Vec<_>>();
-            let fit = || Rc::new(Placement::fit(&rows(), self.settings, RESTARTS_IN_FOLD, self.seed));
+            let fit = || Rc::new(Placement::fit(&rows(), self.rule, RESTARTS_IN_FOLD, self.seed));
             Rc::clone(self.placements.entry(datasets).or_insert_with(fit))
         });
         let peers = |member: &Member| match (clusters.as_deref(), &member.row) {

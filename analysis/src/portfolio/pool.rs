@@ -1,5 +1,7 @@
 //! The datasets and configurations that portfolios are built from, and the greedy choice among them.
 
+use std::collections::HashMap;
+
 use coppice_study::Rows;
 
 use crate::scenario::levels::step;
@@ -8,10 +10,13 @@ use crate::{Cost, DatasetResults, Layout, PORTFOLIO_SIZE, Part, Pick, cluster};
 
 /// A dataset joins if it has this share of the results of the most complete one. What any member lacks is no candidate.
 const COMPLETE_ENOUGH: f64 = 0.9;
+/// Up to this many families are held out one by one. More are dealt into [`MANY_FAMILY_FOLDS`], to keep the cost linear.
+const MOST_SINGLE_FOLDS: usize = 100;
+const MANY_FAMILY_FOLDS: usize = 20;
 
 pub struct Pool<'a> {
     part: &'a Part,
-    metric: usize,
+    pub metric: usize,
     /// Whether picks are judged by their worst cases too. A sample is full of bold runs that win narrowly on most
     /// datasets and fail on a few.
     pub is_cautious: bool,
@@ -32,10 +37,10 @@ pub struct Member<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(part: &'a Part, metric: usize) -> Option<Self> {
+    pub fn new(part: &'a Part, metric: usize, datasets: &[usize]) -> Option<Self> {
         let size =
             |results: &DatasetResults| results.grids.iter().flat_map(|grid| grid.scored(metric, Rows::Test)).count();
-        let datasets = part.groups[0].datasets.iter().map(|&dataset| (dataset, &part.datasets[dataset]));
+        let datasets = datasets.iter().map(|&dataset| (dataset, &part.datasets[dataset]));
         let with_defaults = datasets.filter(|(_, results)| results.grids[0].at(&[], metric, Rows::Test).is_some());
         let mut datasets: Vec<_> = with_defaults.map(|(dataset, results)| (dataset, results, size(results))).collect();
         let &(_, fullest, most) = datasets.iter().max_by_key(|&&(_, _, size)| size)?;
@@ -71,9 +76,39 @@ impl<'a> Pool<'a> {
         (candidates.len() > 1).then_some(Self { part, metric, is_cautious, candidates, members })
     }
 
+    /// The held-out and the training members of each fold. `count` gives the number of folds from that of families.
+    pub fn folds(&self, members: &[usize], count: impl Fn(usize) -> usize) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let mut numbers = HashMap::new();
+        let mut number = |&member: &usize| {
+            let results = self.members[member].results;
+            // A family may be named after the dataset that the others derive from.
+            let next = numbers.len();
+            (member, *numbers.entry(results.family.as_ref().unwrap_or(&results.name)).or_insert(next))
+        };
+        let families: HashMap<_, _> = members.iter().map(&mut number).collect();
+        let folds = count(numbers.len());
+        let fold = |fold: usize| members.iter().partition(|member| families[member] % folds == fold);
+        if folds < 2 { Vec::new() } else { (0..folds).map(fold).collect() }
+    }
+
+    /// The folds that judge advice: each holds out one family of the members.
+    pub fn outer_folds(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let count = |families| if families <= MOST_SINGLE_FOLDS { families } else { MANY_FAMILY_FOLDS };
+        self.folds(&Vec::from_iter(0..self.members.len()), count)
+    }
+
+    pub fn portfolio(&self, members: &[usize]) -> Vec<usize> {
+        self.greedy(members, PORTFOLIO_SIZE)
+    }
+
+    /// The first of the portfolio; `defaults` without members.
+    pub fn first_pick(&self, members: &[usize]) -> usize {
+        self.greedy(members, 1).first().copied().unwrap_or(0)
+    }
+
     /// Keeps adding the candidate that most lowers the sum, over `members`, of the best rank so far. A tie goes to the
     /// lower mean rank. A candidate that ranks exactly as an earlier pick is the same model again, and is passed over.
-    pub fn portfolio(&self, members: &[usize]) -> Vec<usize> {
+    fn greedy(&self, members: &[usize], size: usize) -> Vec<usize> {
         let ranks: Vec<_> = members.iter().map(|&member| &self.members[member].ranks).collect();
         let sums = |best: &[f32]| {
             let mut sums = vec![0.0f32; self.candidates.len()];
@@ -92,7 +127,7 @@ impl<'a> Pool<'a> {
         };
         let (mut picks, mut best) = (Vec::<usize>::new(), vec![f32::INFINITY; ranks.len()]);
         let alone = sums(&best);
-        while picks.len() < PORTFOLIO_SIZE && !ranks.is_empty() {
+        while picks.len() < size && !ranks.is_empty() {
             let together = if picks.is_empty() && self.is_cautious { self.risks(members) } else { sums(&best) };
             let is_new = |next: usize| {
                 picks.iter().all(|&pick| ranks.iter().any(|member_ranks| member_ranks[pick] != member_ranks[next]))
@@ -134,12 +169,29 @@ impl<'a> Pool<'a> {
         Some((measure.loss(defaults) - measure.loss(self.score(member, *best, Rows::Test)?)) / measure.unit(defaults))
     }
 
-    /// The median of the trees that early stopping kept.
-    pub fn trees(&self, candidate: usize) -> Option<u32> {
+    /// Every candidate's comparable gain over `defaults`; `None` if one has no score on these rows.
+    pub fn gains(&self, member: &Member, rows: Rows) -> Option<Vec<f64>> {
+        let measure = &self.part.metrics[self.metric];
+        let (defaults, unit) =
+            (measure.loss(self.score(member, 0, rows)?), measure.unit(self.score(member, 0, Rows::Test)?));
+        let gain = |candidate| Some((defaults - measure.loss(self.score(member, candidate, rows)?)) / unit);
+        (0..self.candidates.len()).map(gain).collect()
+    }
+
+    pub fn cost(&self, member: &Member, candidate: usize, cost: Cost) -> Option<f64> {
         let (node, positions) = self.candidates[candidate];
-        let kept =
-            |member: &Member| member.results.grids[node].cost(member.results.grids[node].find(positions)?, Cost::Trees);
-        median(self.members.iter().filter_map(kept)).map(|trees| (trees.round() as u32).max(1))
+        let grid = &member.results.grids[node];
+        grid.cost(grid.find(positions)?, cost)
+    }
+
+    /// The trees that early stopping kept on each member. Empty if the study does not stop early.
+    pub fn trees_kept(&self, candidate: usize) -> Vec<f64> {
+        self.members.iter().filter_map(|member| self.cost(member, candidate, Cost::Trees)).collect()
+    }
+
+    /// The median of [`Self::trees_kept`].
+    pub fn trees(&self, candidate: usize) -> Option<u32> {
+        median(self.trees_kept(candidate)).map(|trees| (trees.round() as u32).max(1))
     }
 
     /// The loss of `defaults` less that of the best pick, chosen on one half of the test rows and scored on the other.
@@ -155,23 +207,23 @@ impl<'a> Pool<'a> {
     }
 
     pub fn picks(&self, candidates: &[usize]) -> Vec<Pick> {
-        let pick = |&candidate: &usize| {
-            let (node, positions) = self.candidates[candidate];
-            let node = &self.part.nodes[node];
-            let positions: Vec<_> = node.parameters.iter().copied().zip(positions.iter().copied()).collect();
-            let setting = |&(parameter, position): &(usize, usize)| {
-                let uses: Vec<_> =
-                    self.members.iter().map(|member| (&member.results.axes[parameter], position)).collect();
-                format!("{} {}", self.part.parameters[parameter], step(&uses).short)
-            };
-            let settings: Vec<_> = positions.iter().map(setting).collect();
-            Pick {
-                label: if settings.is_empty() { node.name.clone() } else { settings.join(", ") },
-                positions,
-                trees: self.trees(candidate),
-            }
+        candidates.iter().map(|&candidate| self.pick(candidate)).collect()
+    }
+
+    pub fn pick(&self, candidate: usize) -> Pick {
+        let (node, positions) = self.candidates[candidate];
+        let node = &self.part.nodes[node];
+        let positions: Vec<_> = node.parameters.iter().copied().zip(positions.iter().copied()).collect();
+        let setting = |&(parameter, position): &(usize, usize)| {
+            let uses: Vec<_> = self.members.iter().map(|member| (&member.results.axes[parameter], position)).collect();
+            format!("{} {}", self.part.parameters[parameter], step(&uses).short)
         };
-        candidates.iter().map(pick).collect()
+        let settings: Vec<_> = positions.iter().map(setting).collect();
+        Pick {
+            label: if settings.is_empty() { node.name.clone() } else { settings.join(", ") },
+            positions,
+            trees: self.trees(candidate),
+        }
     }
 }
 

@@ -10,10 +10,8 @@ use super::{Clusters, Guide, RecommendError, Summary};
 use crate::cluster::squared_distance;
 use crate::ingest::axis::order;
 use crate::stats::{bounds, least, quantile};
-use crate::{Evidence, Gain, Measure, Pick, Worth, text};
+use crate::{Estimate, Evidence, Gain, Measure, Pick, Worth, text, worth_tuning};
 
-/// A parameter is worth tuning if it has this share of the positive Shapley values.
-const WORTHWHILE: f64 = 0.1;
 /// With fewer datasets, their distances from each other say little about what is far.
 const LEAST_FOR_DISTANCES: usize = 4;
 
@@ -67,7 +65,7 @@ pub struct Configuration {
 pub struct Tuning {
     pub parameter: String,
     pub worth_tuning: bool,
-    /// Its mean Shapley value, or where there is none its gain when tuned alone.
+    /// From tuning it alone.
     pub gain: Option<Gain>,
     pub median_importance: Option<f64>,
     /// This dataset's own values that span the tuning range; for a flag or a choice, the values that won somewhere.
@@ -242,10 +240,10 @@ fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
     // An older summary may list a seed, which is a replicate and nothing to tune.
     let is_seed = |worth: &Worth| axes.get(worth.parameter).is_some_and(|(name, _)| design::is_seed(name));
     let worth: Vec<_> = worth.iter().copied().filter(|worth| !is_seed(worth)).collect();
-    let gain = |worth: &Worth| worth.shapley.or(worth.alone);
     let lead = |gain: Option<Gain>| gain.map_or(0.0, |gain| gain.held_out.unwrap_or(gain.value));
-    let total: f64 = worth.iter().map(|parameter| lead(gain(parameter)).max(0.0)).sum();
-    let of = |worth: &&Worth| {
+    let lasting = |worth: &&Worth| worth.lasting.or(Some(Estimate::alone(lead(worth.alone), None)));
+    let verdicts = worth_tuning(&Vec::from_iter(worth.iter().map(lasting)));
+    let of = |(worth, worth_tuning): (&&Worth, bool)| {
         let (name, axis) = axes.get(worth.parameter)?;
         let (values, range) = match &worth.range {
             None => (Vec::new(), "any".to_owned()),
@@ -265,11 +263,10 @@ fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
                 (values, range)
             }
         };
-        let (gain, parameter) = (gain(worth), (*name).to_owned());
-        let worth_tuning = lead(gain) > 0.0 && lead(gain) >= WORTHWHILE * total;
+        let (gain, parameter) = (worth.alone, (*name).to_owned());
         Some(Tuning { parameter, worth_tuning, gain, median_importance: worth.importance, values, range })
     };
-    let mut tuning = worth.iter().map(of).collect::<Option<Vec<_>>>()?;
+    let mut tuning = worth.iter().zip(verdicts).map(of).collect::<Option<Vec<_>>>()?;
     tuning.sort_by(|a, b| lead(b.gain).total_cmp(&lead(a.gain)));
     Some(tuning)
 }

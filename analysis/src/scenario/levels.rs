@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use coppice_study::file::Levels;
 use coppice_study::{Axis, Rows, Value};
 
-use crate::ingest::axis::order;
+use crate::ingest::axis::{order, order_of};
 use crate::stats::least;
 use crate::{DatasetResults, Grid, Part, Scenario, Series, Spread, Step, text};
 
@@ -130,7 +130,7 @@ fn shared_steps(members: &[(&Axis, Vec<bool>)], levels: Levels) -> (Vec<Step>, V
     let value = |&(member, position): &(usize, usize)| &members[member].0.values[position];
     let compare = |a: &(usize, usize), b: &(usize, usize)| match levels {
         Levels::Position => a.1.cmp(&b.1),
-        Levels::Value => order(value(a), value(b)),
+        Levels::Value => order_of(&members[a.0].0.name, value(a), value(b)),
     };
     uses.sort_by(compare);
     let mut by_member: Vec<_> = members.iter().map(|(_, used)| vec![0; used.len()]).collect();

@@ -35,60 +35,44 @@ pub fn all(part: &Part, settings: &AnalysisSettings, seed: u64) -> Vec<Scenario>
             }
             scenarios.push(scenario);
         }
-        judge(&mut scenarios[first..]);
         let mut families: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for scenario in scenarios[first..].iter_mut().filter(|scenario| scenario.permutation.is_some()) {
             families.entry((scenario.metric, part.nodes[scenario.node].parameters.len())).or_default().push(scenario);
         }
-        families.into_values().for_each(judge_agreement);
+        families.into_values().for_each(judge);
     }
     scenarios
 }
 
 /// Applies Holm's correction over the tested scenarios of one group, metric and size of node.
-fn judge_agreement(family: Vec<&mut Scenario>) {
+fn judge(family: Vec<&mut Scenario>) {
     let uncorrected = |scenario: &&mut Scenario| {
         scenario.permutation.map_or(1.0, |test| test.p.max(scenario.against_interactions_p.unwrap_or(0.0)))
     };
     let corrected = holm(&Vec::from_iter(family.iter().map(uncorrected)));
-    let tests = family.len() as f64;
+    let tests = family.len();
     for (scenario, p) in family.into_iter().zip(corrected) {
         let Some(test) = scenario.permutation else { continue };
         scenario.agreement_p = Some(p);
         scenario.agreement = match test.kendall_w {
-            _ if p < ALPHA => Verdict::Consistent,
+            _ if p < ALPHA => Verdict::Agree,
             None => Verdict::Flat,
-            Some(_) if test.least_p * tests >= ALPHA => Verdict::TooFewDatasets,
-            Some(_) => Verdict::NotConsistent,
+            Some(_) if test.least_p * tests as f64 >= ALPHA => Verdict::TooFewDatasets,
+            Some(_) => Verdict::NotShown,
         };
+        if scenario.agreement == Verdict::TooFewDatasets {
+            let (least, tests) = (text::number(test.least_p), text::count(tests, "scenario"));
+            let why = format!("its least possible p is {least}, before the correction for {tests}");
+            scenario.notes.push(format!("too few datasets for the permutation test: {why}"));
+        }
+        if scenario.agreement == Verdict::Flat {
+            scenario.notes.push("the metric never moves".to_owned());
+        }
         if test.p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) {
             scenario
                 .notes
                 .push("this sample cannot tell the effect from the other parameters' interactions".to_owned());
         }
-    }
-}
-
-/// Applies Holm's correction over one group's scenarios, and gives each its verdict.
-fn judge(scenarios: &mut [Scenario]) {
-    let p: Vec<_> = scenarios.iter().filter_map(|scenario| Some(scenario.permutation?.p)).collect();
-    let mut corrected = holm(&p).into_iter();
-    for scenario in scenarios {
-        let Some(test) = &mut scenario.permutation else { continue };
-        test.p_holm = corrected.next().unwrap_or(1.0);
-        scenario.verdict = if test.p_holm < ALPHA {
-            Verdict::Consistent
-        } else if test.kendall_w.is_none() {
-            scenario.notes.push("the metric never moves".to_owned());
-            Verdict::Flat
-        } else if test.least_p * p.len() as f64 >= ALPHA {
-            let (least, tests) = (text::number(test.least_p), text::count(p.len(), "scenario"));
-            let why = format!("its least possible p is {least}, before the correction for {tests}");
-            scenario.notes.push(format!("too few datasets for the permutation test: {why}"));
-            Verdict::TooFewDatasets
-        } else {
-            Verdict::NotConsistent
-        };
     }
 }
 

@@ -49,7 +49,7 @@ pub fn test(deltas: &[Vec<f64>], tests: usize, seed: u64) -> Option<Permutation>
     let moving = lengths.iter().filter(|&&length| length > 0.0).count();
     let least_p = (2.0 * 0.5f64.powi(moving as i32)).min(1.0);
     let kendall_w = (squares > 0.0).then(|| (squares + 2.0 * observed) / (datasets as f64 * squares));
-    Some(Permutation { datasets, p, p_holm: p, least_p, kendall_w, median_range })
+    Some(Permutation { datasets, p, least_p, kendall_w, median_range })
 }
 
 /// Draws until the p-value is well known, or so small that it passes the hardest correction with room to spare. So the

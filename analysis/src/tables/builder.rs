@@ -111,8 +111,8 @@ impl<'a, R: Copy> Table<'a, R> {
     pub fn parameters(self, analysis: &Analysis, value: impl Fn(&Part, R, usize) -> Option<String>) -> Self {
         let names: BTreeSet<_> = analysis.parts.iter().flat_map(|part| &part.parameters).collect();
         names.into_iter().fold(self, |table, name| {
-            let is_taken =
-                ["task", "params", "standard_error"].contains(&name.as_str()) || table.frame.column(name).is_some();
+            let is_taken = ["task", "params", "standard_error", "mean_gain"].contains(&name.as_str())
+                || table.frame.column(name).is_some();
             let column = if is_taken { format!("parameter_{name}") } else { name.clone() };
             table.maybe(&column, |part, row| value(part, row, part.parameters.binary_search(name).ok()?))
         })

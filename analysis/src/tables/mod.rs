@@ -7,7 +7,10 @@ use std::collections::BTreeSet;
 use coppice_study::{Column, Frame, Value, tree};
 
 use self::builder::Table;
-use crate::{Analysis, Conover, Evidence, Importance, Interval, Level, Part, Pick, Scenario, Verdict, configuration};
+use crate::{
+    Analysis, Conover, Evidence, Importance, Interval, Level, Part, Pick, Scenario, Values, Verdict, Worth,
+    configuration,
+};
 
 /// The tables of levels list the nodes of each size in turn, while they stay within this many rows a task.
 const MOST_LEVEL_ROWS: usize = 250_000;
@@ -48,7 +51,7 @@ impl Analysis {
         ("effects.csv", "The mean change at each level of each scenario"),
         ("importance.csv", "Each parameter's and interaction's share of the variation, on each dataset"),
         ("tunability.csv", "What tuning each set of parameters gains, on each dataset"),
-        ("ranges.csv", "Each parameter's importance, gain and values over the datasets"),
+        ("ranges.csv", "Each parameter's values to use, range to search, importance and gain"),
         ("portfolios.csv", "The configurations to try, in order"),
         ("evidence.csv", "How those did on held-out datasets"),
         ("cheapest.csv", "Each dataset's cheapest configuration within noise of its best"),
@@ -155,12 +158,14 @@ impl Analysis {
             .maybe("kruskal_p", |_, row| Some(row.kruskal?.p))
             .with("significant", |_, row| row.significant)
             .maybe("permutation_p", |_, row| Some(row.permutation?.p))
-            .maybe("permutation_p_holm", |_, row| Some(row.permutation?.p_holm))
-            .with("consistent", |_, row| row.verdict == Verdict::Consistent)
+            .maybe("permutation_p_holm", |_, row| row.agreement_p)
+            .with("consistent", |_, row| row.agreement == Verdict::Agree)
             .maybe("kendall_w", |_, row| row.permutation?.kendall_w)
             .maybe("median_range", |_, row| Some(row.permutation?.median_range))
             .with("note", |_, row| row.notes.join("; "))
-            .with("verdict", |_, row| row.verdict.words().to_owned())
+            .with("verdict", |_, row| {
+                if row.agreement == Verdict::Agree { "consistent" } else { row.agreement.words() }.to_owned()
+            })
             .maybe("permutation_datasets", |_, row| Some(row.permutation?.datasets))
             .maybe("shapiro_w", |_, row| Some(row.shapiro?.statistic))
             .maybe("qq_r2", |_, row| Some(row.qq.as_ref()?.r_squared))
@@ -170,7 +175,7 @@ impl Analysis {
             .maybe("clip_high", |_, row| Some(row.clip?.1))
             .maybe("best_level", |_, row| Some(row.label(row.extremes?.best)))
             .maybe("worst_level", |_, row| Some(row.label(row.extremes?.worst)))
-            .with("agreement", |_, row| row.agreement.agreement_words().to_owned())
+            .with("agreement", |_, row| row.agreement.words().to_owned())
             .maybe("agreement_p", |_, row| row.agreement_p)
             .maybe("against_interactions_p", |_, row| row.against_interactions_p)
             .finish()
@@ -207,6 +212,7 @@ impl Analysis {
                 Some(if step.low == step.high { step.low.to_string() } else { step.short.clone() })
             })
             .spread("standard_error", |row| row.level.spread)
+            .with("mean_gain", |part, row| part.metrics[row.scenario.metric].gain_of(row.level.unclipped_mean))
             .finish()
     }
 
@@ -245,6 +251,11 @@ impl Analysis {
     }
 
     fn ranges(&self) -> Frame {
+        /// Advice is for all the datasets, and never for one cluster.
+        fn values<'a>(part: &'a Part, row: &Worth) -> Option<&'a Values> {
+            part.answers[row.metric].values_of(row.parameter).filter(|_| row.group == 0)
+        }
+        let text = |value: Option<&Value>| value.map(Value::to_string);
         let winners = |winners: &[(Value, usize)]| {
             winners.iter().map(|(value, count)| format!("{value} ({count})")).collect::<Vec<_>>().join(", ")
         };
@@ -263,6 +274,12 @@ impl Analysis {
             .uncertainty("importance", |row| row.mean_importance)
             .uncertainty("alone", |row| row.lasting)
             .maybe("alone_median", |_, row| row.lasting?.median)
+            .maybe("use_start", |part, row| {
+                text(values(part, row).map(|values| &values.settings[values.chosen])?.value.as_ref())
+            })
+            .maybe("use_low", |part, row| text(values(part, row)?.safe_ends()[0]))
+            .maybe("use_high", |part, row| text(values(part, row)?.safe_ends()[1]))
+            .maybe("advice", |part, row| Some(values(part, row)?.handling.words().to_owned()))
             .finish()
     }
 
@@ -284,20 +301,15 @@ impl Analysis {
             }
             rows
         }
+        let shown = |part: &Part, row: PickRow| part.shown_pick(row.group, row.metric, row.pick);
         Table::new(self, picks)
             .cluster(|row| row.group)
             .metric(|row| row.metric)
             .with("order", |_, row| row.order)
             .with("configuration", |_, row| row.pick.label.clone())
             .with("used", |_, row| row.used)
-            .maybe("params_dataset", |part, row| {
-                Some(part.datasets[part.typical_dataset(row.group, row.metric, row.pick)?].name.clone())
-            })
-            .maybe("params", |part, row| {
-                Some(configuration::json(
-                    &part.pick_params(part.typical_dataset(row.group, row.metric, row.pick)?, row.pick),
-                ))
-            })
+            .maybe("params_dataset", |part, row| Some(part.datasets[shown(part, row)?.dataset].name.clone()))
+            .maybe("params", |part, row| Some(configuration::json(&shown(part, row)?.params)))
             .finish()
     }
 

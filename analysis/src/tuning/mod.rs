@@ -67,13 +67,6 @@ pub fn over_datasets(estimates: impl Iterator<Item = Estimate>, seed: u64) -> Op
     })
 }
 
-impl Estimate {
-    /// One dataset's own value.
-    pub(crate) fn alone(value: f64, spread: Option<Spread>) -> Self {
-        Self { value, interval: spread.map(|spread| spread.around(value)), median: None, spread }
-    }
-}
-
 impl Importance {
     /// Its interval has both the sample's error and that of the splits and seeds.
     pub fn estimate(&self) -> Option<Estimate> {

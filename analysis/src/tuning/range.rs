@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use coppice_study::Value;
-use coppice_study::params::{MAX_DEPTH, Parameter};
 
 use super::scored;
+use crate::configuration::{is_unlimited, value_label};
 use crate::ingest::axis::{order, position};
-use crate::{Best, Edge, Part, TuningRange, text};
+use crate::{Best, Part, TuningRange, text};
 
 /// The value of one parameter in one dataset's best configuration.
 pub struct Winner {
@@ -17,7 +17,7 @@ pub struct Winner {
     position: Option<usize>,
     /// Unlimited depth is written -1, and lies beyond every real depth.
     is_unlimited: bool,
-    pub edge: Option<Edge>,
+    label: String,
 }
 
 impl Winner {
@@ -26,45 +26,23 @@ impl Winner {
         let results = &part.datasets[best.dataset];
         scored(results, best.metric).find(|other| other.score != best.score)?;
         let (name, axis) = (&part.parameters[parameter], &results.axes[parameter].values);
-        let known = Parameter::find(name).ok();
-        let varied = part.nodes[best.node].parameters.binary_search(&parameter).ok();
-        let in_effect = || part.in_effect_at(results, best.node, best.cell).in_effect(known?.name, part.task);
-        let value = varied.map(|offset| best.values[offset].clone()).or_else(in_effect)?;
-        let is_unlimited = |value: &Value| name == MAX_DEPTH && value.as_number().is_some_and(|depth| depth <= 0.0);
-
-        let default = known.map(|known| known.default(part.task));
-        let on_scale = |tried: &&Value| tried.as_number().is_some() && !is_unlimited(tried);
-        let tried = || axis.iter().chain(&default).filter(on_scale);
-        let can_pass = |step: f64| {
-            let beyond = match value {
-                Value::Int(whole) => Value::Int(whole.saturating_add(step as i64)),
-                _ => {
-                    Value::Float(value.as_number().map_or(0.0, |number| number + step * 1e-9 * number.abs().max(1e-9)))
-                }
-            };
-            !is_unlimited(&beyond) && known.is_none_or(|known| known.check(&beyond, &[part.task]).is_ok())
-        };
-        let is_end = |side: Ordering| tried().all(|other| order(other, &value) != side);
-        let edge = match (on_scale(&&value), is_end(Ordering::Less), is_end(Ordering::Greater)) {
-            (true, true, false) if can_pass(-1.0) => Some(Edge::Lowest),
-            (true, false, true) if can_pass(1.0) => Some(Edge::Highest),
-            _ => None,
-        };
+        let positions = part.nodes[best.node]
+            .parameters
+            .iter()
+            .copied()
+            .zip(results.grids[best.node].positions(best.cell).iter().copied());
+        let value = part.values_in_effect(results, &Vec::from_iter(positions)).swap_remove(parameter)?;
         Some(Self {
             dataset: best.dataset,
-            position: position(axis, &value),
-            is_unlimited: is_unlimited(&value),
-            edge,
+            position: position(name, axis, &value),
+            is_unlimited: is_unlimited(name, &value),
+            label: value_label(name, &value),
             value,
         })
     }
 
     fn order(&self, other: &Self) -> Ordering {
         self.is_unlimited.cmp(&other.is_unlimited).then(order(&self.value, &other.value))
-    }
-
-    pub fn label(&self) -> String {
-        if self.is_unlimited { "-1 (no limit)".to_owned() } else { text::short_value(&self.value) }
     }
 }
 
@@ -75,17 +53,7 @@ fn ends<T: Copy>(sorted: &[T], tail: f64) -> [T; 2] {
 }
 
 fn span([low, high]: [&Winner; 2]) -> String {
-    if low.label() == high.label() { low.label() } else { format!("{} to {}", low.label(), high.label()) }
-}
-
-/// Where the middle half of the winners lie; for a flag or a choice, the commonest.
-pub fn usual(mut winners: Vec<&Winner>) -> Option<String> {
-    winners.sort_by(|a, b| a.order(b));
-    if winners.first()?.value.as_number().is_none() {
-        let commonest = winners.chunk_by(|a, b| a.order(b).is_eq()).max_by_key(|same| same.len())?;
-        return Some(commonest[0].label());
-    }
-    Some(span(ends(&winners, 0.25)))
+    if low.label == high.label { low.label.clone() } else { format!("{} to {}", low.label, high.label) }
 }
 
 pub fn tuning_range(mut all: Vec<&Winner>) -> Option<TuningRange> {

@@ -1,16 +1,11 @@
 //! The answer: its sentences against the tables, its one meaning of "best", and its length in a terminal.
 
 use coppice_analysis::text::share;
-use coppice_analysis::{Analysis, Edge};
-use coppice_study::{Column, Frame, Params, Random, Task};
+use coppice_analysis::{Analysis, Edge, Verdict};
+use coppice_study::{Frame, Params, Random, Task};
 
 use crate::folder::Folder;
 use crate::tables::*;
-
-fn texts(frame: &Frame, name: &str) -> Vec<String> {
-    let Some(Column::Text(cells)) = frame.column(name) else { panic!("{name} is no text") };
-    cells.iter().map(|cell| cell.clone().unwrap_or_default()).collect()
-}
 
 /// The rows of a table whose text columns have these values.
 fn rows(frame: &Frame, wanted: &[(&str, &str)]) -> Vec<usize> {
@@ -45,8 +40,9 @@ fn the_sentences_hold_to_the_tables_for_each_metric() {
         ["importance.csv", "tunability.csv", "scenarios.csv", "best.csv", "evidence.csv"]
             .map(|path| table(&analysis, path));
     for (metric, measure) in part.metrics.iter().enumerate() {
+        // No depth lies beyond the default, which is unlimited.
         let (leader, value, edge) =
-            if metric == 0 { ("max_depth", "8", Edge::Highest) } else { ("learning_rate", "0.02", Edge::Lowest) };
+            if metric == 0 { ("max_depth", "8", None) } else { ("learning_rate", "0.02", Some(Edge::Lowest)) };
         let of_metric = ("metric", &*measure.name);
         let mean = |frame: &Frame, set: &str, column: &str| {
             rows(frame, &[of_metric, ("parameters", set)])
@@ -62,16 +58,22 @@ fn the_sentences_hold_to_the_tables_for_each_metric() {
             .map(|finding| finding.text + " ")
             .collect();
         let explained = share(mean(&importance, leader, "value"));
-        assert_says(&said, &format!("{leader} matters most for {}: it explains {explained} of", measure.title));
+        assert_says(
+            &said,
+            &format!(
+                "A poor value of {leader} hurts most: it explains {explained} of the variation in {}",
+                measure.title
+            ),
+        );
         let gain = measure.gain(mean(&tunability, "learning_rate+max_depth", "held_out"));
-        assert_says(&said, &format!("Tuning them all gains {gain} in {}", measure.title));
+        assert_says(&said, &format!("Tuning them all gains {gain} (95% interval"));
 
-        let answer = part.answer(metric);
+        let answer = &part.answers[metric];
         let first = &answer.ranking[0];
         assert_close(first.gain.unwrap().value, mean(&tunability, leader, "held_out"), 1e-9, "gain");
         assert_eq!(
-            (first.values.as_deref(), first.edge, first.agreement_in_words()),
-            (Some(value), Some(edge), Some("yes"))
+            (part.chosen_in_words(first).as_deref(), first.values.as_ref().unwrap().edge, first.agreement),
+            (Some(value), edge, Some(Verdict::Agree))
         );
         assert!(rows(&best, &[of_metric]).iter().all(|&row| texts(&best, leader)[row] == value));
         assert_eq!(
@@ -79,7 +81,7 @@ fn the_sentences_hold_to_the_tables_for_each_metric() {
             1
         );
         let wins = numbers(&evidence, "defaults_wins")[rows(&evidence, &[of_metric])[0]].unwrap();
-        assert_says(&answer.suggestion.unwrap().text, &format!("the choice won {wins} and lost 0"));
+        assert_says(&part.statements(answer)[0].detail, &format!("the choice won {wins} and lost 0"));
     }
 }
 
@@ -94,7 +96,7 @@ fn a_best_configuration_is_complete_and_in_lightgbms_names() {
     assert_eq!(texts(&table(&analysis, "best.csv"), "params")[0], expected);
     let text = one_line(&analysis.answer_text());
     assert_says(&text, "scores a test AUC of 0.8200, against 0.7000 for the defaults");
-    assert_says(&text, "It has the highest max_depth and num_iterations tried");
+    assert_says(&text, "Start with max_depth 8, num_iterations 400 and num_leaves 255, with the study's max_bin 63.");
     let whole = analysis.findings_text();
     assert!(
         ["median dataset", "too few", "Kendall", "cluster", "num_estimators"]
@@ -107,9 +109,10 @@ fn a_best_configuration_is_complete_and_in_lightgbms_names() {
 #[test]
 fn a_default_that_beats_the_grid_is_the_value_to_use() {
     let study = study("[space]\nlearning_rate = [0.01, 0.03]", (0..3).map(|index| (Task::Binary, 1000 + index)));
-    let answer = analysed(&run(&study, |_, params| Some(0.3 - params.number("learning_rate")))).parts[0].answer(0);
-    assert_eq!(answer.ranking[0].values_in_words().unwrap(), "0.1, or try higher");
-    assert_says(&answer.suggestion.unwrap().text, "Keep the defaults");
+    let analysis = analysed(&run(&study, |_, params| Some(0.3 - params.number("learning_rate"))));
+    let text = one_line(&analysis.answer_text());
+    assert_says(&text, "Start with The defaults. No other configuration ranks higher.");
+    assert_says(&text, "The gain is still rising at the highest learning_rate tried");
 }
 
 fn one_line(text: &str) -> String {
@@ -136,7 +139,7 @@ fn the_terminals_answer_fits_one_screen_and_keeps_a_warning() {
         let text = analysis.answer_text();
         assert!(text.lines().count() <= 28 && text.lines().all(|line| line.chars().count() <= 100), "{text}");
         assert_says(&text, "Warning: d00: a column of d00 gives away the target.");
-        assert_eq!(one_line(&text).matches("most for").count(), tasks.len(), "{text}");
+        assert_eq!(one_line(&text).matches("Start with").count(), tasks.len(), "{text}");
         assert_eq!(one_line(&analysis.findings_text()).contains("With 10 parameters, that takes 9"), datasets > 1);
     }
 }

@@ -26,11 +26,9 @@ fn one_dataset_explains_what_it_cannot_show() {
 fn flat_metrics_are_called_flat() {
     let analysis = analysed(&run(&study(SPACE, (0..9).map(|index| (Task::Binary, 1000 + index))), |_, _| Some(0.1)));
     let part = &analysis.parts[0];
-    assert!(
-        part.scenarios.iter().all(|scenario| scenario.verdict == Verdict::Flat
-            && scenario.anova.is_none()
-            && scenario.extremes.is_none())
-    );
+    assert!(part.scenarios.iter().all(|scenario| scenario.agreement == Verdict::Flat
+        && scenario.anova.is_none()
+        && scenario.extremes.is_none()));
     assert!(!part.importance.is_empty() && part.importance.iter().all(|importance| importance.share.is_none()));
     assert_says(&findings(&analysis), "max_depth does not move AUC at all.");
 }

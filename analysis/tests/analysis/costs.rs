@@ -22,7 +22,8 @@ fn the_cheapest_configuration_within_noise_is_named() {
     let found = &analysis.parts[0].cheapest[0];
     assert_close(found.noise, 0.003, 1e-9, "noise");
     assert_eq!((found.best.cost, found.cheapest.cost, found.params.number("num_leaves")), (256.0, 16.0, 16.0));
-    assert_says(&findings(&analysis), "takes 16 leaves in place of 256, and scores a test log loss of 0.3020");
+    assert_says(&findings(&analysis), "within noise of the best takes 6% of the best one's leaves");
+    assert_says(&analysis.answer_text(), "num_leaves 16. It is within noise of the best, takes 6% of the leaves");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod awkward;
 mod costs;
 mod csv;
 mod folder;
+mod guidance;
 mod permutation;
 mod recommend;
 mod reference;

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use coppice_analysis::Verdict;
 use coppice_study::{Params, Random, Task};
 
-use crate::tables::{analysed, assert_says, curves, findings, run, study};
+use crate::tables::{analysed, assert_says, curves, findings, run, study, table, texts};
 
 /// The share of studies in which the uncorrected p is below 0.05.
 fn rejections(studies: usize, datasets: usize, curve: impl Fn(&mut Random) -> Vec<f64>) -> f64 {
@@ -52,11 +52,11 @@ fn smooth_noise_over_2000_levels_holds_the_level_too() {
 
 #[test]
 fn perfect_agreement_of_five_datasets_is_too_few_and_of_six_is_consistent() {
-    for (datasets, p, verdict) in [(5, 2.0 / 32.0, Verdict::TooFewDatasets), (6, 2.0 / 64.0, Verdict::Consistent)] {
+    for (datasets, p, verdict) in [(5, 2.0 / 32.0, Verdict::TooFewDatasets), (6, 2.0 / 64.0, Verdict::Agree)] {
         let analysis = analysed(&curves(&vec![vec![0.5, 0.6, 0.7]; datasets]));
         let scenario = &analysis.parts[0].scenarios[0];
         let test = scenario.permutation.unwrap();
-        assert_eq!((test.p, test.least_p, test.kendall_w, scenario.verdict), (p, p, Some(1.0), verdict));
+        assert_eq!((test.p, test.least_p, test.kendall_w, scenario.agreement), (p, p, Some(1.0), verdict));
         assert_says(&findings(&analysis), if datasets == 5 { "too few datasets" } else { "The datasets agree" });
     }
 }
@@ -68,11 +68,11 @@ fn opposite_effects_have_a_range_and_no_agreement() {
     let scenario = &analysis.parts[0].scenarios[0];
     let test = scenario.permutation.unwrap();
     assert_eq!((test.p, test.kendall_w, test.median_range), (1.0, Some(0.0), 0.25));
-    assert_eq!(scenario.verdict, Verdict::NotConsistent);
+    assert_eq!(scenario.agreement, Verdict::NotShown);
 }
 
 #[test]
-fn twenty_datasets_that_agree_on_nine_parameters_pass_in_both_families() {
+fn twenty_datasets_that_agree_on_nine_parameters_pass_in_every_family() {
     let names = [
         "cat_l2",
         "cat_smooth",
@@ -93,7 +93,7 @@ fn twenty_datasets_that_agree_on_nine_parameters_pass_in_both_families() {
     let analysis = folder.analyze(&Default::default()).unwrap();
     let scenarios = &analysis.parts[0].scenarios;
     assert!(scenarios.len() > 1000);
-    assert!(scenarios.iter().all(|scenario| [scenario.verdict, scenario.agreement] == [Verdict::Consistent; 2]));
+    assert!(scenarios.iter().all(|scenario| scenario.agreement == Verdict::Agree));
 }
 
 #[test]
@@ -104,6 +104,12 @@ fn agreement_corrects_only_within_a_metric_and_a_size_of_node() {
     };
     let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 7]), loss));
     let first = &analysis.parts[0].scenarios[0];
-    assert_eq!((first.verdict, first.agreement), (Verdict::TooFewDatasets, Verdict::Consistent));
+    assert_eq!(first.agreement, Verdict::Agree);
+    let scenarios = table(&analysis, "scenarios.csv");
+    assert_eq!(
+        ["agreement", "verdict", "note"].map(|column| texts(&scenarios, column)[0].contains("too few")),
+        [false; 3]
+    );
+    assert_eq!(scenarios.column("permutation_p_holm"), scenarios.column("agreement_p"));
     assert_eq!(first.agreement_p, Some(3.0 * 2.0 / 128.0));
 }

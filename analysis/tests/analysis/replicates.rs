@@ -17,7 +17,7 @@ fn the_spread_over_splits_is_nadeau_and_bengios() {
     for (path, row) in [("tunability.csv", 0), ("effects.csv", 1)] {
         assert_close(numbers(&table(&analysis, path), "standard_error")[row].unwrap(), expected, 1e-5, path);
     }
-    let interval = analysis.parts[0].answer(0).ranking[0].gain.unwrap().interval.unwrap();
+    let interval = analysis.parts[0].answers[0].ranking[0].gain.unwrap().interval.unwrap();
     assert_close(interval.high, 0.03 + 4.302653 * expected, 1e-5, "Student's interval with two degrees of freedom");
 }
 

@@ -82,8 +82,8 @@ fn with_ten_parameters_and_twelve_datasets_a_planted_effect_is_found_and_idle_on
                 Some(0.5 + shared + noise(&seed.to_string(), dataset, params) / 10.0)
             };
             let part = part(&run(&wide(10, &format!("sample = {runs}"), seed, Task::Binary, 12), loss));
-            found += u64::from(agreement(&part, 0) == Verdict::Consistent && part.answer(0).ranking[0].parameter == 0);
-            wrong += (3..10).filter(|&idle| agreement(&part, idle) == Verdict::Consistent).count();
+            found += u64::from(agreement(&part, 0) == Verdict::Agree && part.answers[0].ranking[0].parameter == 0);
+            wrong += (3..10).filter(|&idle| agreement(&part, idle) == Verdict::Agree).count();
         }
         let rate = wrong as f64 / (7 * studies) as f64;
         println!("{runs} runs: found {found} of {studies}, false {rate}");
@@ -121,7 +121,7 @@ fn a_capped_tree_has_the_full_trees_importance_where_no_larger_interaction_exist
 fn a_sample_is_recognised_without_its_study() {
     let folder = run(&wide(6, "sample = 64", 0, Task::Binary, 2), |_, params| Some(1.0 + level(params, 3) / 10.0));
     let part = part(&Folder { input: Input { record: None, ..folder.input }, ..folder });
-    assert_eq!((part.layout, part.answer(0).ranking[0].parameter), (Layout::Sampled { runs: 64 }, 3));
+    assert_eq!((part.layout, part.answers[0].ranking[0].parameter), (Layout::Sampled { runs: 64 }, 3));
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn advice_says_when_it_is_no_better_than_the_defaults_or_random_search() {
     let advice = Summary::new(&folder.input, &analysis).advise(Task::Binary, &profile(1005), None).unwrap();
     assert_says(&advice.warnings.concat(), "the first of these was no better than the defaults");
     assert_says(&advice.warnings.concat(), "no better than trying 5 at random");
-    assert_says(&analysis.parts[0].answer(0).suggestion.unwrap().text, "Keep the defaults");
+    assert_says(&analysis.answer_text(), "Start with     The defaults.");
 }
 
 #[test]
@@ -167,4 +167,6 @@ fn advice_from_a_study_that_stops_early_states_the_trees_that_it_kept() {
     folder.results.columns.iter_mut().find(|(name, _)| name == "trees_used").unwrap().1 = kept;
     let advice = Summary::new(&folder.input, &analysed(&folder)).advise(Task::Binary, &profile(1002), None).unwrap();
     assert_eq!(advice.configurations[0].params.to_string(), "cat_l2=1.0 cat_smooth=1.0 num_estimators=321");
+    let part = &analysed(&folder).parts[0];
+    assert_says(&part.statements(&part.answers[0])[0].detail, "Early stopping kept 321 trees.");
 }

@@ -129,8 +129,10 @@ fn tasks_are_analysed_apart_and_regression_does_not_depend_on_units() {
 
 #[test]
 fn excluded_datasets_are_clustered_and_then_left_out() {
-    let study =
-        study("[space]\nmax_depth = [3, 5]", (0..8).map(|index| (Task::Binary, if index < 3 { 1000 } else { 9000 })));
+    let study = study(
+        "[space]\nmax_depth = [3, 5]\n[analysis]\nclusters = 2",
+        (0..8).map(|index| (Task::Binary, if index < 3 { 1000 } else { 9000 })),
+    );
     let folder = run(&study, |dataset, params| Some(params.number("max_depth") * dataset as f64 / 100.0));
     let analysis = analysed_with(&folder, |settings| settings.exclude = vec!["d00".to_owned(), "nobody".to_owned()]);
     let part = &analysis.parts[0];
@@ -142,20 +144,36 @@ fn excluded_datasets_are_clustered_and_then_left_out() {
 }
 
 #[test]
+fn no_default_cluster_is_too_small_to_test() {
+    let sizes = |rows: &[(u64, u64)]| {
+        let datasets = rows.iter().flat_map(|&(rows, count)| (0..count).map(move |index| (Task::Binary, rows + index)));
+        let study = study("[space]\nmax_depth = [3, 5]\nlambda_l2 = [0, 1]", datasets);
+        let part = analysed(&run(&study, |_, params| Some(params.number("max_depth") + params.number("lambda_l2"))))
+            .parts
+            .remove(0);
+        assert!(part.scenarios.iter().all(|scenario| scenario.agreement == Verdict::Agree));
+        Vec::from_iter(part.groups[1..].iter().map(|group| group.datasets.len()))
+    };
+    assert_eq!(sizes(&[(1000, 6), (9000, 6)]), [12]);
+    assert_eq!(sizes(&[(1000, 8), (9000, 7), (90_000, 2)]), [9, 8]);
+}
+
+#[test]
 fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
-    let space = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]\n[analysis]\nmetrics = ['logloss']";
+    let space =
+        "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]\n[analysis]\nclusters = 2\nmetrics = ['logloss']";
     let folder = run(&study(space, (0..8).map(|index| (Task::Binary, 1000 + index))), |dataset, params| {
         let rate = params.number("learning_rate") * if dataset % 2 == 0 { 0.01 } else { -0.01 };
         Some(0.5 - params.number("max_depth").max(3.0) * (1 + dataset) as f64 / 450.0 + rate)
     });
     let analysis = analysed(&folder);
     let depth = scenario(&analysis, "max_depth");
-    assert_eq!((depth.permutation.unwrap().p_holm, depth.verdict), (3.0 * 2.0 / 256.0, Verdict::Consistent));
-    assert_eq!(scenario(&analysis, "learning_rate").verdict, Verdict::NotConsistent);
+    assert_eq!(depth.agreement, Verdict::Agree);
+    assert_eq!(scenario(&analysis, "learning_rate").agreement, Verdict::NotShown);
     let text = findings(&analysis);
-    assert_says(&text, "max_depth matters most for log loss: it explains 100% of the variation.");
+    assert_says(&text, "max_depth hurts most: it explains 100% of the variation in log loss.");
     assert_says(&text, "On the median dataset, max_depth moves log loss by 0.05. The datasets agree");
-    assert_says(&text, "max_depth helps log loss most at 8 (-0.03, 95% interval");
+    assert_says(&text, "max_depth helps log loss most at 8 (a gain of +0.03, 95% interval");
     assert_eq!(depth.agreement_p, Some(2.0 * 2.0 / 256.0));
     let by_size = table(&analysis, "tables/6.2-by-node-size.csv");
     assert_eq!(numbers(&by_size, "scenarios"), [Some(4.0), Some(2.0)]);

@@ -155,6 +155,11 @@ pub fn table(analysis: &Analysis, path: &str) -> Frame {
     analysis.tables().into_iter().find(|(name, _)| name == path).unwrap().1
 }
 
+pub fn texts(frame: &Frame, name: &str) -> Vec<String> {
+    let Some(Column::Text(cells)) = frame.column(name) else { panic!("{name} is no text") };
+    cells.iter().map(|cell| cell.clone().unwrap_or_default()).collect()
+}
+
 pub fn numbers(frame: &Frame, name: &str) -> Vec<Option<f64>> {
     frame.column(name).unwrap_or_else(|| panic!("there is no column {name}")).numbers().collect()
 }

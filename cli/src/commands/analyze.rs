@@ -23,7 +23,7 @@ use crate::terminal::{note, print};
 pub struct Args {
     /// The output folder
     dir: PathBuf,
-    /// The number of clusters [default: a quarter of the datasets, from 1 to 6]
+    /// The number of clusters [default: up to 6, each large enough to test]
     #[arg(long, value_name = "K", value_parser = clusters)]
     clusters: Option<usize>,
     /// How to cluster
@@ -133,7 +133,15 @@ fn conover(analysis: &Analysis, name: &str) -> Outcome<Files> {
         let problem = format!("--conover needs CLUSTER:NODE:METRIC, such as all:max_depth:auc, not {name:?}");
         return Err(Failure::bad_input(problem));
     };
-    let node = tree::node_name(tree::node_parameters(node));
+    // A parameter goes by the study file's name, or by the one that the report shows.
+    let in_tables = |shown| {
+        let mut names =
+            analysis.parts.iter().flat_map(|part| part.parameters.iter().enumerate().map(move |named| (part, named)));
+        names
+            .find(|&(part, (index, _))| part.parameter_name(index) == shown)
+            .map_or(shown, |(_, (_, name))| name.as_str())
+    };
+    let node = tree::node_name(tree::node_parameters(node).into_iter().map(in_tables));
     let (mut files, mut failure) = (Vec::new(), Failure::bad_input("there are no results, so there is no scenario"));
     for part in &analysis.parts {
         let matrix = || {

@@ -56,7 +56,9 @@ impl Stored {
     fn assert_keeps(&self, new: &str, old: &str) {
         let [new, old] = [new, old].map(|path| coppice_analysis::csv::read(self.read(path).as_bytes()).unwrap());
         assert!(old.rows() > 0);
-        for (name, cells) in &old.columns {
+        // These once held a second verdict, under a wider correction. They now repeat `agreement` and `agreement_p`.
+        let is_redefined = |name: &str| ["permutation_p_holm", "consistent", "verdict", "note"].contains(&name);
+        for (name, cells) in old.columns.iter().filter(|(name, _)| !is_redefined(name) || new.column(name).is_none()) {
             let new = new.column(name).unwrap_or_else(|| panic!("there is no column {name}"));
             let is_near = |(new, old): (Option<Value>, Option<Value>)| match (new, old) {
                 (Some(Value::Float(new)), Some(Value::Float(old))) => (new - old).abs() < 1e-12,

@@ -31,9 +31,16 @@
     return true;
   }
 
+  // A scenario's address names its parameters as the study file does, or as the report shows them.
+  function pageNamed(id) {
+    const aliases = new Map(new URLSearchParams(detail.dataset.aliases));
+    const canonical = id.split("-").map((word) => aliases.get(word) ?? word).join("-");
+    return document.getElementById(`page:${canonical}`) ? canonical : id;
+  }
+
   // Shows what the address names. With `returning`, it opens where the reader left it.
   async function route(returning) {
-    const id = location.hash.slice(1);
+    const id = pageNamed(location.hash.slice(1));
     const mine = ++turn;
     const anchor = id ? document.getElementById(id) : front;
     if (front.contains(anchor)) {
@@ -67,6 +74,19 @@
   const metricsOf = (tabs) => [...tabs.querySelectorAll(".panel")].map((panel) => panel.dataset.metric);
   let chosenMetrics = metricsInAddress();
 
+  // A page's address ends in its metric. Of several tasks, it starts with its task.
+  function adoptMetricOf(id) {
+    const metric = id.split("-").pop();
+    const all = [...front.querySelectorAll(".tabs")];
+    const tabs = all.find((tabs) => id.startsWith(`${tabs.dataset.task}-`)) ?? all[0];
+    if (tabs && metricsOf(tabs).includes(metric)) adoptMetric(metric, tabs);
+  }
+
+  function adoptMetric(metric, tabs) {
+    chosenMetrics = [...chosenMetrics.filter((name) => !metricsOf(tabs).includes(name)), metric];
+    showMetrics();
+  }
+
   function showMetrics() {
     for (const tabs of front.querySelectorAll(".tabs")) {
       const offered = metricsOf(tabs);
@@ -76,7 +96,6 @@
         if (element.matches("button")) element.setAttribute("aria-pressed", chosen);
         else element.classList.toggle("chosen", chosen);
       }
-      // A page's address ends in its metric.
       for (const link of front.querySelectorAll(`.follows[data-task="${tabs.dataset.task}"] td a`)) {
         link.setAttribute("href", link.getAttribute("href").replace(/[^-]+$/, metric));
       }
@@ -96,9 +115,7 @@
   // The switch that was pressed stays where it is on the screen.
   function chooseMetric(button) {
     const before = button.getBoundingClientRect().top;
-    const offered = metricsOf(button.closest(".tabs"));
-    chosenMetrics = [...chosenMetrics.filter((name) => !offered.includes(name)), button.dataset.metric];
-    showMetrics();
+    adoptMetric(button.dataset.metric, button.closest(".tabs"));
     scrollBy(0, button.getBoundingClientRect().top - before);
     recordMetrics();
   }
@@ -127,10 +144,12 @@
     if (target?.matches("button.save")) save(target.closest("figure"));
     if (target?.matches("button.copy")) copy(target);
     if (target?.matches("button[data-metric]")) chooseMetric(target);
+    if (target?.matches('nav[aria-label="Metric"] a')) adoptMetricOf(target.hash.slice(1));
     followed = target;
     goingOnward = Boolean(target?.matches('a[href^="#"]:not(.back)'));
   });
-  addEventListener("hashchange", () => {
+  // "hashchange" would come only after the browser has scrolled, and not at all between addresses of different metrics.
+  addEventListener("popstate", () => {
     recordMetrics();
     route(!goingOnward);
     goingOnward = false;
@@ -143,6 +162,7 @@
   });
   addEventListener("afterprint", () => opened.forEach((details) => (details.open = false)));
 
+  if (!chosenMetrics.length && /(scenario|dataset)-/.test(location.hash)) adoptMetricOf(location.hash.slice(1));
   showMetrics();
   route(false);
 })();

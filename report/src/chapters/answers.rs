@@ -1,13 +1,12 @@
-//! The first screen: which parameters matter, what to try first, and what undermines that.
+//! The first screen: what to use, what to tune, and what undermines that.
 
 use coppice_analysis::Analysis;
 use maud::{Markup, html};
 
 use super::by_metric;
-use crate::blocks::{self, sentence};
 use crate::sheet::Sheet;
 use crate::view::View;
-use crate::{tables, text};
+use crate::{blocks, tables, text};
 
 pub fn render(analysis: &Analysis, views: &[View], sheet: &mut Sheet) -> Markup {
     html! {
@@ -31,19 +30,10 @@ pub fn render(analysis: &Analysis, views: &[View], sheet: &mut Sheet) -> Markup 
 }
 
 fn answer(view: &View, metric: usize, sheet: &mut Sheet) -> Markup {
-    let (part, answer) = (view.part, &view.answers[metric]);
+    let answer = &view.part.answers[metric];
     sheet.latex(&tables::tuning::ranking(view, answer));
-    if let Some(only) = part.only_dataset().and_then(|only| part.dataset_answer(only, metric)) {
-        return blocks::dataset_answer(view, metric, &only);
-    }
     html! {
-        p.headline { (sentence(Some(view), &answer.headline)) }
-        (blocks::ranking(view, metric, &answer.ranking))
-        @if let Some(gain) = &answer.gain { p { (gain) } }
-        @if let Some(suggestion) = &answer.suggestion {
-            h3 { "What to try first" }
-            (blocks::configuration(view, metric, suggestion, None))
-        }
-        (blocks::warnings(part.too_few_datasets(metric).as_slice()))
+        (blocks::answer(view, answer, view.metric_id("around", metric), sheet))
+        (blocks::warnings(view.part.too_few_datasets(metric).as_slice()))
     }
 }

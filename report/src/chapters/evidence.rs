@@ -120,23 +120,29 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
         ClusteringMethod::Hierarchical => "Complete linkage",
     };
     html! {
-        p.screen { "Click a dataset for its best configuration, curves and heat maps." }
+        p.screen { "Click a dataset for its own answer, curves and heat maps." }
         (by_metric(view, |metric| sheet.table(tables::tuning::best(view, metric))))
         (dataset_table(view, sheet))
         (sheet.figures(collection::profile(view)))
         h3 { "The search space" }
         (sheet.figures([collection::tree(view), collection::space(view)]))
-        h3 { "Clusters" }
+        h3 { @if view.has_clusters() { "Clusters" } @else { "Which datasets are alike" } }
         @match &view.part.clustering {
             None => p.notice {
                 "There are no clusters, because the datasets' characteristics are not known. They come from \
                  datasets.csv."
             },
+            Some(clustering) if !view.has_clusters() => {
+                p {
+                    "The datasets are analysed as one group. By default, a cluster is formed only if it has enough \
+                     datasets to test; " code { "coppice analyze DIR --clusters K" } " asks for others."
+                }
+                (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)]))
+            },
             Some(clustering) => {
                 p {
                     (method) " on the z-scores of " (text::count(clustering.characteristics.len(), "characteristic"))
                     " gave " (text::count(clustering.clusters.len(), "cluster")) "."
-                    @if !view.has_clusters() { " It is the same as all the datasets, so the report shows them once." }
                 }
                 (sheet.table(tables::collection::clusters(view, clustering)))
                 (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)]))
@@ -164,7 +170,7 @@ pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
             "Coppice began as the method of a thesis: J. G. de Oliveira, " cite { "A Study on Gradient Boosting Classifiers" }
             " (2019). This chapter repeats its analysis, for replication. The answer above does not rest on it. The \
              thesis calls a scenario significant when Levene's test keeps equal variances and Kruskal-Wallis finds a \
-             difference between the levels, both at 5% on clipped deltas."
+             difference between the levels, both at 5% on clipped gains."
         }
         p {
             "That rule treats repeated measures of one dataset as independent, so it can find effects on which \

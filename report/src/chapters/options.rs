@@ -10,8 +10,13 @@ use crate::view::View;
 use crate::{figures, tables};
 
 fn picks(view: &View, group: usize, metric: usize, picks: &[Pick]) -> Markup {
-    let shown = picks.iter().filter_map(|pick| view.part.shown_pick(group, metric, pick));
-    html! { ol.picks { @for shown in shown { li { (blocks::configuration(view, metric, &shown, None)) } } } }
+    let shown = picks.iter().filter_map(|pick| Some((pick, view.part.shown_pick(group, metric, pick)?)));
+    html! {
+        ol.picks { @for (pick, shown) in shown { li {
+            (sentence(Some(view), &view.part.pick_in_words(shown.dataset, pick))) "."
+            (blocks::folded_configuration("In Python", Some(shown)))
+        } } }
+    }
 }
 
 fn lists(view: &View, portfolios: &Portfolios, sheet: &mut Sheet) -> Markup {
@@ -38,7 +43,7 @@ pub fn portfolio(view: &View, sheet: &mut Sheet) -> Markup {
     };
     html! {
         p {
-            "Try these in order: each is chosen to do well where those before it do not. To judge the list, each \
+            "If you can afford several fits, try these in order, and the defaults, and keep the best on held-out rows. Each is chosen to do well where those before it do not. To judge the list, each \
              dataset and its family are held out in turn, and the list is built again without them. "
             code { "coppice recommend FILE --from DIR" } " gives the values for a dataset of your own."
         }
@@ -57,7 +62,7 @@ pub fn cost(view: &View, sheet: &mut Sheet) -> Markup {
     };
     html! {
         @if view.part.cost().is_some() {
-            p { (WITHIN_NOISE) " A dataset's page draws all its configurations, and gives the cheapest such one in full." }
+            p { (WITHIN_NOISE) " A dataset's page draws all its configurations." }
             (by_metric(view, content))
         }
     }
@@ -83,7 +88,7 @@ pub fn named(view: &View, sheet: &mut Sheet) -> Markup {
             @for (index, named) in part.named.iter().enumerate() {
                 @if let Some(shown) = part.shown_named(index, metric) {
                     h3 { (named.name) }
-                    (blocks::configuration(view, metric, &shown, None))
+                    (blocks::configuration(&shown))
                 }
             }
         }

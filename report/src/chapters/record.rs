@@ -3,7 +3,6 @@
 use coppice_analysis::configuration::lightgbm_name;
 use coppice_analysis::{Analysis, Input, Part};
 use coppice_study::file::Levels;
-use coppice_study::params::{MAX_DEPTH, NUM_LEAVES};
 use maud::{Markup, html};
 
 use crate::sheet::Sheet;
@@ -13,13 +12,6 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
     let settings = &analysis.settings;
     let mut axes = analysis.parts.iter().flat_map(|part| &part.datasets).flat_map(|results| &results.axes);
     let share = |share: f64| format!("{}%", text::number(100.0 * share));
-    let studies = |part: &Part, name: &str| part.parameters.iter().any(|parameter| parameter == name);
-    let sets_leaves = analysis.parts.iter().any(|part| {
-        part.depth_sets_leaves
-            && studies(part, MAX_DEPTH)
-            && !studies(part, NUM_LEAVES)
-            && part.fixed.get(NUM_LEAVES).is_none()
-    });
     html! {
         dl.terms {
             dt { "Best" }
@@ -32,10 +24,7 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                 "Each is complete, and in LightGBM's own names. It gets its printed score on the rows that "
                 code { "--prepared" } " writes. The CSV files call " code { "num_iterations" } " by the study file's name, "
                 code { "num_estimators" } "."
-                @if sets_leaves {
-                    " Wherever the study sets " code { "max_depth" } " it also sets " code { "num_leaves" }
-                    ", to 2 to the power of the depth, less 1, and at most 32,768."
-                }
+                @if let Some(rule) = analysis.parts.iter().find_map(Part::linked_settings) { " " (rule) }
             }
             dt { "Node" }
             dd { "A set of parameters that are varied together, while the others keep their defaults." }
@@ -59,15 +48,15 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
             }
             dt { "Baseline" }
             dd { "The level nearest to LightGBM's defaults, with 5 for the depth." }
-            dt { "Change, delta" }
+            dt { "Gain" }
             dd {
-                "A level's test score less the baseline's, on the same dataset. For a metric in the target's units, \
-                 such as RMSE, it is a percentage of the baseline."
+                "How much better a test score is than that of the defaults, or in a scenario of the baseline. Positive \
+                 is better for every metric. For one in the target's units, such as RMSE, it is a percentage."
             }
             dt { "Clipping" }
             dd {
                 @if settings.clip > 0.0 {
-                    "The thesis's tests see a scenario's deltas clipped to their " (share(settings.clip)) " and "
+                    "The thesis's tests see a scenario's gains clipped to their " (share(settings.clip)) " and "
                     (share(1.0 - settings.clip)) " quantiles. The permutation test and the effect sizes see them as \
                      they are."
                 } @else { "None." }

@@ -112,6 +112,11 @@ impl Axis {
         Self { from: self.to, to: self.from, ..self }
     }
 
+    /// The value at which a linear axis starts.
+    pub fn start(&self) -> f64 {
+        self.from
+    }
+
     /// How far along the axis `value` lies: 0 at its start and 1 at its end.
     pub fn share(&self, value: f64) -> f64 {
         let value = if self.kind == Kind::Log { value.log10() } else { value };

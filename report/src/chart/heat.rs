@@ -29,16 +29,15 @@ impl ColourScale {
         Self { title, ramp: palette::SEQUENTIAL, ends: (sign * dark, sign * best), overflows }
     }
 
-    /// Blue is better than zero and orange is worse. The scale reaches the best value and nine tenths of all.
-    pub fn diverging(title: String, values: impl Iterator<Item = f64> + Clone, higher_is_better: bool) -> Self {
+    /// Blue is above zero and orange is below. The scale reaches the highest value and nine tenths of all.
+    pub fn diverging(title: String, values: impl Iterator<Item = f64> + Clone) -> Self {
         let (low, high) = extent(values.clone()).unwrap_or_default();
         let mut sizes: Vec<f64> = values.map(f64::abs).collect();
         let most = sizes.len() * 9 / 10;
         let usual = if most > 0 { *sizes.select_nth_unstable_by(most, f64::total_cmp).1 } else { 0.0 };
-        let reach = usual.max(if higher_is_better { high } else { -low });
+        let reach = usual.max(high);
         let reach = if reach > 0.0 { reach } else { high.max(-low) };
-        let ends = if higher_is_better { (-reach, reach) } else { (reach, -reach) };
-        Self { title, ramp: palette::DIVERGING, ends, overflows: (low < -reach, high > reach) }
+        Self { title, ramp: palette::DIVERGING, ends: (-reach, reach), overflows: (low < -reach, high > reach) }
     }
 
     fn shade(&self, value: f64) -> usize {
@@ -53,7 +52,7 @@ impl ColourScale {
     /// The colour bar, with values rising to the right, and the key to the ring on the best cell.
     pub fn legend(&self, width: f64) -> Canvas {
         let (mut canvas, length) = (Canvas::new(width, 44.0), 190.0);
-        let left = (width - length) / 2.0 - 10.0;
+        let left = ((width - length) / 2.0 - 10.0).min(width - length - 112.0);
         let (low, high) = (self.ends.0.min(self.ends.1), self.ends.0.max(self.ends.1));
         canvas.text((left + length / 2.0, 7.0), &self.title, Font::TITLE);
         canvas.in_cells((left, 18.0), (length / SHADES as f64, 9.0), |cells| {

@@ -17,10 +17,11 @@ pub const WHITE: Colour = Colour(0xffffff);
 pub const BLUE: Colour = Colour(0x0072b2);
 /// Also "worse".
 pub const ORANGE: Colour = Colour(0xd55e00);
+pub const GREEN: Colour = Colour(0x009e73);
 
 /// Okabe and Ito's palette, less its yellow, which is too faint on white.
 pub const SERIES: [Colour; 7] =
-    [BLUE, Colour(0xe69f00), Colour(0x009e73), Colour(0xcc79a7), Colour(0x56b4e9), ORANGE, Colour(0x333333)];
+    [BLUE, Colour(0xe69f00), GREEN, Colour(0xcc79a7), Colour(0x56b4e9), ORANGE, Colour(0x333333)];
 
 /// Viridis, from dark to light.
 pub const SEQUENTIAL: &[Colour] = &[

@@ -5,6 +5,9 @@ use super::palette::{Colour, GREY, GRID};
 use super::{Anchor, Axis, Canvas, Font, Path, Pen, Point, Shape, shorten};
 
 const LINE_HEIGHT: f64 = 17.0;
+/// Names on the y axis take at most this share of a figure's width.
+const MOST_FOR_NAMES: f64 = 0.55;
+const NAME_LINE: f64 = 12.0;
 const SLANT: f64 = 40.0;
 const RULE: Pen = Pen::new(GREY, 1.0);
 
@@ -34,7 +37,9 @@ impl Plot {
     }
 
     /// Leaves `headroom` free between the legend and the area.
-    pub fn with_headroom(size: Point, x: Axis, y: Axis, legend: &[(Key, &str)], headroom: f64) -> Self {
+    pub fn with_headroom(size: Point, x: Axis, mut y: Axis, legend: &[(Key, &str)], headroom: f64) -> Self {
+        let lines = (size.1 / y.ticks.len().max(1) as f64 / NAME_LINE) as usize;
+        y.ticks.iter_mut().for_each(|(_, label)| *label = fitted(label, MOST_FOR_NAMES * size.0, lines));
         let mut canvas = Canvas::new(size.0, 0.0);
         let title_room = if y.title.is_empty() { 2.0 } else { 22.0 };
         let left = (title_room + widest(&y) + 8.0).round();
@@ -93,7 +98,10 @@ impl Plot {
         for (value, label) in self.y.ticks.iter().step_by(every) {
             let y = self.y(*value);
             let font = if self.y.kind == Kind::Names { Font::LABEL } else { Font::TICK };
-            self.canvas.text((self.left - 7.0, y), label, font.anchored(Anchor::End));
+            let first = y - NAME_LINE * label.matches('\n').count() as f64 / 2.0;
+            for (index, line) in label.lines().enumerate() {
+                self.canvas.text((self.left - 7.0, first + NAME_LINE * index as f64), line, font.anchored(Anchor::End));
+            }
             if self.y.has_grid() {
                 grid.across((self.left, y), self.width);
             }
@@ -127,9 +135,10 @@ impl Plot {
         self.canvas.stroke(&grid, Pen::new(GRID, 1.0));
         self.canvas.stroke(&marks, RULE);
         let labels = if slanted { 16.0 + widest * SLANT.to_radians().sin() } else { 20.0 };
-        let half_title = Font::TITLE.width(&self.x.title) / 2.0;
+        let title = Font::TITLE.shorten(&self.x.title, self.canvas.width - 2.0);
+        let half_title = Font::TITLE.width(&title) / 2.0;
         let middle = (self.left + self.width / 2.0).min(self.canvas.width - half_title - 2.0).max(half_title);
-        self.canvas.text((middle, bottom + labels + 12.0), &self.x.title, Font::TITLE);
+        self.canvas.text((middle, bottom + labels + 12.0), &title, Font::TITLE);
         self.canvas.height = bottom + labels + 22.0;
     }
 }
@@ -148,7 +157,22 @@ impl Canvas {
 }
 
 fn widest(axis: &Axis) -> f64 {
-    axis.ticks.iter().map(|(_, label)| Font::TICK.width(label)).fold(0.0, f64::max)
+    axis.ticks.iter().flat_map(|(_, label)| label.lines()).map(|line| Font::TICK.width(line)).fold(0.0, f64::max)
+}
+
+/// Breaks a label between words into at most so many lines, and shortens a line that is still wider than `room`.
+fn fitted(label: &str, room: f64, most_lines: usize) -> String {
+    let mut lines = vec![String::new()];
+    for word in label.replace('\n', " ").split_inclusive(' ') {
+        let last = lines.len() - 1;
+        if !lines[last].is_empty() && lines.len() < most_lines && Font::TICK.width(&(lines[last].clone() + word)) > room
+        {
+            lines.push(word.to_owned());
+        } else {
+            lines[last] += word;
+        }
+    }
+    Vec::from_iter(lines.iter().map(|line| Font::TICK.shorten(line.trim_end(), room))).join("\n")
 }
 
 /// Every how many ticks a label fits, given the `room` that each needs.
@@ -165,7 +189,7 @@ fn stride(axis: &Axis, length: f64, room: impl Fn(&str) -> f64) -> usize {
 fn draw_legend(canvas: &mut Canvas, left: f64, legend: &[(Key, &str)]) -> f64 {
     let (mut x, mut y) = (left, LINE_HEIGHT / 2.0);
     for &(key, label) in legend {
-        let label = shorten(label, 44);
+        let label = Font::LABEL.shorten(&shorten(label, 44), canvas.width - left - 22.0);
         let width = 22.0 + Font::LABEL.width(&label);
         if x > left && x + width > canvas.width {
             (x, y) = (left, y + LINE_HEIGHT);

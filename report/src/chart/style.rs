@@ -71,8 +71,8 @@ impl Font {
         0.35 * self.size
     }
 
-    /// An estimate from the letter widths of DejaVu Sans. Linux falls back on it where it has nothing like Helvetica,
-    /// and it is the wider of the two.
+    /// An estimate from the letter widths of DejaVu Sans. PDFs are set in it, Linux falls back on it where it has
+    /// nothing like Helvetica, and it is the wider of the two.
     pub fn width(self, text: &str) -> f64 {
         let em = |letter: char| match letter {
             'i' | 'j' | 'l' | 'I' | 'J' | ' ' | '.' | ',' | ':' | '/' => 0.31,
@@ -84,6 +84,12 @@ impl Font {
             _ => 0.635,
         };
         text.chars().map(em).sum::<f64>() * self.size * if self.bold { 1.13 } else { 1.0 }
+    }
+
+    /// [`shorten`], as far as it takes to fit in `room`.
+    pub fn shorten(self, text: &str, room: f64) -> String {
+        let mut forms = (2..=text.chars().count()).rev().map(|most| shorten(text, most));
+        forms.find(|form| self.width(form) <= room).unwrap_or_else(|| shorten(text, 2))
     }
 }
 

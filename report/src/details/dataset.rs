@@ -19,8 +19,11 @@ pub fn page(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Ma
         p.kicker { "Dataset · " (view.part.task.name()) }
         h1 { (results.name) }
         div.switches { (switch("Metric", metric, metrics)) }
-        @match view.part.dataset_answer(dataset, metric) {
-            Some(answer) => (blocks::dataset_answer(view, metric, &answer)),
+        @match view.part.best_of(dataset, metric) {
+            Some(_) => {
+                @let figure = format!("{}-around", view.dataset_id(dataset, metric));
+                (blocks::answer(view, &view.part.answer_over(metric, &[dataset]), figure, sheet))
+            },
             None => p.notice { "This dataset has no results to draw for this metric." },
         }
         (blocks::warnings(&warnings))
@@ -31,13 +34,10 @@ pub fn page(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Ma
     }
 }
 
-/// Every configuration's score and cost, and the cheapest one that is as good as the best.
+/// Every configuration's score and cost.
 pub fn cost(view: &View, dataset: usize, metric: usize, sheet: &mut Sheet) -> Markup {
     html! {
         @if let Some(figure) = figures::cost::of_dataset(view, dataset, metric) { (sheet.figures([figure])) }
-        @if let Some(cheapest) = view.part.dataset_answer(dataset, metric).and_then(|answer| answer.cheapest) {
-            (blocks::configuration(view, metric, &cheapest, None))
-        }
     }
 }
 

@@ -71,7 +71,7 @@ impl Task<'_> {
                 (self.view.dataset_id(dataset, metric), dataset::page(self.view, dataset, metric, &mut sheet))
             }
         };
-        sheet.pages.push(Page::new(id, &content));
+        sheet.pages.extend((files != Files::Figures).then(|| Page::new(id, &content)));
         sheet
     }
 }
@@ -85,6 +85,7 @@ pub fn render(views: &[View], sheet: &mut Sheet) -> usize {
         let subjects = view.scenarios().map(Subject::Scenario).chain((0..view.part.datasets.len()).flat_map(metrics));
         tasks.extend(subjects.map(|subject| Task { view, subject }));
     }
+    tasks.retain(|task| sheet.writes != Files::Figures || task.has_files());
     tasks.sort_by_key(Task::rank);
     let (files, mut bytes) = (sheet.writes, 0);
     let mut left_out = tasks.len();

@@ -52,7 +52,7 @@ fn headline(view: &View, scenario: &Scenario) -> Markup {
     let chance = test.map(|test| format!("Kendall's W; chance is {:.2}", 1.0 / test.datasets.max(1) as f64));
     let kruskal = scenario.kruskal.map(|test| format!("Kruskal-Wallis {}", text::p_equals(test.p)));
     cards([
-        ("The datasets", text::capitalised(scenario.agreement.agreement_words()), p.unwrap_or_default()),
+        ("Verdict on the datasets", text::capitalised(scenario.agreement.words()), p.unwrap_or_default()),
         ("Median range", range, "from the worst level to the best".to_owned()),
         ("Agreement", agreement, chance.unwrap_or_default()),
         ("Thesis's rule", text::capitalised(verdicts::thesis_verdict(scenario).1), kruskal.unwrap_or_default()),
@@ -63,15 +63,15 @@ fn meaning(scenario: &Scenario) -> String {
     let (datasets, p) = scenario.permutation.map_or((0, 1.0), |test| (test.datasets, test.p));
     let datasets = text::count(datasets, "dataset");
     match scenario.agreement {
-        Verdict::Consistent => format!("The {datasets} agree on the shape of this effect more than chance allows."),
-        Verdict::NotConsistent if p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) => {
+        Verdict::Agree => format!("The {datasets} agree on the shape of this effect more than chance allows."),
+        Verdict::NotShown if p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) => {
             format!("The {datasets} show a like pattern, but it may come from the other parameters' interactions.")
         }
-        Verdict::NotConsistent if p < ALPHA => format!(
+        Verdict::NotShown if p < ALPHA => format!(
             "The agreement of the {datasets} would pass as a test on its own, but not after the correction for the \
              other sets of as many parameters."
         ),
-        Verdict::NotConsistent => format!(
+        Verdict::NotShown => format!(
             "The {datasets} were not shown to agree on the shape of this effect. It may still matter on each, in \
              different directions."
         ),
@@ -84,26 +84,26 @@ fn meaning(scenario: &Scenario) -> String {
 }
 
 fn extremes(view: &View, scenario: &Scenario) -> Markup {
-    let mean = |level: usize| scenario.levels[level].unclipped_mean;
+    let mean = |level: usize| view.part.metrics[scenario.metric].gain_of(scenario.levels[level].unclipped_mean);
     let level = |level: usize| {
         let settings = view.parameters(scenario.node).zip(scenario.steps(level));
         let settings = settings.map(|(name, step)| format!("{name} {}", text::step(step)));
-        html! { b { (settings.collect::<Vec<_>>().join(", ")) } ", at " (view.delta(scenario.metric, mean(level))) }
+        html! { b { (settings.collect::<Vec<_>>().join(", ")) } ", which gains " (view.gain(scenario.metric, mean(level))) }
     };
     html! {
         @if let Some(extremes) = scenario.unclipped_extremes.filter(|extremes| mean(extremes.best) != mean(extremes.worst)) {
-            "The level with the best mean is " (level(extremes.best)) " from the baseline, and with the worst " (level(extremes.worst)) "."
+            "The level with the best mean is " (level(extremes.best)) " over the baseline. The worst is " (level(extremes.worst)) "."
         }
     }
 }
 
 fn thesis(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
-    let delta = |delta| view.delta(scenario.metric, delta);
+    let gain = |gain| view.gain(scenario.metric, gain);
     let part = view.part;
     html! {
         p {
-            @if let Some((low, high)) = scenario.clip {
-                "Here the deltas are clipped to between " (delta(low)) " and " (delta(high)) ". "
+            @if let Some((low, high)) = scenario.clip.map(|deltas| part.metrics[scenario.metric].gains_of(deltas)) {
+                "Here the gains are clipped to between " (gain(low)) " and " (gain(high)) ". "
             }
             @if scenario.levels.len() > MOST_CONOVER_LEVELS {
                 "Conover's pairwise test is drawn for up to " (MOST_CONOVER_LEVELS) " levels. For these, "

@@ -4,7 +4,7 @@ use coppice_analysis::Clustering;
 
 use super::Figure;
 use crate::chart::palette::{GREY, GRID, INK};
-use crate::chart::{Anchor, Axis, Font, Key, Path, Pen, Plot, Point, THIRD, WIDE, extent, shorten};
+use crate::chart::{Anchor, Axis, Font, Key, Path, Pen, Plot, Point, extent, shorten};
 use crate::text;
 use crate::view::{View, style};
 
@@ -19,12 +19,14 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
         Axis::linear(format!("t-SNE {}", side + 1), [low - room, high + room]).without_ticks()
     };
     let mut legend = view.cluster_legend();
-    legend.push((Key::Ring(INK), "centroid"));
-    let mut plot = Plot::new((WIDE, if points.len() > 20 { 440.0 } else { 320.0 }), axis(0), axis(1), &legend);
+    legend.extend(view.has_clusters().then_some((Key::Ring(INK), "centroid")));
+    let mut plot =
+        Plot::new((view.widths.wide, if points.len() > 20 { 440.0 } else { 320.0 }), axis(0), axis(1), &legend);
     plot.canvas.stroke(Path::default().down((plot.left, plot.top), plot.height), Pen::new(GREY, 1.0));
     let places: Vec<Point> = points.iter().map(|point| plot.at(point.map.into())).collect();
-    let centres: Vec<Point> = clustering.clusters.iter().map(|cluster| plot.at(cluster.map.into())).collect();
-    for (point, &place) in points.iter().zip(&places) {
+    let clusters = clustering.clusters.iter().filter(|_| view.has_clusters());
+    let centres: Vec<Point> = clusters.map(|cluster| plot.at(cluster.map.into())).collect();
+    for (point, &place) in points.iter().zip(&places).filter(|_| view.has_clusters()) {
         let spoke = Pen::new(style(point.cluster).1, 1.0).faded(0.25);
         plot.canvas.stroke(&Path::through([place, centres[point.cluster - 1]]), spoke);
     }
@@ -43,7 +45,7 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
             let apart = |other: &[f64; 4]| {
                 place[2] < other[0] || other[2] < place[0] || place[3] < other[1] || other[3] < place[1]
             };
-            place[0] > plot.left && place[2] < WIDE && place[3] < plot.bottom() && taken.iter().all(apart)
+            place[0] > plot.left && place[2] < view.widths.wide && place[3] < plot.bottom() && taken.iter().all(apart)
         };
         if let Some(area) =
             corners.map(|(dx, dy)| [x + dx, y + dy - 6.0, x + dx + width, y + dy + 6.0]).into_iter().find(free)
@@ -58,7 +60,8 @@ pub fn map(view: &View, clustering: &Clustering) -> Option<Figure> {
     }
     let caption = "A t-SNE map of their characteristics. Neighbours are alike; long distances and the axes mean \
                    nothing. Point at a mark for its name.";
-    Some(Figure::new(view.id("map"), "The datasets and their clusters", caption, plot.canvas))
+    let title = if view.has_clusters() { "The datasets and their clusters" } else { "The datasets" };
+    Some(Figure::new(view.id("map"), title, caption, plot.canvas))
 }
 
 pub fn dendrogram(view: &View, clustering: &Clustering) -> Option<Figure> {
@@ -75,7 +78,8 @@ pub fn dendrogram(view: &View, clustering: &Clustering) -> Option<Figure> {
     let y = Axis::names("", leaves.iter().map(|&leaf| &view.part.datasets[points[leaf].dataset].name)).reversed();
     let labelled = leaves.len() <= MOST_LABELLED_LEAVES;
     let height = if labelled { leaves.len() as f64 * if leaves.len() > 30 { 13.2 } else { 18.0 } } else { 700.0 };
-    let mut plot = Plot::new((WIDE, height), x, if labelled { y } else { y.without_ticks() }, &view.cluster_legend());
+    let mut plot =
+        Plot::new((view.widths.wide, height), x, if labelled { y } else { y.without_ticks() }, &view.cluster_legend());
     // Each side's height, its row, and its cluster if it has only one.
     let mut sides: Vec<(Point, Option<usize>)> = points.iter().map(|point| ((0.0, 0.0), Some(point.cluster))).collect();
     for (row, &leaf) in leaves.iter().enumerate() {
@@ -94,8 +98,9 @@ pub fn dendrogram(view: &View, clustering: &Clustering) -> Option<Figure> {
         let (shape, colour) = style(point.cluster);
         plot.canvas.marker(plot.at(side.0), shape, 3.8, colour);
     }
-    let caption =
-        "Datasets that join early are alike. A branch has a cluster's colour while all its datasets are in it.";
+    let colours =
+        if view.has_clusters() { " A branch has a cluster's colour while all its datasets are in it." } else { "" };
+    let caption = format!("Datasets that join early are alike.{colours}");
     Some(Figure::new(view.id("dendrogram"), "Dendrogram", caption, plot.canvas))
 }
 
@@ -107,19 +112,19 @@ pub fn ridgelines(view: &View, clustering: &Clustering) -> Vec<Figure> {
         let values: Vec<_> =
             clustering.points.iter().filter_map(|point| Some((point.cluster, value(point.dataset)?))).collect();
         extent(values.iter().map(|&(_, value)| value)).filter(|(low, high)| high > low)?;
-        let plot = ridgeline(name, clustering.clusters.len(), &values);
+        let plot = ridgeline(view.widths.third, name, clustering.clusters.len(), &values);
         Some(Figure::new(view.id(&format!("ridgeline-{slug}")), name, "", plot.canvas))
     };
     clustering.characteristics.iter().zip(slugs).filter_map(figure).collect()
 }
 
-fn ridgeline(name: &str, clusters: usize, values: &[(usize, f64)]) -> Plot {
+fn ridgeline(width: f64, name: &str, clusters: usize, values: &[(usize, f64)]) -> Plot {
     const SAMPLES: u32 = 70;
     let counts = values.iter().all(|(_, value)| value.fract() == 0.0);
     let x = Axis::log_beyond(if counts { 30.0 } else { f64::INFINITY }, name, values.iter().map(|&(_, value)| value));
     let y = Axis::steps("Cluster", (1..=clusters).map(|cluster| cluster.to_string())).reversed();
     let pitch = (150.0 / clusters as f64).clamp(16.0, 34.0);
-    let mut plot = Plot::with_headroom((THIRD, pitch * clusters as f64), x.clone(), y, &[], 0.6 * pitch);
+    let mut plot = Plot::with_headroom((width, pitch * clusters as f64), x.clone(), y, &[], 0.6 * pitch);
     for cluster in 1..=clusters {
         let shares: Vec<_> =
             values.iter().filter(|&&(member_of, _)| member_of == cluster).map(|&(_, value)| x.share(value)).collect();

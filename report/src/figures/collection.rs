@@ -2,17 +2,17 @@
 
 use coppice_study::{ColumnKind, ColumnProfile};
 
-use super::{Figure, panel_width, panels};
+use super::Figure;
 use crate::chart::palette::{self, BLUE, GREY, INK};
-use crate::chart::{Axis, Canvas, Font, HALF, Path, Pen, Plot, WIDE, extent, shorten};
+use crate::chart::{Axis, Canvas, Font, Path, Pen, Plot, extent};
 use crate::text;
 use crate::view::View;
 
 /// Counts in named classes, with each count above its bar.
-fn bars(x_title: &str, y_title: &str, counts: &[(&str, usize)]) -> Option<Canvas> {
+fn bars(view: &View, x_title: &str, y_title: &str, counts: &[(&str, usize)]) -> Option<Canvas> {
     let most = counts.iter().map(|bar| bar.1).max().filter(|&most| most > 0)?;
     let (x, y) = (Axis::names(x_title, counts.iter().map(|bar| bar.0)), Axis::from_zero(y_title, 1.08 * most as f64));
-    let mut plot = Plot::new((HALF, 150.0), x, y.whole(), &[]);
+    let mut plot = Plot::new((view.widths.half, 150.0), x, y.whole(), &[]);
     let mut path = Path::default();
     for (index, &(_, count)) in counts.iter().enumerate().filter(|(_, bar)| bar.1 > 0) {
         let top = plot.at((index as f64, count as f64));
@@ -85,15 +85,15 @@ pub fn profile(view: &View) -> Vec<Figure> {
         Some(Figure::new(view.id(name), title, caption, canvas?))
     };
     let figures = [
-        figure("sizes", "Dataset sizes", "Rows before the split.", bars("Rows", "Datasets", &sizes)),
-        figure("feature-types", "Feature types", "Over all datasets.", bars("Type", "Features", &kinds)),
+        figure("sizes", "Dataset sizes", "Rows before the split.", bars(view, "Rows", "Datasets", &sizes)),
+        figure("feature-types", "Feature types", "Over all datasets.", bars(view, "Type", "Features", &kinds)),
         figure(
             "cardinality",
             "Cardinality",
             "Of the categorical features.",
-            bars("Categories", "Features", &cardinalities),
+            bars(view, "Categories", "Features", &cardinalities),
         ),
-        figure("skewness", "Skewness", "Of the numeric features.", bars("Skewness", "Features", &skews)),
+        figure("skewness", "Skewness", "Of the numeric features.", bars(view, "Skewness", "Features", &skews)),
     ];
     figures.into_iter().flatten().collect()
 }
@@ -107,10 +107,10 @@ pub fn space(view: &View) -> Option<Figure> {
         Some((view.part.parameter_name(parameter), points.collect::<Vec<_>>())).filter(|(_, points)| !points.is_empty())
     };
     let parameters: Vec<_> = (0..view.part.parameters.len()).filter_map(points).collect();
-    let canvas = panels(parameters.iter().map(|(name, points)| {
+    let canvas = view.widths.panels(parameters.iter().map(|(name, points)| {
         let x = Axis::log_beyond(10.0, "Rows", points.iter().map(|point| point.0));
         let y = Axis::log_beyond(40.0, *name, points.iter().map(|point| point.1));
-        let mut plot = Plot::new((panel_width(parameters.len()), 170.0), x, y, &[]);
+        let mut plot = Plot::new(view.widths.panel(parameters.len(), 170.0), x, y, &[]);
         plot.canvas.stroke(&plot.dots(points.iter().copied()), Pen::new(BLUE, 3.6).round().faded(0.8));
         plot.canvas
     }))?;
@@ -122,7 +122,7 @@ pub fn space(view: &View) -> Option<Figure> {
 
 /// The nodes by size, each joined to those that it is part of. A size that has many nodes is one box.
 pub fn tree(view: &View) -> Option<Figure> {
-    const MOST_ABREAST: usize = 6;
+    const LEAST_PITCH: f64 = 120.0;
     let part = view.part;
     let configurations = |nodes: &[usize]| {
         let counts =
@@ -131,30 +131,31 @@ pub fn tree(view: &View) -> Option<Figure> {
     };
     let largest = part.nodes.last()?.parameters.len();
     let sizes: Vec<Vec<usize>> = (0..=largest).map(|size| view.nodes_of_size(size).collect()).collect();
-    let one_by_one = sizes.iter().all(|nodes| nodes.len() <= MOST_ABREAST) && largest <= 4;
-    let (mut canvas, mut above): (_, Vec<(&[usize], f64, f64)>) = (Canvas::new(WIDE, 1.0), Vec::new());
+    let one_by_one = sizes.iter().all(|nodes| nodes.len() as f64 * LEAST_PITCH <= view.widths.wide) && largest <= 4;
+    let (mut canvas, mut above): (_, Vec<(&[usize], f64, f64)>) = (Canvas::new(view.widths.wide, 1.0), Vec::new());
     for (size, nodes) in sizes.iter().enumerate().filter(|(_, nodes)| !nodes.is_empty()) {
         let boxes: Vec<_> = nodes.chunks(if one_by_one { 1 } else { nodes.len() }).collect();
         let top = canvas.height + if above.is_empty() { 0.0 } else { 20.0 };
         let height = 27.0 + 14.0 * if one_by_one { size.max(1) as f64 } else { 1.0 };
-        let pitch = (WIDE / boxes.len() as f64).min(230.0);
+        let pitch = (view.widths.wide / boxes.len() as f64).min(230.0);
         let mut row = Vec::new();
         for (index, &quartiles) in boxes.iter().enumerate() {
-            let centre = WIDE / 2.0 + pitch * (index as f64 - (boxes.len() - 1) as f64 / 2.0);
+            let centre = view.widths.wide / 2.0 + pitch * (index as f64 - (boxes.len() - 1) as f64 / 2.0);
             let parameters = &part.nodes[quartiles[0]].parameters[..];
             for &(_, x, y) in above.iter().filter(|up| !one_by_one || up.0.iter().all(|p| parameters.contains(p))) {
                 canvas.stroke(&Path::through([(x, y), (centre, top)]), Pen::new(GREY, 1.0));
             }
             let width = (pitch - 12.0).min(190.0);
+            let font = Font::TICK.coloured(INK).bold();
             let tint = palette::blend(palette::BLUES, 0.03);
             canvas.fill(Path::default().rectangle((centre - width / 2.0, top), width, height), tint, 1.0);
             let lines: Vec<_> = match size {
                 0 => vec!["defaults".to_owned()],
-                _ if one_by_one => view.parameters(quartiles[0]).map(|name| shorten(name, 22)).collect(),
+                _ if one_by_one => view.parameters(quartiles[0]).map(|name| font.shorten(name, width)).collect(),
                 _ => vec![format!("{} of {}", text::count(quartiles.len(), "node"), text::count(size, "parameter"))],
             };
             for (line, words) in lines.iter().enumerate() {
-                canvas.text((centre, top + 13.0 + 14.0 * line as f64), words, Font::TICK.coloured(INK).bold());
+                canvas.text((centre, top + 13.0 + 14.0 * line as f64), words, font);
             }
             canvas.text((centre, top + height - 12.0), &configurations(quartiles), Font::TICK);
             row.push((parameters, centre, top + height));

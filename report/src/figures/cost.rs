@@ -6,7 +6,7 @@ use coppice_analysis::{Cost, Priced};
 
 use super::{Figure, ZERO, quantiles};
 use crate::chart::palette::{BLUE, GREY, INK, ORANGE};
-use crate::chart::{Axis, Key, Path, Pen, Plot, Shape, WIDE};
+use crate::chart::{Axis, Key, Path, Pen, Plot, Shape};
 use crate::text;
 use crate::view::View;
 
@@ -52,7 +52,7 @@ pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Option<Figure> 
     }
     let x = Axis::log_beyond(10.0, cost_title(cost), all.iter().map(|priced| priced.cost));
     let y = Axis::linear(format!("Test {}", view.metric(metric)), all.iter().map(|priced| priced.score));
-    let mut plot = Plot::new((WIDE, 240.0), x, y, &legend);
+    let mut plot = Plot::new((view.widths.wide, 240.0), x, y, &legend);
     if let Some(found) = found {
         let worse = if part.metrics[metric].higher_is_better { -found.noise } else { found.noise };
         let (near, far) = (plot.y(found.best.score), plot.y(found.best.score + worse).clamp(plot.top, plot.bottom()));
@@ -102,20 +102,20 @@ pub fn budgets(view: &View, metric: usize) -> Option<Figure> {
     // A budget that buys nothing on a quarter of the datasets has no upper quartile, and is left out.
     let at_budget = |(index, &budget): (usize, &f64)| {
         let [_, low, median, high, _] = quantiles(by_dataset.iter().map(|shortfalls| shortfalls[index]).collect())?;
-        high.is_finite().then_some((budget, [low, median, high]))
+        high.is_finite().then_some((budget, [-high, -median, -low]))
     };
     let points: Vec<_> = BUDGETS.iter().enumerate().filter_map(at_budget).collect();
     points.get(1)?;
-    let title = format!("Budget, as a share of the best configuration's {}", cost.unit());
+    let title = format!("Budget, as a share of the best one's {}", cost.unit());
     let x = Axis::steps(title, points.iter().map(|&(budget, _)| coppice_analysis::text::share(budget)));
-    let y = view.delta_axis("Shortfall", metric, points.iter().flat_map(|&(_, quartiles)| quartiles));
+    let y = view.gain_axis("Gain", metric, points.iter().flat_map(|&(_, quartiles)| quartiles));
     let legend = [(Key::Line(FRONTIER), "median dataset"), (Key::Area(BLUE, 0.16), "middle half")];
-    let mut plot = Plot::new((WIDE, 190.0), x, y, &legend);
+    let mut plot = Plot::new((view.widths.wide, 190.0), x, y, &legend);
     let placed = || points.iter().enumerate().map(|(index, &(_, quartiles))| (index as f64, quartiles));
     plot.horizontal(0.0, ZERO);
     plot.band(&Vec::from_iter(placed().map(|(x, [low, _, high])| (x, low, high))), BLUE, 0.16);
     plot.canvas.stroke(&plot.line(placed().map(|(x, [_, median, _])| (x, median))), FRONTIER);
-    let caption = "How far the best score within each budget falls short of the dataset's best.";
+    let caption = "The best score within each budget, against the dataset's best. Higher is better.";
     let title = format!("What a smaller model loses in {}", view.metric(metric));
     Some(Figure::new(view.metric_id("cost", metric), title, caption, plot.canvas))
 }

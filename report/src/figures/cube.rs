@@ -1,7 +1,6 @@
 //! Heat maps of a value over two or more parameters.
 
-use super::panel_width;
-use crate::chart::{Canvas, ColourScale, HeatMap, Side, WIDE, extent};
+use crate::chart::{Canvas, ColourScale, HeatMap, Side, Widths, extent};
 
 /// A sparse table, such as a random search's, can have more values than there are pixels.
 const MOST_CELLS: usize = 40_000;
@@ -62,7 +61,7 @@ impl Cube<'_> {
 
     /// One map for two parameters, and one for each value of a third. Beyond three, the parameters that move the value
     /// least are held where the best cell is. The text says what was held or left out.
-    pub fn draw(&self, scale: &ColourScale) -> Option<(Canvas, String)> {
+    pub fn draw(&self, widths: Widths, scale: &ColourScale) -> Option<(Canvas, String)> {
         let mut shown: Vec<usize> = (0..self.axes.len()).collect();
         let mut note = String::new();
         if shown.len() > 3 {
@@ -80,7 +79,7 @@ impl Cube<'_> {
         let mut canvases = match shown[..] {
             [x, y] => {
                 let height = (self.axes[y].1.len() as f64 * 30.0).clamp(90.0, 290.0);
-                vec![self.slice([x, y], self.best, (WIDE, height), scale)?]
+                vec![self.slice([x, y], self.best, (widths.wide, height), scale)?]
             }
             [x, y, across] => {
                 let (name, labels) = &self.axes[across];
@@ -89,7 +88,8 @@ impl Cube<'_> {
                     note += &format!(" One value of {name} in {every} is shown.");
                 }
                 let positions: Vec<_> = (self.best[across] % every..labels.len()).step_by(every).collect();
-                let size = (panel_width(positions.len()), (self.axes[y].1.len() as f64 * 26.0).clamp(78.0, 170.0));
+                let size =
+                    (widths.panel_width(positions.len()), (self.axes[y].1.len() as f64 * 26.0).clamp(78.0, 170.0));
                 let panel = |&position: &usize| {
                     let mut held = self.best.to_vec();
                     held[across] = position;
@@ -99,7 +99,7 @@ impl Cube<'_> {
             }
             _ => return None,
         };
-        canvases.push(scale.legend(WIDE));
-        Some((Canvas::flow(WIDE, canvases), note))
+        canvases.push(scale.legend(widths.wide));
+        Some((Canvas::flow(widths.wide, canvases), note))
     }
 }

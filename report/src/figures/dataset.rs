@@ -4,7 +4,7 @@ use coppice_analysis::DatasetResults;
 use coppice_study::Rows;
 
 use super::cube::Cube;
-use super::{Figure, panel_width, panels, parameter_axis};
+use super::{Figure, parameter_axis};
 use crate::chart::palette::{BLUE, INK, MUTED, ORANGE};
 use crate::chart::{Axis, Canvas, ColourScale, Key, Path, Pen, Plot, Shape, extent};
 use crate::text;
@@ -68,7 +68,7 @@ impl Subject<'_> {
             let (name, labels) = &cube.axes[0];
             let sample = self.results.axes[self.view.part.nodes[*node].parameters[0]].values.first();
             let (x, ordered) = parameter_axis(name, labels.iter(), sample);
-            let mut plot = Plot::new((panel_width(cubes.len()), 180.0), x, y.clone(), &[]);
+            let mut plot = Plot::new(self.view.widths.panel(cubes.len(), 180.0), x, y.clone(), &[]);
             if let Some(defaults) = defaults {
                 plot.horizontal(defaults, DEFAULTS);
             }
@@ -95,7 +95,7 @@ impl Subject<'_> {
         legend.push((Key::Ring(INK), "best in this panel"));
         let caption = format!("The other parameters keep their defaults. {}", self.view.direction(self.metric));
         let (name, title) = (format!("{}-curves", self.id), format!("{}: one parameter at a time", self.results.name));
-        Figure::of_panels(name, title, caption, &legend, cubes.iter().map(panel).collect())
+        Figure::of_panels(self.view.widths, name, title, caption, &legend, cubes.iter().map(panel).collect())
     }
 
     /// In a sampled design, the mean score at each value of each parameter.
@@ -112,7 +112,7 @@ impl Subject<'_> {
                 values.iter().map(text::value),
                 values.first(),
             );
-            let mut plot = Plot::new((panel_width(parameters.len()), 130.0), x, y.clone(), &[]);
+            let mut plot = Plot::new(self.view.widths.panel(parameters.len(), 130.0), x, y.clone(), &[]);
             let points = || means(parameter).map(|(position, score)| (position as f64, score));
             if ordered {
                 plot.canvas.stroke(&plot.line(points()), TEST);
@@ -121,6 +121,7 @@ impl Subject<'_> {
             plot.canvas
         };
         Figure::of_panels(
+            self.view.widths,
             format!("{}-marginals", self.id),
             format!("{}: each parameter over the sample", self.results.name),
             format!(
@@ -143,8 +144,9 @@ impl Subject<'_> {
         }
         let scale = self.scale(cubes.iter().flat_map(Cube::values));
         let rows = cubes.iter().map(|cube| cube.axes[0].1.len()).max()?;
-        let size = (panel_width(cubes.len()), (rows as f64 * 30.0).clamp(90.0, 180.0));
-        let maps = panels(cubes.iter().filter_map(|cube| cube.slice([1, 0], cube.best, size, &scale)))?;
+        let size = (self.view.widths.panel_width(cubes.len()), (rows as f64 * 30.0).clamp(90.0, 180.0));
+        let maps =
+            self.view.widths.panels(cubes.iter().filter_map(|cube| cube.slice([1, 0], cube.best, size, &scale)))?;
         let legend = scale.legend(maps.width);
         self.figure("pairs", "pairs of parameters", caption, Canvas::flow(maps.width, [maps, legend]))
     }
@@ -152,7 +154,7 @@ impl Subject<'_> {
     fn largest_node(&self) -> Option<Figure> {
         let nodes = (0..self.view.part.nodes.len()).rev().filter(|&node| !self.view.part.is_sampled(node));
         let cube = nodes.filter(|&node| self.view.part.nodes[node].parameters.len() > 2).find_map(|n| self.cube(n))?;
-        let (canvas, note) = cube.draw(&self.scale(cube.values()))?;
+        let (canvas, note) = cube.draw(self.view.widths, &self.scale(cube.values()))?;
         let title = format!("{} parameters together", cube.axes.len());
         self.figure("together", &title, format!("Test scores. Lighter is better.{note}"), canvas)
     }

@@ -5,7 +5,7 @@ use coppice_analysis::{Level, Scenario};
 use super::effects::{MOST_NAMED_LEVELS, level_axis};
 use super::{Figure, ZERO, quantiles};
 use crate::chart::palette::{BLUE, SERIES};
-use crate::chart::{Canvas, Key, Path, Pen, Plot, Shape, WIDE};
+use crate::chart::{Canvas, Key, Path, Pen, Plot, Shape};
 use crate::view::{View, style};
 
 /// Beyond these, single deltas give way to bands.
@@ -18,9 +18,8 @@ pub fn plot(view: &View, scenario: &Scenario) -> Figure {
     let dots: usize = scenario.series.iter().map(|series| series.deltas.len()).sum();
     let few = dots <= MOST_DOTS && scenario.levels.len() <= MOST_DOTTED_LEVELS;
     let (canvas, how) = if few { as_dots(view, scenario) } else { as_bands(view, scenario) };
-    let caption =
-        format!("Each dataset's change from its own baseline, unclipped. {} {how}", view.direction(scenario.metric));
-    Figure::new(format!("{}-deltas", view.scenario_id(scenario)), "Delta plot", caption, canvas)
+    let caption = format!("Each dataset's gain over its own baseline, unclipped. Higher is better. {how}");
+    Figure::new(format!("{}-deltas", view.scenario_id(scenario)), "Each dataset's gains", caption, canvas)
 }
 
 fn as_dots(view: &View, scenario: &Scenario) -> (Canvas, String) {
@@ -42,13 +41,14 @@ fn as_dots(view: &View, scenario: &Scenario) -> (Canvas, String) {
             *shape = Shape::Circle;
         }
     }
-    let values = scenario.series.iter().flat_map(|series| &series.deltas).map(|delta| delta.1);
+    let gain = |delta: f64| view.part.metrics[scenario.metric].gain_of(delta);
+    let values = scenario.series.iter().flat_map(|series| &series.deltas).map(|&(_, delta)| gain(delta));
     let (x, ordered) = level_axis(view, scenario);
-    let mut plot = Plot::new((WIDE, 260.0), x, view.delta_axis("Change", scenario.metric, values), &legend);
+    let mut plot = Plot::new((view.widths.wide, 260.0), x, view.gain_axis("Gain", scenario.metric, values), &legend);
     plot.horizontal(0.0, ZERO);
 
     for (index, series) in scenario.series.iter().enumerate() {
-        let points: Vec<_> = series.deltas.iter().map(|&(level, delta)| plot.at((level as f64, delta))).collect();
+        let points: Vec<_> = series.deltas.iter().map(|&(level, delta)| plot.at((level as f64, gain(delta)))).collect();
         let (shape, colour) = style_of(index);
         plot.canvas.with_tip(name(series.dataset), |canvas| {
             if ordered {
@@ -89,17 +89,17 @@ fn as_bands(view: &View, scenario: &Scenario) -> (Canvas, String) {
     let bin_of: Vec<_> = sizes.iter().enumerate().flat_map(|(bin, &size)| std::iter::repeat_n(bin, size)).collect();
     let mut bins = vec![Vec::new(); sizes.len()];
     for &(level, delta) in scenario.series.iter().flat_map(|series| &series.deltas) {
-        bins[bin_of[level]].push(delta);
+        bins[bin_of[level]].push(view.part.metrics[scenario.metric].gain_of(delta));
     }
     let bins: Vec<_> =
         bins.into_iter().enumerate().filter_map(|(bin, in_bin)| Some((bin, quantiles(in_bin)?))).collect();
     let edges =
         |bin: usize| [bin, bin + 1].map(|edge| bin_of.partition_point(|&level_bin| level_bin < edge) as f64 - 0.5);
-    let y = view.delta_axis("Change", scenario.metric, bins.iter().flat_map(|bin| bin.1));
+    let y = view.gain_axis("Gain", scenario.metric, bins.iter().flat_map(|bin| bin.1));
     let median = Pen::new(BLUE, 1.5);
     let legend =
         [(Key::Line(median), "median"), (Key::Area(BLUE, 0.38), "middle half"), (Key::Area(BLUE, 0.14), "5% to 95%")];
-    let mut plot = Plot::new((WIDE, 260.0), level_axis(view, scenario).0, y, &legend);
+    let mut plot = Plot::new((view.widths.wide, 260.0), level_axis(view, scenario).0, y, &legend);
     for (low, high, opacity) in [(0, 4, 0.14), (1, 3, 0.28)] {
         let spans: Vec<_> = bins
             .iter()

@@ -3,13 +3,12 @@
 use coppice_analysis::{Layout, Scenario, Step, Verdict};
 
 use super::cube::Cube;
-use super::{Figure, ZERO, panel_width, panels, parameter_axis};
+use super::{Figure, MEAN, ZERO, draw_mean, parameter_axis};
 use crate::chart::palette::{BLUE, GREY, INK};
-use crate::chart::{Anchor, Axis, Canvas, ColourScale, Font, Key, Path, Pen, Plot, Point, WIDE};
+use crate::chart::{Anchor, Axis, Canvas, ColourScale, Font, Key, Path, Pen, Plot, Point};
 use crate::text;
 use crate::view::{View, style};
 
-const MEAN: Pen = Pen::new(BLUE, 2.0);
 const MOST_RULES: usize = 8;
 const MOST_BARS: usize = 20;
 pub(super) const MOST_NAMED_LEVELS: usize = 30;
@@ -22,7 +21,7 @@ pub(super) fn level_axis(view: &View, scenario: &Scenario) -> (Axis, bool) {
         [name] => parameter_axis(name, ticks(&scenario.axes[0]).iter(), scenario.axes[0].first().map(|step| &step.low)),
         _ if count <= MOST_NAMED_LEVELS && names.len() <= 3 => (Axis::names(names.join(", "), labels), false),
         _ => {
-            let title = format!("{} levels, from low values of every parameter to high", text::whole(count as u64));
+            let title = format!("{} levels, from low values to high", text::whole(count as u64));
             (Axis::between(title, -0.5, count as f64 - 0.5).whole(), false)
         }
     }
@@ -49,44 +48,34 @@ fn rules_note<'a>(view: &View, scenarios: impl IntoIterator<Item = &'a Scenario>
     if ends.is_empty() { ends } else { format!(" Values depend on the dataset: {ends}.") }
 }
 
-fn means(scenario: &Scenario) -> impl Iterator<Item = Point> + Clone {
-    scenario.levels.iter().enumerate().map(|(index, level)| (index as f64, level.unclipped_mean))
+/// Each level's mean gain over the baseline.
+fn means<'a>(view: &View<'a>, scenario: &'a Scenario) -> impl Iterator<Item = Point> + Clone + use<'a> {
+    let measure = &view.part.metrics[scenario.metric];
+    scenario.levels.iter().enumerate().map(|(index, level)| (index as f64, measure.gain_of(level.unclipped_mean)))
 }
 
-fn intervals(scenario: &Scenario) -> Vec<(f64, f64, f64)> {
-    let levels = scenario.levels.iter().enumerate();
-    levels.filter_map(|(index, level)| level.interval.map(|(low, high)| (index as f64, low, high))).collect()
-}
-
-/// A mean with a spread around it: a line in a band where the places are ordered, and dots on whiskers where not.
-fn draw_mean(plot: &mut Plot, means: impl Iterator<Item = Point> + Clone, spans: &[(f64, f64, f64)], ordered: bool) {
-    plot.horizontal(0.0, ZERO);
-    if ordered && spans.len() != 1 {
-        plot.band(spans, BLUE, 0.16);
-        plot.canvas.stroke(&plot.line(means.clone()), MEAN);
-    } else {
-        let mut whiskers = Path::default();
-        for &(x, low, high) in spans {
-            whiskers.down(plot.at((x, low)), plot.y(high) - plot.y(low));
-        }
-        plot.canvas.stroke(&whiskers, Pen::new(BLUE, 12.0).faded(0.2));
-    }
-    plot.canvas.stroke(&plot.dots(means), Pen::new(BLUE, if ordered { 4.5 } else { 8.0 }).round());
+fn intervals(view: &View, scenario: &Scenario) -> Vec<(f64, f64, f64)> {
+    let (measure, levels) = (&view.part.metrics[scenario.metric], scenario.levels.iter().enumerate());
+    let gains = levels.filter_map(|(index, level)| Some((index as f64, measure.gains_of(level.interval?))));
+    gains.map(|(at, (low, high))| (at, low, high)).collect()
 }
 
 /// A panel for each scenario, on one scale.
-fn mean_figure(view: &View, name: String, title: String, scenarios: &[&Scenario], width: f64) -> Option<Figure> {
+fn mean_figure(view: &View, name: String, title: String, scenarios: &[&Scenario], size: Point) -> Option<Figure> {
     let metric = scenarios.first()?.metric;
-    let ends: Vec<_> =
-        scenarios.iter().flat_map(|scenario| intervals(scenario)).flat_map(|(_, low, high)| [low, high]).collect();
-    let values = scenarios.iter().flat_map(|scenario| means(scenario)).map(|(_, mean)| mean);
-    let y = view.delta_axis("Change", metric, values.chain(ends.iter().copied()));
+    let ends: Vec<_> = scenarios
+        .iter()
+        .flat_map(|scenario| intervals(view, scenario))
+        .flat_map(|(_, low, high)| [low, high])
+        .collect();
+    let values = scenarios.iter().flat_map(|scenario| means(view, scenario)).map(|(_, mean)| mean);
+    let y = view.gain_axis("Gain", metric, values.chain(ends.iter().copied()));
     let panel = |scenario: &&Scenario| {
         let (x, ordered) = level_axis(view, scenario);
-        let mut plot = Plot::new((width, 170.0), x, y.clone(), &[]);
-        draw_mean(&mut plot, means(scenario), &intervals(scenario), ordered);
-        if let Some(extremes) = scenario.unclipped_extremes {
-            plot.canvas.ring(plot.at((extremes.best as f64, scenario.levels[extremes.best].unclipped_mean)), INK);
+        let mut plot = Plot::new(size, x, y.clone(), &[]);
+        draw_mean(&mut plot, means(view, scenario), &intervals(view, scenario), ordered);
+        if let Some(best) = scenario.unclipped_extremes.and_then(|extremes| means(view, scenario).nth(extremes.best)) {
+            plot.canvas.ring(plot.at(best), INK);
         }
         plot.canvas
     };
@@ -97,16 +86,15 @@ fn mean_figure(view: &View, name: String, title: String, scenarios: &[&Scenario]
         _ => "with the other parameters at their defaults",
     };
     let caption = format!(
-        "The change from the baseline, the value nearest LightGBM's default (5 for depth), {others}. {}{}",
-        view.direction(metric),
+        "The gain over the baseline, which is the value nearest the default, {others}. Higher is better.{}",
         rules_note(view, scenarios.iter().copied())
     );
-    Figure::of_panels(name, title, caption, &legend, scenarios.iter().map(panel).collect())
+    Figure::of_panels(view.widths, name, title, caption, &legend, scenarios.iter().map(panel).collect())
 }
 
 /// The scenarios of single parameters, the most important first.
 fn singles<'a>(view: &View<'a>, group: usize, metric: usize) -> Vec<&'a Scenario> {
-    let nodes = view.answers[metric].ranking.iter().filter_map(|row| view.part.node_of(&[row.parameter]));
+    let nodes = view.part.answers[metric].ranking.iter().filter_map(|row| view.part.node_of(&[row.parameter]));
     let scenarios = nodes.filter_map(|node| view.part.scenario(group, node, metric));
     scenarios.filter(|scenario| !scenario.levels.is_empty()).collect()
 }
@@ -114,19 +102,23 @@ fn singles<'a>(view: &View<'a>, group: usize, metric: usize) -> Vec<&'a Scenario
 /// Each parameter alone, over all datasets.
 pub fn overview(view: &View, metric: usize) -> Option<Figure> {
     let scenarios = singles(view, 0, metric);
-    let title = format!("What each parameter does to {}", view.metric(metric));
-    mean_figure(view, view.metric_id("effects", metric), title, &scenarios, panel_width(scenarios.len()))
+    let title = format!("What each parameter does to {}, one at a time", view.metric(metric));
+    mean_figure(view, view.metric_id("effects", metric), title, &scenarios, view.widths.panel(scenarios.len(), 170.0))
 }
 
 /// Each parameter alone, with a line for each cluster.
 pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     let overall = Some(singles(view, 0, metric)).filter(|_| view.has_clusters())?;
     let clusters = |node| (1..view.part.groups.len()).filter_map(move |group| view.part.scenario(group, node, metric));
-    let values = overall.iter().flat_map(|all| clusters(all.node)).flat_map(means).map(|point| point.1);
-    let y = view.delta_axis("Change", metric, values);
-    let lines = panels(overall.iter().map(|all| {
+    let values = overall
+        .iter()
+        .flat_map(|all| clusters(all.node))
+        .flat_map(|scenario| means(view, scenario))
+        .map(|point| point.1);
+    let y = view.gain_axis("Gain", metric, values);
+    let lines = view.widths.panels(overall.iter().map(|all| {
         let (x, ordered) = level_axis(view, all);
-        let mut plot = Plot::new((panel_width(overall.len()), 190.0), x, y.clone(), &[]);
+        let mut plot = Plot::new(view.widths.panel(overall.len(), 190.0), x, y.clone(), &[]);
         plot.horizontal(0.0, ZERO);
         for scenario in clusters(all.node) {
             // A cluster's steps are among those of all datasets, under the same rule or with the same value.
@@ -136,7 +128,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
                 let found = || all.axes[0].iter().position(|known| known.short == step.short || known.low == step.low);
                 Some((if same_steps { level } else { found()? as f64 }, mean))
             };
-            let points: Vec<_> = means(scenario).filter_map(place).collect();
+            let points: Vec<_> = means(view, scenario).filter_map(place).collect();
             let (shape, colour) = style(scenario.group);
             if ordered {
                 plot.canvas.stroke(&plot.line(points.iter().copied()), Pen::new(colour, 1.5));
@@ -149,7 +141,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
     }))?;
     let canvas = lines.under_legend(&view.cluster_legend());
     let title = format!("Each parameter's effect on {}, by cluster", view.metric(metric));
-    let caption = format!("Mean change from the baseline. {}{}", view.direction(metric), rules_note(view, overall));
+    let caption = format!("Mean gain over the baseline. Higher is better.{}", rules_note(view, overall));
     Some(Figure::new(view.metric_id("effects-by-cluster", metric), title, caption, canvas))
 }
 
@@ -168,17 +160,14 @@ pub fn sizes(view: &View, metric: usize) -> Option<Figure> {
         bars.truncate(MOST_BARS);
     }
     bars.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let x = view.delta_axis("Median range", metric, [1.1 * bars.first()?.1]).starting_at_zero();
+    let x = view.gain_axis("Median range", metric, [1.1 * bars.first()?.1]).starting_at_zero();
     let y = Axis::names("", bars.iter().map(|bar| view.node(bar.0.node))).reversed();
     let legend = [(Key::Area(BLUE, 1.0), "datasets agree on its shape"), (Key::Area(GREY, 0.7), "agreement not shown")];
-    let mut plot = Plot::new((WIDE, 24.0 * bars.len() as f64), x, y, &legend);
+    let mut plot = Plot::new((view.widths.wide, 24.0 * bars.len() as f64), x, y, &legend);
     for (row, (scenario, range)) in bars.into_iter().enumerate() {
         let (start, end) = (plot.at((0.0, row as f64)), plot.x(range));
-        let pen = if scenario.agreement == Verdict::Consistent {
-            Pen::new(BLUE, 14.0)
-        } else {
-            Pen::new(GREY, 14.0).faded(0.7)
-        };
+        let pen =
+            if scenario.agreement == Verdict::Agree { Pen::new(BLUE, 14.0) } else { Pen::new(GREY, 14.0).faded(0.7) };
         plot.canvas.stroke(Path::default().across(start, end - start.0), pen);
         plot.canvas.text((end + 6.0, start.1), &view.amount(metric, range), Font::TICK.anchored(Anchor::Start));
     }
@@ -191,24 +180,24 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
     let (id, metric) = (view.scenario_id(scenario), scenario.metric);
     let figure = |kind, title, caption, canvas| Figure::new(format!("{id}-{kind}"), title, caption, canvas);
     if scenario.axes.len() == 1 {
-        let curve = mean_figure(view, format!("{id}-mean"), "Mean effect".to_owned(), &[scenario], WIDE);
+        let curve =
+            mean_figure(view, format!("{id}-mean"), "Mean effect".to_owned(), &[scenario], (view.widths.wide, 170.0));
         return Vec::from_iter(curve.map(|figure| Figure { stacked: Vec::new(), ..figure }));
     }
     let labels = scenario.axes.iter().map(|steps| ticks(steps));
     let mut cube = Cube {
         axes: view.parameters(scenario.node).zip(labels).collect(),
-        cells: scenario.levels.iter().map(|level| (&level.steps[..], level.unclipped_mean)).collect(),
+        cells: scenario
+            .levels
+            .iter()
+            .map(|level| (&level.steps[..], view.part.metrics[metric].gain_of(level.unclipped_mean)))
+            .collect(),
         best: &scenario.levels[scenario.unclipped_extremes.map_or(0, |extremes| extremes.best)].steps,
     };
     let caption = "The line is the mean over the other parameters, and the band runs from the worst of their settings \
                    to the best.";
     let profiles = profiles(view, scenario, &cube).map(|canvas| {
-        figure(
-            "profiles",
-            "Each parameter within the combination",
-            format!("{caption} {}", view.direction(metric)),
-            canvas,
-        )
+        figure("profiles", "Each parameter within the combination", format!("{caption} Higher is better."), canvas)
     });
     // A sample fills too few of a map's cells to be read.
     if view.part.is_sampled(scenario.node) {
@@ -217,25 +206,24 @@ pub fn mean(view: &View, scenario: &Scenario) -> Vec<Figure> {
     let measure = &view.part.metrics[metric];
     let (factor, unit) = if measure.relative { (100.0, " (%)") } else { (1.0, "") };
     cube.cells.iter_mut().for_each(|cell| cell.1 *= factor);
-    let title = format!("Mean change in {}{unit}", measure.title);
-    let map =
-        cube.draw(&ColourScale::diverging(title, cube.values(), measure.higher_is_better)).map(|(canvas, note)| {
-            let rules = rules_note(view, [scenario]);
-            figure(
-                "mean",
-                "Mean effect",
-                format!("Blue is better than the baseline, and orange is worse.{note}{rules}"),
-                canvas,
-            )
-        });
+    let title = format!("Mean gain in {}{unit}", measure.title);
+    let map = cube.draw(view.widths, &ColourScale::diverging(title, cube.values())).map(|(canvas, note)| {
+        let rules = rules_note(view, [scenario]);
+        figure(
+            "mean",
+            "Mean effect",
+            format!("Blue is better than the baseline, and orange is worse.{note}{rules}"),
+            canvas,
+        )
+    });
     map.into_iter().chain(profiles).collect()
 }
 
 fn profiles(view: &View, scenario: &Scenario, cube: &Cube) -> Option<Canvas> {
-    let y = view.delta_axis("Change", scenario.metric, cube.values());
-    let canvas = panels(cube.axes.iter().enumerate().map(|(axis, (name, labels))| {
+    let y = view.gain_axis("Gain", scenario.metric, cube.values());
+    let canvas = view.widths.panels(cube.axes.iter().enumerate().map(|(axis, (name, labels))| {
         let (x, ordered) = parameter_axis(name, labels.iter(), scenario.axes[axis].first().map(|step| &step.low));
-        let mut plot = Plot::new((panel_width(cube.axes.len()), 140.0), x, y.clone(), &[]);
+        let mut plot = Plot::new(view.widths.panel(cube.axes.len(), 140.0), x, y.clone(), &[]);
         let profile = cube.profile(axis);
         let spans: Vec<_> = profile.iter().map(|&(x, [low, _, high])| (x, low, high)).collect();
         draw_mean(&mut plot, profile.iter().map(|&(x, [_, mean, _])| (x, mean)), &spans, ordered);

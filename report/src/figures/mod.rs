@@ -1,5 +1,6 @@
 //! The figures, and the few shapes that several of them share.
 
+pub mod answer;
 pub mod clusters;
 pub mod collection;
 pub mod cost;
@@ -12,11 +13,12 @@ pub mod tuning;
 
 use coppice_study::Value;
 
-use crate::chart::palette::MUTED;
-use crate::chart::{Axis, Canvas, HALF, Key, Pen, THIRD, WIDE};
+use crate::chart::palette::{BLUE, MUTED};
+use crate::chart::{Axis, Canvas, Key, Path, Pen, Plot, Point, Widths};
 
 /// The line at no change.
 const ZERO: Pen = Pen::new(MUTED, 1.0);
+const MEAN: Pen = Pen::new(BLUE, 2.0);
 
 pub struct Figure {
     /// Of its file, without the extension.
@@ -35,28 +37,33 @@ impl Figure {
 
     /// Panels under one legend, which a narrow screen stacks; `None` if there are none.
     fn of_panels(
+        widths: Widths,
         name: String,
         title: String,
         caption: String,
         legend: &[(Key, &str)],
         each: Vec<Canvas>,
     ) -> Option<Self> {
-        let canvas = panels(each.clone())?.under_legend(legend);
+        let canvas = widths.panels(each.clone())?.under_legend(legend);
         let stacked = [Canvas::legend(each[0].width, legend)].into_iter().chain(each).collect();
         Some(Self { name, title, caption, canvas, stacked })
     }
 }
 
-/// The width of each of `count` panels, so that their rows come out full.
-fn panel_width(count: usize) -> f64 {
-    if matches!(count, 1 | 2 | 4) { HALF } else { THIRD }
-}
-
-/// Lays out panels of [`panel_width`]; `None` if there are none.
-fn panels(panels: impl IntoIterator<Item = Canvas>) -> Option<Canvas> {
-    let panels: Vec<_> = panels.into_iter().collect();
-    let first = panels.first()?.width;
-    Some(Canvas::flow(if panels.len() == 1 { first } else { WIDE }, panels))
+/// A mean with a spread around it: a line in a band where the places are ordered, and dots on whiskers where not.
+fn draw_mean(plot: &mut Plot, means: impl Iterator<Item = Point> + Clone, spans: &[(f64, f64, f64)], ordered: bool) {
+    plot.horizontal(0.0, ZERO);
+    if ordered && spans.len() != 1 {
+        plot.band(spans, BLUE, 0.16);
+        plot.canvas.stroke(&plot.line(means.clone()), MEAN);
+    } else {
+        let mut whiskers = Path::default();
+        for &(x, low, high) in spans {
+            whiskers.down(plot.at((x, low)), plot.y(high) - plot.y(low));
+        }
+        plot.canvas.stroke(&whiskers, Pen::new(BLUE, 12.0).faded(0.2));
+    }
+    plot.canvas.stroke(&plot.dots(means), Pen::new(BLUE, if ordered { 4.5 } else { 8.0 }).round());
 }
 
 /// An axis with one place for each value of a parameter, and whether a line may join those places.

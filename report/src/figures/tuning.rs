@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use coppice_analysis::{Estimate, Evidence, Gain, Portfolios, Ranked, Tunability, Worth};
 
-use super::{Figure, ZERO, panel_width, panels, quantiles};
+use super::{Figure, ZERO, quantiles};
 use crate::chart::palette::{BLUE, GREY, INK, MUTED, ORANGE};
-use crate::chart::{Axis, Canvas, HALF, Key, Path, Pen, Plot, Shape, WIDE, shorten};
+use crate::chart::{Axis, Canvas, Key, Path, Pen, Plot, Shape, shorten};
 use crate::text;
 use crate::view::{View, style};
 
@@ -51,7 +51,7 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
     legend.extend(beside.map(|(label, _)| (Key::Ring(INK), label)));
     legend.extend(view.cluster_legend());
     let y = Axis::names("", rows.iter().map(|(set, _)| view.set(set))).reversed();
-    let mut plot = Plot::new((WIDE, 34.0 * rows.len() as f64), x, y, &legend);
+    let mut plot = Plot::new((view.widths.wide, 34.0 * rows.len() as f64), x, y, &legend);
     plot.vertical(0.0, ZERO);
     for (index, (_, points)) in rows.iter().enumerate() {
         let y = plot.y(index as f64);
@@ -85,7 +85,7 @@ fn spread(view: &View, rows: &[Row], x: Axis, beside: Option<(&str, &[Option<f64
 
 /// The first screen's ranking, for a paper: each parameter's importance, and beside it its gain.
 pub fn ranking(view: &View, metric: usize) -> Option<Figure> {
-    let rows = &view.answers[metric].ranking;
+    let rows = &view.part.answers[metric].ranking;
     let whisker = Pen::new(INK, 1.2);
     let panel = |estimate_of: fn(&Ranked) -> Option<Estimate>, axis: &dyn Fn(Vec<f64>) -> Axis| {
         let estimates: Vec<_> =
@@ -97,7 +97,7 @@ pub fn ranking(view: &View, metric: usize) -> Option<Figure> {
             .flat_map(|interval| [interval.low, interval.high]);
         let x = axis(estimates.iter().map(|(_, estimate)| estimate.value).chain(ends).chain([0.0]).collect());
         let y = Axis::names("", rows.iter().map(|row| shorten(view.part.parameter_name(row.parameter), 26))).reversed();
-        let mut plot = Plot::new((HALF, 24.0 * rows.len() as f64), x, y, &[]);
+        let mut plot = Plot::new((view.widths.half, 24.0 * rows.len() as f64), x, y, &[]);
         for (row, estimate) in estimates {
             plot.canvas.stroke(&plot.line([(0.0, row), (estimate.value, row)]), Pen::new(BLUE, 13.0).faded(0.6));
             if let Some(interval) = estimate.interval {
@@ -110,9 +110,10 @@ pub fn ranking(view: &View, metric: usize) -> Option<Figure> {
     let gain = if view.part.holds_out(metric) { "Held-out gain" } else { "Optimistic gain" };
     let both = [
         panel(|row| row.importance, &|values| Axis::linear("Importance", values).in_percent()),
-        panel(|row| row.gain, &|values| view.delta_axis(gain, metric, values)),
+        panel(|row| row.gain, &|values| view.gain_axis(gain, metric, values)),
     ];
     Figure::of_panels(
+        view.widths,
         view.metric_id("ranking", metric),
         format!("The parameters, ranked for {}", view.metric(metric)),
         "Each one's share of the variance, and what tuning it alone gains over the defaults.".to_owned(),
@@ -159,7 +160,7 @@ fn gains(view: &View, metric: usize, pick: impl Fn(&Tunability) -> Option<Gain>)
     };
     let optimistic: Vec<_> = rows.iter().map(optimistic).collect();
     let what = if held_out { "Held-out gain" } else { "Optimistic gain" };
-    let x = view.delta_axis(what, metric, values(&rows).chain(optimistic.iter().flatten().copied()));
+    let x = view.gain_axis(what, metric, values(&rows).chain(optimistic.iter().flatten().copied()));
     let canvas = spread(view, &rows, x, held_out.then_some(("optimistic mean", &optimistic)));
     let unlisted = view.part.parameters.len() > 3 && rows.iter().any(|row| row.0.len() > 1);
     let sets = if unlisted { " Sets between a pair and all the parameters are not drawn." } else { "" };
@@ -198,7 +199,7 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
         let y =
             Axis::names("", (0..view.part.parameters.len()).map(|index| view.part.parameter_name(index))).reversed();
         let mut plot = Plot::new(
-            (HALF, (8.0 * clusters).clamp(32.0, 64.0) * view.part.parameters.len() as f64),
+            (view.widths.half, (8.0 * clusters).clamp(32.0, 64.0) * view.part.parameters.len() as f64),
             axis(values),
             y,
             &[],
@@ -213,10 +214,10 @@ pub fn by_cluster(view: &View, metric: usize) -> Option<Figure> {
         Some(plot.canvas)
     };
     let shares = |values: Vec<f64>| Axis::linear("Median importance", values.into_iter().chain([0.0])).in_percent();
-    let gains = |values| view.delta_axis("Held-out gain", metric, values);
+    let gains = |values| view.gain_axis("Held-out gain", metric, values);
     let both =
         [panel(&|worth| worth.importance, &shares), panel(&|worth| worth.shapley.or(worth.alone)?.held_out, &gains)];
-    let both = panels(both.into_iter().flatten())?;
+    let both = view.widths.panels(both.into_iter().flatten())?;
     let canvas = both.under_legend(&view.cluster_legend());
     let title = format!("Importance and gain in {}, by cluster", view.metric(metric));
     let caption = "The median share of each parameter's main effect, and the mean of its Shapley value, or in a sample of its gain alone.";
@@ -229,14 +230,14 @@ pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
     let ranges: Vec<_> =
         worth.filter_map(|worth| Some((view.part.parameter_name(worth.parameter), worth.range.as_ref()?))).collect();
     let most = ranges.iter().flat_map(|(_, range)| &range.winners).map(|winner| winner.1).max()?;
-    let canvas = panels(ranges.iter().map(|(name, range)| {
+    let canvas = view.widths.panels(ranges.iter().map(|(name, range)| {
         let numbers = || range.winners.iter().filter_map(|winner| winner.0.as_number());
         let x = match range.values {
             Some(_) => Axis::log_beyond(20.0, *name, numbers()),
             None => Axis::names(*name, range.winners.iter().map(|winner| text::value(&winner.0))),
         };
         let y = Axis::from_zero("Datasets", most as f64).whole();
-        let mut plot = Plot::new((panel_width(ranges.len()), 110.0), x, y, &[]);
+        let mut plot = Plot::new(view.widths.panel(ranges.len(), 110.0), x, y, &[]);
         if let Some((low, high)) = range.values {
             let width = plot.x(high) - plot.x(low);
             plot.canvas.fill(Path::default().rectangle((plot.x(low), plot.top), width, plot.height), BLUE, 0.1);
@@ -249,7 +250,8 @@ pub fn ranges(view: &View, metric: usize) -> Option<Figure> {
         plot.canvas.stroke(&stems, Pen::new(BLUE, if range.values.is_some() { 3.5 } else { 24.0 }));
         plot.canvas
     }))?;
-    let caption = "The tuning range runs from the 5% to the 95% quantile, and ends at values that won.";
+    let caption =
+        "The tuning range runs from their 5% to their 95% quantile. It says where to search, and not what to use.";
     let canvas = canvas.under_legend(&[
         (Key::Area(BLUE, 1.0), "best configurations with this value"),
         (Key::Area(BLUE, 0.1), "tuning range"),
@@ -271,7 +273,8 @@ pub fn regret(view: &View, portfolios: &Portfolios) -> Option<Figure> {
         "Mean normalised regret",
         lines.iter().flat_map(|(_, _, regrets)| regrets).fold(0.0, |a, &b| b.max(a)),
     );
-    let mut plot = Plot::new((WIDE, 170.0), x, y, &lines.each_ref().map(|&(pen, name, _)| (Key::Line(pen), name)));
+    let mut plot =
+        Plot::new((view.widths.wide, 170.0), x, y, &lines.each_ref().map(|&(pen, name, _)| (Key::Line(pen), name)));
     for (pen, _, values) in lines.iter().rev() {
         let points = || values.iter().enumerate().map(|(index, &regret)| (index as f64, regret));
         plot.canvas.stroke(&plot.line(points()), *pen);

@@ -22,18 +22,26 @@ pub fn ranking(view: &View, answer: &Answer) -> Table {
     let measure = &view.part.metrics[answer.metric];
     let row = |row: &Ranked| {
         let name = Cell::new(view.part.parameter_name(row.parameter));
-        let advice = [words(row.values_in_words())].into_iter().chain(row.agreement_in_words().map(Cell::new));
-        [name].into_iter().chain(importance(row.importance)).chain(gain(measure, row.gain)).chain(advice).collect()
+        let values = [view.part.chosen_in_words(row), view.part.safe_in_words(row)].map(words);
+        let advice = words(row.values.as_ref().map(|values| values.handling.words().to_owned()));
+        let rank = words(row.rank.map(|rank| rank.to_string()));
+        let cells = [name].into_iter().chain(values).chain([advice]).chain(gain(measure, row.gain)).chain([rank]);
+        cells
+            .chain(importance(row.importance))
+            .chain(row.agreement.map(|agreement| Cell::new(agreement.words())))
+            .collect()
     };
     let has_agreement = answer.ranking.iter().any(|row| row.agreement.is_some());
-    let caption =
-        "Importance is a parameter's share of the variance. The gain is over the defaults, from tuning it alone.";
+    let caption = "The values to use are safe in any mix. The gain is over the defaults, from tuning a parameter alone, and positive \
+         is better. Importance is its share of the variance; equal ranks cannot be told apart.";
     Table::new(format!("The parameters, ranked for {}", measure.title), caption)
         .named(view.metric_id("ranking", answer.metric))
-        .columns(Align::Left, ["Parameter"])
-        .columns(Align::Right, ["Importance", "95% interval", gain_heading(view, answer.metric), "95% interval"])
-        .columns(Align::Left, ["Values to use"])
-        .columns(Align::Left, has_agreement.then_some("Datasets agree"))
+        .columns(Align::Left, ["Parameter", "Start with", "Values to use", "Advice"])
+        .columns(
+            Align::Right,
+            [gain_heading(view, answer.metric), "95% interval", "Rank", "Importance", "95% interval"],
+        )
+        .columns(Align::Left, has_agreement.then_some("Datasets"))
         .rows(answer.ranking.iter().map(row))
 }
 
@@ -64,7 +72,7 @@ pub fn worth(view: &View, metric: usize, by_cluster: bool) -> Table {
     };
     let (name, place) = if by_cluster { ("worth-by-cluster", " in each cluster") } else { ("worth", "") };
     let caption = "Means over datasets. A gain is over the defaults, from tuning the parameter alone, and positive is \
-                   better. The tuning range holds nine in ten of the datasets' best configurations.";
+                   better. The tuning range holds nine in ten of the datasets' best values: it says where to search, and not what to use.";
     Table::new(format!("What each parameter is worth for {}{place}", view.metric(metric)), caption)
         .named(view.metric_id(name, metric))
         .columns(Align::Left, by_cluster.then_some("Cluster").into_iter().chain(["Parameter"]))

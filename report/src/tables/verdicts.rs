@@ -54,12 +54,12 @@ pub fn consistency(view: &View) -> Table {
     grid(view, Table::new("Verdicts and effect sizes", caption).named(view.id("verdicts")), |scenario| {
         let range = text::optional(scenario.permutation.map(|test| test.median_range), columns[scenario.metric]);
         let (words, tone) = match scenario.agreement {
-            Verdict::Consistent => (format!("● {range}"), Tone::Strong),
-            Verdict::NotConsistent => (format!("○ {range}"), Tone::Plain),
+            Verdict::Agree => (format!("● {range}"), Tone::Strong),
+            Verdict::NotShown => (format!("○ {range}"), Tone::Plain),
             Verdict::TooFewDatasets => (format!("? {range}"), Tone::Faint),
-            Verdict::Flat | Verdict::Untested => (scenario.agreement.agreement_words().to_owned(), Tone::Faint),
+            Verdict::Flat | Verdict::Untested => (scenario.agreement.words().to_owned(), Tone::Faint),
         };
-        Cell::new(words).tone(tone).tip(scenario.agreement.agreement_words())
+        Cell::new(words).tone(tone).tip(scenario.agreement.words())
     })
 }
 
@@ -109,10 +109,11 @@ pub fn shares(view: &View) -> [Table; 3] {
     let size =
         |size| row(text::count(size, "parameter"), &|scenario| part.nodes[scenario.node].parameters.len() == size);
     let groups = usize::from(part.groups.len() > 1)..part.groups.len();
+    let title = |group: usize| view.group(if view.has_clusters() { group } else { 0 }).to_owned();
     [
         table("thesis-by-size", "combination", "6.2", "Varied together").rows(sizes.map(size)),
         table("thesis-by-cluster", "cluster", "6.3", "Group")
-            .rows(groups.map(|group| row(view.group(group).to_owned(), &|scenario| scenario.group == group))),
+            .rows(groups.map(|group| row(title(group), &|scenario| scenario.group == group))),
         table("thesis-by-metric", "metric", "6.4", "").rows([row("Significant".to_owned(), &|_| true)]),
     ]
 }
@@ -124,19 +125,19 @@ fn p(test: Option<Test>, flagged: Option<Tone>) -> Cell {
 
 fn corrected_p(scenario: &Scenario) -> Cell {
     let cell = optional(scenario.agreement_p, text::p_value);
-    cell.tone_if(scenario.agreement == Verdict::Consistent, Tone::Strong)
+    cell.tone_if(scenario.agreement == Verdict::Agree, Tone::Strong)
 }
 
 /// The scenarios that pass one method and not the other.
 pub fn disagreements(view: &View) -> Table {
-    let disagree = |scenario: &&Scenario| scenario.significant != (scenario.agreement == Verdict::Consistent);
+    let disagree = |scenario: &&Scenario| scenario.significant != (scenario.agreement == Verdict::Agree);
     let row = |scenario: &Scenario| {
         vec![
             Cell::new(view.group(scenario.group)),
             Cell::new(view.node(scenario.node)).link(view.scenario_id(scenario)),
             Cell::new(view.metric(scenario.metric)),
             Cell::new(thesis_verdict(scenario).1),
-            Cell::new(scenario.agreement.agreement_words()),
+            Cell::new(scenario.agreement.words()),
             corrected_p(scenario),
         ]
     };

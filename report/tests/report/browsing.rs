@@ -3,10 +3,11 @@
 use std::time::{Duration, Instant};
 
 use coppice_study::Space;
+use coppice_study::file::AnalysisSettings;
 use coppice_testkit::browser::Browser;
 use serde_json::{Value, json};
 
-use crate::rendered::{Rendered, assert_quiet, follow, small_study};
+use crate::rendered::{Rendered, assert_quiet, between, follow, small_study};
 use crate::synthetic;
 
 const SHOWN_FIGURES: &str = "[...document.querySelectorAll('figure')].filter(figure => figure.checkVisibility()).map(figure => figure.dataset.name)";
@@ -31,7 +32,7 @@ fn a_thesis_sized_report_is_small_and_opens_its_largest_scenario() {
 
 #[test]
 fn a_reader_clicks_through_to_a_scenario_and_comes_back_to_the_same_place() {
-    let (mut browser, _folder) = Rendered::of(&synthetic::input(small_study(8))).open();
+    let (mut browser, _folder) = Rendered::in_clusters(&synthetic::input(small_study(8))).open();
     follow(&mut browser, "#effects", "scenario-2-max_depth-brier");
     assert_eq!(browser.text("#detail h1"), "max_depth");
     let kinds = ["mean", "deltas", "model", "qq", "conover"];
@@ -86,10 +87,54 @@ fn the_metric_changes_every_sentence_and_link_and_outlasts_a_reload() {
     assert_eq!(browser.eval("location.search"), "?metric=logloss");
     for shown in ["#answers .chosen", "#findings .chosen"] {
         let text = browser.text(shown);
-        assert!(text.contains("most for log loss") && !text.contains("AUC"), "{text}");
+        assert!(text.contains("variation in log loss") && !text.contains("AUC"), "{text}");
     }
     follow(&mut browser, ".follows", "dataset-dataset_003-logloss");
     assert_eq!(browser.console_errors(), [""; 0]);
+}
+
+#[test]
+fn back_and_forward_keep_the_metric_and_the_place() {
+    let (mut browser, _folder) = Rendered::of(&synthetic::input(small_study(8))).open();
+    let metric = "document.querySelector('#answers .chosen').dataset.metric";
+    follow(&mut browser, "#datasets", "dataset-dataset_003-auc");
+    browser.eval("history.back()");
+    browser.wait_for("document.getElementById('detail').hidden && scrollY > 1000");
+    browser.eval("history.forward()");
+    browser.wait_for("!document.getElementById('detail').hidden");
+    assert_eq!(
+        browser.eval("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(scrollY))))"),
+        0
+    );
+
+    follow(&mut browser, "#detail", "dataset-dataset_003-brier");
+    browser.click("#detail .back");
+    browser.wait_for("document.getElementById('detail').hidden");
+    assert_eq!(browser.eval(metric), "brier");
+    browser.click("#answers button[data-metric='logloss']");
+    browser.eval("history.back()");
+    browser.wait_for("!document.getElementById('detail').hidden && location.search == '?metric=logloss'");
+
+    browser.eval("location.hash = 'scenario-all-max_depth-num_iterations-auc'");
+    browser.wait_for("document.querySelector('#detail h1').innerText == 'max_depth + num_iterations'");
+    assert_eq!(browser.console_errors(), [""; 0]);
+}
+
+#[test]
+fn a_scenario_of_ten_parameters_prints_whole() {
+    let names = "cat_l2 cat_smooth lambda_l1 lambda_l2 learning_rate linear_lambda max_delta_step min_gain_to_split \
+                 min_sum_hessian_in_leaf path_smooth";
+    let space = synthetic::space(&Vec::from_iter(names.split(' ').map(|name| (name, "0.015 0.125"))));
+    let settings = AnalysisSettings { metrics: vec!["auc".to_owned()], ..AnalysisSettings::default() };
+    let (mut browser, _folder) = Rendered::with(&synthetic::input(synthetic::study(2, &space)), &settings).open();
+    follow(&mut browser, "#effects", &format!("scenario-all-{}-auc", names.replace(' ', "-")));
+    browser.call("Emulation.setEmulatedMedia", json!({ "media": "print" }));
+    let right = |selector: &str| {
+        format!(
+            "Math.max(...[...document.querySelectorAll('{selector}')].map(element => element.getBoundingClientRect().right))"
+        )
+    };
+    assert_eq!(browser.eval(&format!("{} <= {} + 1", right("#detail :is(table, svg)"), right("#detail"))), true);
 }
 
 #[test]
@@ -108,8 +153,18 @@ fn on_a_phone_the_answer_and_the_main_figure_fit_and_the_contents_stay_in_view()
 
 #[test]
 fn no_label_is_cut_or_covered_in_either_font() {
-    let report = Rendered::of(&synthetic::input(small_study(8)));
-    let figures: Vec<_> = report.files.iter().filter(|(path, _)| path.ends_with(".svg")).collect();
+    let report = Rendered::in_clusters(&synthetic::input(small_study(8)));
+    let in_files =
+        report.files.iter().filter(|(path, _)| path.ends_with(".svg")).map(|(path, svg)| (&**path, svg.clone()));
+    let pages = [
+        "scenario-all-max_depth-auc",
+        "scenario-all-learning_rate-max_depth-num_estimators-auc",
+        "dataset-dataset_000-auc",
+    ];
+    let pages = pages.map(|id| (id, &report.pages[id])).into_iter().chain([("the front page", &report.front)]);
+    let on_pages =
+        pages.flat_map(|(id, html)| between(html, "<svg", "</svg>").map(move |svg| (id, format!("<svg{svg}</svg>"))));
+    let figures: Vec<_> = in_files.chain(on_pages).collect();
     let mut browser = Browser::start();
     let mut misfits = |figures: Value, font: &str| {
         browser.eval(&format!("(\n{})({figures}, {})", include_str!("misfits.js"), json!(font)))
@@ -134,5 +189,5 @@ fn a_saved_figure_is_the_figure_on_the_page() {
         std::thread::sleep(Duration::from_millis(50));
     }
     let saved = std::fs::read_to_string(saved).unwrap();
-    assert_eq!(saved.replace("/>", "></path>"), report.files["figures/dendrogram.svg"]);
+    assert!(saved.contains("Dendrogram") && report.front.contains(&saved.replace("/>", "></path>")));
 }

@@ -15,7 +15,7 @@ fn assert_says(html: &str, words: &str) {
 #[test]
 fn one_dataset() {
     let report = Rendered::of(&synthetic::input(small_study(1)));
-    assert_says(&report.front, "The best configuration scores a test AUC of");
+    assert_says(&report.front, "It scores a test AUC of");
     assert_says(&report.front, "When half of the test rows choose and the other half score");
     let chapters = report.front.split("<section id=\"files\">").next().unwrap();
     for words in ["median dataset", "too few", "K-means", "Kendall", "significant", "agree", "untested"] {
@@ -29,7 +29,7 @@ fn one_dataset() {
 fn flat_metrics() {
     let report = Rendered::of(&synthetic::results(small_study(8), 0.0, |_, _, _| Some(0.25)));
     assert_says(&report.front, "There is no importance to show");
-    let page = &report.pages["scenario-1-learning_rate-max_depth-auc"];
+    let page = &report.pages["scenario-all-learning_rate-max_depth-auc"];
     assert_says(page, "The metric is the same at every level, on every dataset.");
     assert!(!page.contains("best:") && !page.contains("the best mean is"));
 }

@@ -42,10 +42,15 @@ impl Rendered {
         Self::with(folder, &AnalysisSettings::default())
     }
 
+    /// With two clusters, which a study this small would not get by default.
+    pub fn in_clusters(folder: &crate::synthetic::Folder) -> Self {
+        Self::with(folder, &AnalysisSettings { clusters: Some(2), ..AnalysisSettings::default() })
+    }
+
     /// Fails on a number that is not one, on two files or pages with one name, and on a link that leads nowhere.
     pub fn with(folder: &crate::synthetic::Folder, settings: &AnalysisSettings) -> Self {
         let analysis = folder.analyze(settings).unwrap();
-        let written = coppice_report::render_with_pdfs(&folder.input, &analysis);
+        let written = coppice_report::render(&folder.input, &analysis);
         let folded: BTreeSet<_> = written.iter().map(|(path, _)| path.to_lowercase()).collect();
         assert_eq!(folded.len(), written.len(), "two files share a name");
         let (pdfs, written): (Vec<_>, Vec<_>) = written.into_iter().partition(|(path, _)| path.ends_with(".pdf"));

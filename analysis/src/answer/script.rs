@@ -1,0 +1,109 @@
+//! Python that trains one configuration on a dataset's first split, and prints the score that the study has for it.
+//!
+//! All that is particular to the dataset stays inside `read`, so that other data can take its place with no harm.
+
+use coppice_study::{Loss, Metric, Params, Task};
+
+use crate::configuration::{Training, python_script};
+use crate::{DatasetResults, Part, SplitFiles, text};
+
+/// Of the lines of the parameters.
+const WIDTH: usize = 88;
+
+impl Part {
+    /// `score` is the one that it will print, where that is known.
+    pub(super) fn script(
+        &self,
+        results: &DatasetResults,
+        metric: usize,
+        params: &Params,
+        score: Option<f64>,
+    ) -> Option<String> {
+        let Training { import, train, predict } = self.training(params);
+        let scorer = self.scorer(Metric::from_name(&self.metrics[metric].name)?, params, results.classes)?;
+        let scoring = if scorer.starts_with("np.") { "import numpy as np" } else { "from sklearn import metrics" };
+        let expected = score.map(|score| format!("  # {}", text::score(score, None))).unwrap_or_default();
+        Some(format!(
+            "# Run this in the output folder. If that has no prepared/ yet, first run there:
+#   coppice run study.toml --out . --prepared
+from pathlib import Path
+{import}
+import pandas as pd
+{scoring}
+
+{}
+
+{}
+
+X, y, weight = read(\"train\")
+{train}
+X, y, weight = read(\"test\")
+predicted = {predict}
+print({scorer}){expected}",
+            python_script(params, WIDTH),
+            reader(results.files.as_ref()?),
+        ))
+    }
+
+    /// The metric of `y`, `predicted` and `weight`.
+    fn scorer(&self, metric: Metric, params: &Params, classes: usize) -> Option<String> {
+        let labels = if self.task == Task::Multiclass { format!(", labels=range({classes})") } else { String::new() };
+        Some(match metric {
+            Metric::Auc if self.task == Task::Multiclass => {
+                call("roc_auc_score", &format!(", multi_class=\"ovr\"{labels}"))
+            }
+            Metric::Auc => call("roc_auc_score", ""),
+            Metric::Brier => call("brier_score_loss", &labels),
+            Metric::Logloss => call("log_loss", &labels),
+            Metric::AveragePrecision => call("average_precision_score", ""),
+            Metric::Accuracy => call("accuracy_score", ".argmax(axis=1)"),
+            Metric::Rmse => call("root_mean_squared_error", ""),
+            Metric::R2 => call("r2_score", ""),
+            _ => loss_scorer(self.loss(params, metric)?),
+        })
+    }
+}
+
+/// A metric of scikit-learn's, with `more` after its first two arguments.
+fn call(function: &str, more: &str) -> String {
+    format!("metrics.{function}(y, predicted{more}, sample_weight=weight)")
+}
+
+fn loss_scorer(loss: Loss) -> String {
+    let (error, mean) = ("abs(y - predicted)", |of_row: String| format!("np.average({of_row}, weights=weight)"));
+    match loss {
+        Loss::Absolute => call("mean_absolute_error", ""),
+        Loss::Pinball { quantile } => call("mean_pinball_loss", &format!(", alpha={quantile}")),
+        Loss::Poisson => call("mean_poisson_deviance", ""),
+        Loss::Gamma => call("mean_gamma_deviance", ""),
+        Loss::Tweedie { power } => call("mean_tweedie_deviance", &format!(", power={power}")),
+        Loss::Relative => mean(format!("{error} / abs(y).clip(min=1)")),
+        Loss::Huber { threshold } => {
+            mean(format!("np.where({error} <= {threshold}, {error}**2 / 2, {threshold} * ({error} - {threshold} / 2))"))
+        }
+        Loss::Fair { threshold } => {
+            mean(format!("{threshold} * {error} - {threshold}**2 * np.log1p({error} / {threshold})"))
+        }
+    }
+}
+
+/// Categories are marked in `X` itself, with each code standing for itself.
+fn reader(files: &SplitFiles) -> String {
+    let categories = match &files.categorical[..] {
+        [] => String::new(),
+        columns => format!(
+            "\n    X = X.astype(dict.fromkeys({columns:?}, pd.CategoricalDtype(range({}))))",
+            files.most_categories
+        ),
+    };
+    // A JSON string is a Python string too.
+    let folder = serde_json::Value::from(&*files.folder);
+    format!(
+        "def read(part):  # the study's first split; put your own rows in its place
+    folder = Path({folder})
+    rows = pd.read_parquet(folder / f\"{{part}}.parquet\").to_numpy()
+    X, y = pd.DataFrame(rows[:, :-1]), rows[:, -1]{categories}
+    weights = folder / f\"{{part}}_weights.parquet\"
+    return X, y, pd.read_parquet(weights)[\"weight\"] if weights.exists() else None"
+    )
+}
