@@ -50,7 +50,8 @@ class Study:
     def of_entries(cls, binary: Path, folder: Path, entries: list[dict[str, Any]], space: str) -> "Study":
         """Each entry holds the keys of one `[[datasets]]`."""
         folder.mkdir(parents=True, exist_ok=True)
-        lines = ['name = "benchmark"']
+        # The peers are measured on one column for each feature, and on rows split at random.
+        lines = ['name = "benchmark"', 'preparation = "thesis"']
         for entry in entries:
             lines += ["[[datasets]]", *(f"{key} = {json.dumps(value)}" for key, value in entry.items())]
         (folder / "study.toml").write_text("\n".join([*lines, "[space]", space, ""]))

@@ -1,7 +1,8 @@
-"""Memory and CPU time of preparing 100,000 and 1,000,000 rows of 30 columns, as CSV, ARFF and Parquet.
+"""Memory and CPU time of preparing 100,000 and 1,000,000 rows of 30 columns, as CSV, ARFF and Parquet; and
+of a table with a column of free text and one that has a level for every ten rows.
 
 Usage: prepare.py COPPICE. `coppice inspect` does all that a study does to a file: it reads, describes, splits,
-checks for leaks, and compresses and hashes the split.
+checks for leaks, fits the recipe, and compresses and hashes the split.
 """
 
 import multiprocessing
@@ -36,6 +37,20 @@ def write(folder: Path, rows: int) -> None:
         pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
+def write_text(folder: Path, rows: int) -> None:
+    """A column of many levels, one of sentences, one of numbers and a target."""
+    import numpy as np
+    import pandas as pd
+
+    draw = np.random.default_rng(0)
+    words = np.array(["".join(letters) for letters in draw.choice(list("abcdefghilmnorstu"), (5000, 6))])
+    shops, chosen = draw.permutation(rows) // 10, draw.integers(len(words), size=(rows, 6))
+    notes = [" ".join(sentence) for sentence in words[chosen]]
+    target = (shops % 7 + chosen[:, 0] % 5 + 3 * draw.normal(size=rows)).round(2)
+    table = {"shop": [f"s{shop}" for shop in shops], "note": notes, "x": draw.normal(size=rows).round(6), "y": target}
+    pd.DataFrame(table).to_csv(folder / f"text-{rows}.csv", index=False)
+
+
 def measure(coppice: str, path: Path) -> tuple[float, int]:
     """CPU seconds, and the peak of resident bytes."""
     process = subprocess.Popen([coppice, "inspect", str(path)], stdout=subprocess.DEVNULL)
@@ -50,7 +65,8 @@ def main(coppice: str) -> int:
     with tempfile.TemporaryDirectory() as scratch:
         # A child's peak memory starts from its parent's, so this process must never hold the table.
         with multiprocessing.Pool(1) as pool:
-            pool.starmap(write, [(Path(scratch), SMALL), (Path(scratch), LARGE)])
+            for writer in (write, write_text):
+                pool.starmap(writer, [(Path(scratch), SMALL), (Path(scratch), LARGE)])
         print("format   memory / table as f64   time / time of a tenth   CPU seconds")
         for extension in FORMATS:
             small, large = (Path(scratch, f"{rows}.{extension}") for rows in (SMALL, LARGE))
@@ -60,6 +76,11 @@ def main(coppice: str) -> int:
             memory, time = peak / (LARGE * COLUMNS * 8), seconds * len(runs) / sum(run[0] for run in runs)
             print(f"{extension:8} {memory:21.2f} {time:24.2f} {seconds:13.1f}")
             is_within_targets &= memory <= MOST_MEMORY and time <= MOST_TIME
+        (few_seconds, few_bytes), (seconds, peak) = (
+            measure(coppice, Path(scratch, f"text-{rows}.csv")) for rows in (SMALL, LARGE)
+        )
+        print(f"text: {few_seconds:.1f} s and {few_bytes / 1e6:.0f} MB, then {seconds:.1f} s and {peak / 1e6:.0f} MB")
+        is_within_targets &= max(seconds / few_seconds, peak / few_bytes) <= MOST_TIME
     return 0 if is_within_targets else 1
 
 

@@ -20,7 +20,7 @@ pub async fn explain(client: &Client, study: &Study) {
     }
 }
 
-async fn stored(client: &Client, name: &str) -> Option<Study> {
+pub async fn stored(client: &Client, name: &str) -> Option<Study> {
     let mut export = client.export(name, Wanted::File(coppice_outputs::names::STUDY.to_owned())).await.ok()?;
     let mut json = Vec::new();
     while let Some(piece) = export.next_piece().await.ok()? {

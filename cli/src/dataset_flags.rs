@@ -5,7 +5,8 @@ use std::path::Path;
 
 use coppice_study::Task;
 use coppice_study::file::{
-    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, Quote, TextEncoding,
+    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, Preparation, Quote,
+    TextEncoding,
 };
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error, StrDeserializer};
@@ -47,6 +48,9 @@ pub struct DatasetFlags {
     /// The column of row weights
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
     pub weight: Option<String>,
+    /// The column of each row's exposure, such as years insured; a regression then predicts for one unit of it
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    pub exposure: Option<String>,
     /// Turn away a dataset that fails the thesis's filter
     #[arg(long, help_heading = COLUMNS)]
     pub filter: bool,
@@ -63,6 +67,12 @@ pub struct DatasetFlags {
     /// The value of that column that marks a test row
     #[arg(long, value_name = "VALUE", requires = "split_column", help_heading = SPLITTING)]
     pub test_value: Option<String>,
+    /// Split rows at random, without looking for copies, groups or drift
+    #[arg(long, conflicts_with_all = ["group", "time", "split_column"], help_heading = SPLITTING)]
+    pub random_split: bool,
+    /// recipe, or thesis for the thesis's random split and plain codes [default: recipe, or a stored study's own]
+    #[arg(long, value_name = "HOW", value_parser = keyword::<Preparation>, help_heading = SPLITTING)]
+    pub preparation: Option<Preparation>,
 
     #[command(flatten)]
     #[serde(flatten)]
@@ -143,6 +153,9 @@ impl DatasetFlags {
             split_column: flags.split_column,
             test_value: flags.test_value,
             weight: flags.weight,
+            exposure: flags.exposure,
+            random_split: flags.random_split,
+            preparation: flags.preparation,
             ..self.reading.entry()
         }
     }

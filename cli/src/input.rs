@@ -6,13 +6,13 @@ use anyhow::Context;
 use coppice_outputs::Scratch;
 use coppice_prepare::Memo;
 use coppice_proto::Client;
-use coppice_study::file::DatasetEntry;
+use coppice_study::file::{DatasetEntry, Preparation};
 use coppice_study::{Study, StudyFile};
 
-use crate::connect;
 use crate::dataset_flags::DatasetFlags;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::note;
+use crate::{changed_splits, connect};
 
 #[derive(clap::Args)]
 #[group(id = "input")]
@@ -65,7 +65,10 @@ impl Args {
                 };
                 let entries = paths.iter().map(entry).collect();
                 Input {
-                    file: StudyFile::new(name.chars().take(100).collect(), entries),
+                    file: StudyFile {
+                        preparation: self.dataset.preparation,
+                        ..StudyFile::new(name.chars().take(100).collect(), entries)
+                    },
                     base: PathBuf::new(),
                     quiet: false,
                 }
@@ -88,6 +91,20 @@ impl Input {
             note(format_args!("warning: {warning}"));
         }
         Ok(Self { file, base: path.parent().unwrap_or(Path::new("")).to_owned(), quiet: false })
+    }
+
+    /// Unless the study names a preparation, it takes that of the stored study of its name, and so keeps its results.
+    pub async fn resuming(mut self, client: &Client) -> Self {
+        if self.file.preparation.is_none()
+            && let Some(stored) = changed_splits::stored(client, &self.file.name).await
+            && stored.preparation == Preparation::Thesis
+        {
+            note(
+                "this study was made with the thesis's preparation, and goes on with it; its scores can flatter (`preparation`)",
+            );
+            self.file.preparation = Some(stored.preparation);
+        }
+        self
     }
 
     /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.

@@ -1,19 +1,30 @@
-//! What the fitter is given: folds of a size that suits the dataset, and the candidates.
+//! What the fitter is given: folds of a size that suits the dataset, and the candidates. And what it says on the way.
 
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use coppice_prepare::{LoadedDataset, Separation};
+use coppice_prepare::{Extra, LoadedDataset, Separation};
+use coppice_study::params::LEARNING_RATE;
 use coppice_study::text::human_count;
-use coppice_study::{Metric, Notice, Params, Split, Value};
+use coppice_study::{Learner, Metric, Notice, Params, Split, Task, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::FitError;
+use crate::error::FitError;
+use crate::trial::Trial;
 
 const FOLDS: u32 = 4;
 /// From this many rows, two folds of a fifth each judge as surely as four do on smaller data.
-const MANY_ROWS: u64 = 20_000;
+const MANY_ROWS: u64 = 8000;
+/// Without a time budget, a large table learns at this rate or faster: a slower one costs several times as much.
+const LEAST_RATE: f64 = 0.06;
+/// A table of fewer rows and this many cells learns at half of it.
+const MANY_CELLS: usize = 150_000;
+/// Variations make up the number where the advice has fewer distinct candidates.
+const FEWEST_CANDIDATES: usize = 5;
 const MOST_ROWS_IN_A_FOLD: usize = 100_000;
+/// From this many classes, each one's rows weigh so little in a leaf that its value explodes unless it is penalised.
+const MANY_CLASSES: usize = 20;
+const PENALTY: &str = "lambda_l2";
 
 /// How to choose a model.
 pub struct Plan {
@@ -22,6 +33,8 @@ pub struct Plan {
     pub candidates: Vec<Params>,
     /// Scored at their own tree count.
     pub defaults: Params,
+    /// What the user has set, which holds for the defaults and for every candidate.
+    pub fixed: Params,
     /// The values that further candidates may take, for each parameter.
     pub ranges: Vec<(String, Vec<Value>)>,
     pub seed: u64,
@@ -31,24 +44,65 @@ pub struct Plan {
     pub slots: NonZeroUsize,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Progress {
+    /// The folds have chosen among the extras that were in doubt.
+    Chose {
+        extras: Vec<Extra>,
+    },
+    /// Candidates are numbered from 0.
+    Tried {
+        candidate: usize,
+        trial: Trial,
+    },
+    Failed {
+        candidate: usize,
+        cause: String,
+    },
+    FittingOnAllRows {
+        models: usize,
+    },
+    /// All that follows is about the second model.
+    ForFamiliarRows,
+}
+
 /// A [`Plan`] with its rows. Settings travel as text.
 #[derive(Serialize, Deserialize)]
 pub struct Problem {
+    /// With every column that the recipe can add.
     pub folds: Vec<Split>,
-    /// It has no test rows.
-    pub all_rows: Split,
+    /// The kind of each of those, which are the last columns.
+    pub extras: Vec<Extra>,
+    pub all_rows: usize,
     pub metric: Metric,
+    /// On the scale of the labels.
+    pub least_prediction: Option<f64>,
     pub candidates: Vec<String>,
+    /// How many to try without a time budget, if so many are not given.
+    pub fewest_candidates: usize,
     pub defaults: String,
+    pub fixed: String,
     pub ranges: Vec<(String, Vec<String>)>,
     pub seed: u64,
     pub seconds_left: Option<f64>,
     pub slots: usize,
 }
 
+/// `params` with every setting of `fixed`.
+pub fn overridden(params: &Params, fixed: &Params) -> Params {
+    let mut params = params.clone();
+    fixed.iter().for_each(|(name, value)| params.set(name, value.clone()));
+    params
+}
+
 impl Problem {
-    pub fn new(dataset: &LoadedDataset, plan: &Plan) -> Result<(Self, Vec<Notice>), FitError> {
-        if !dataset.task.metrics().contains(&plan.metric) {
+    pub fn new(
+        dataset: &LoadedDataset,
+        plan: &Plan,
+        budget: Option<Duration>,
+    ) -> Result<(Self, Vec<Notice>), FitError> {
+        let is_a_loss = dataset.task == Task::Regression && Learner::Lightgbm.loss(&plan.fixed, plan.metric).is_some();
+        if !is_a_loss && !dataset.task.metrics().contains(&plan.metric) {
             return Err(FitError::WrongMetric { metric: plan.metric, task: dataset.task });
         }
         let is_large = dataset.profile.rows >= MANY_ROWS && dataset.separation() != Separation::SplitColumn;
@@ -60,28 +114,36 @@ impl Problem {
             let rows = human_count(MOST_ROWS_IN_A_FOLD as u64);
             notices.push(Notice::note(format!("candidates are compared on samples of {rows} rows")));
         }
-        let Split { task, classes, features, .. } = *first;
-        let (train, encoding) = dataset.all_rows();
-        let categorical = encoding.categorical;
+        let least_rate = match budget {
+            None if dataset.profile.rows >= MANY_ROWS => LEAST_RATE,
+            None if dataset.profile.rows as usize * dataset.profile.columns.len() >= MANY_CELLS => LEAST_RATE / 2.0,
+            _ => 0.0,
+        };
+        let candidate = |params: &Params| {
+            let mut params = params.clone();
+            if params.number(LEARNING_RATE) < least_rate {
+                params.set(LEARNING_RATE, Value::Float(least_rate));
+            }
+            if dataset.classes.len() >= MANY_CLASSES && params.number(PENALTY) < 1.0 {
+                params.set(PENALTY, Value::Float(1.0));
+            }
+            overridden(&params, &plan.fixed).to_string()
+        };
+        let open_ranges = plan.ranges.iter().filter(|(name, _)| plan.fixed.get(name).is_none());
         let texts = |values: &[Value]| values.iter().map(Value::to_string).collect();
         let problem = Self {
-            all_rows: Split {
-                task,
-                classes,
-                features,
-                categorical,
-                train,
-                valid: None,
-                test: Default::default(),
-                half_a_rows: 0,
-            },
             folds,
+            extras: dataset.extras(),
+            all_rows: dataset.profile.rows as usize,
             metric: plan.metric,
-            candidates: plan.candidates.iter().map(Params::to_string).collect(),
-            defaults: plan.defaults.to_string(),
-            ranges: plan.ranges.iter().map(|(name, values)| (name.clone(), texts(values))).collect(),
+            least_prediction: dataset.least_prediction().map(|least| least - dataset.target_offset),
+            candidates: plan.candidates.iter().map(candidate).collect(),
+            fewest_candidates: if least_rate > 0.0 { 0 } else { FEWEST_CANDIDATES },
+            defaults: overridden(&plan.defaults, &plan.fixed).to_string(),
+            fixed: plan.fixed.to_string(),
+            ranges: open_ranges.map(|(name, values)| (name.clone(), texts(values))).collect(),
             seed: plan.seed,
-            seconds_left: plan.budget.map(|budget| budget.saturating_sub(plan.start.elapsed()).as_secs_f64()),
+            seconds_left: budget.map(|budget| budget.saturating_sub(plan.start.elapsed()).as_secs_f64()),
             slots: plan.slots.get(),
         };
         Ok((problem, notices))

@@ -10,27 +10,39 @@ use coppice_study::Part;
 use coppice_train::lightgbm::Booster;
 use serde::{Deserialize, Serialize};
 
-use crate::FitError;
-use crate::problem::Problem;
-use crate::search::{self, Choice, Progress};
+use crate::average::FinalFit;
+use crate::conclusion::Choice;
+use crate::error::FitError;
+use crate::problem::{Problem, Progress};
+use crate::search;
 
 #[derive(Serialize, Deserialize)]
 enum Errand {
     Search(Box<Problem>),
+    Fit(Box<FinalFit>),
     Predict { model: String, rows: Part },
 }
 
 #[derive(Serialize, Deserialize)]
 enum Reply {
     Progress(Progress),
-    Chosen(Choice),
+    Chosen(Box<Choice>),
+    Fitted(String),
     Predicted(Vec<f64>),
     Refused(String),
 }
 
 pub fn search(problem: Problem, on_progress: &mut dyn FnMut(Progress)) -> Result<Choice, FitError> {
     match ask(Errand::Search(Box::new(problem)), on_progress)? {
-        Reply::Chosen(choice) => Ok(choice),
+        Reply::Chosen(choice) => Ok(*choice),
+        _ => Err(wrong_reply()),
+    }
+}
+
+/// A LightGBM model file.
+pub fn fit(final_fit: FinalFit) -> Result<String, FitError> {
+    match ask(Errand::Fit(Box::new(final_fit)), &mut drop)? {
+        Reply::Fitted(model) => Ok(model),
         _ => Err(wrong_reply()),
     }
 }
@@ -84,7 +96,8 @@ pub fn serve_as_fitter() -> io::Result<()> {
     };
     send(match errand {
         Errand::Search(problem) => search::run(*problem, &|progress| send(Reply::Progress(progress)))
-            .map_or_else(|error| Reply::Refused(error.to_string()), Reply::Chosen),
+            .map_or_else(|error| Reply::Refused(error.to_string()), |choice| Reply::Chosen(Box::new(choice))),
+        Errand::Fit(final_fit) => final_fit.run().map_or_else(|error| Reply::Refused(error.to_string()), Reply::Fitted),
         Errand::Predict { model, rows } => Booster::load(&model)
             .and_then(|booster| booster.predict(&rows))
             .map_or_else(|error| Reply::Refused(error.to_string()), Reply::Predicted),

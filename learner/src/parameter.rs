@@ -107,6 +107,11 @@ impl Parameter<'_> {
         if matches!(self.kind, Kind::Depth) { Value::Int(5) } else { self.default(task) }
     }
 
+    /// Whether it lists features, or has a value for each.
+    pub fn is_list(self) -> bool {
+        matches!(self.kind, Kind::List)
+    }
+
     /// Whether setting `value` is the same as not setting the parameter.
     pub fn is_unset_by(self, value: &Value, task: Task) -> bool {
         !matches!(self.kind, Kind::Seed { .. }) && *value == self.default(task)

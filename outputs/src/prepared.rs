@@ -51,7 +51,7 @@ impl SplitFolder<'_> {
     }
 
     fn columns<'a>(&'a self, part: &'a Part) -> impl Iterator<Item = (&'a str, &'a [f64])> {
-        let names = self.dataset.profile.columns.iter().map(|column| column.name.as_str());
+        let names = self.dataset.profile.matrix_columns().map(|(name, _)| name);
         names.zip(part.values.chunks(part.rows())).chain([(self.dataset.target.as_str(), &part.labels[..])])
     }
 }

@@ -3,13 +3,10 @@
 use coppice_read::{Unit, Values, listed};
 use coppice_study::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Notice, Profile};
 
-use crate::features::Feature;
-
 /// Past this, not every whole number is an f64.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
-pub fn profile(features: &[Feature], labels: &[f64], classes: usize) -> Profile {
-    let columns: Vec<_> = features.iter().map(|feature| column(feature, labels.len())).collect();
+pub fn profile(columns: Vec<ColumnProfile>, labels: &[f64], classes: usize) -> Profile {
     let (rows, width) = (labels.len() as f64, columns.len() as f64);
     let count = |kind| columns.iter().filter(|column| column.kind == kind).count() as f64;
     let mean_of = |statistic: fn(&ColumnProfile) -> Option<f64>| {
@@ -39,7 +36,7 @@ pub fn profile(features: &[Feature], labels: &[f64], classes: usize) -> Profile 
         columns.iter().map(|column| column.missing).sum::<u64>() as f64 / (rows * width),
     ];
     let names = CHARACTERISTICS.iter().chain(&MORE_CHARACTERISTICS).map(ToString::to_string);
-    Profile { rows: labels.len() as u64, characteristics: names.zip(values).collect(), columns }
+    Profile { rows: labels.len() as u64, characteristics: names.zip(values).collect(), columns, added: Vec::new() }
 }
 
 /// Columns that are kept although something about them may surprise.
@@ -61,9 +58,9 @@ pub fn notices(profile: &Profile) -> Vec<Notice> {
     .collect()
 }
 
-fn column(feature: &Feature, rows: usize) -> ColumnProfile {
+pub fn column(name: &str, values: &Values, rows: usize) -> ColumnProfile {
     let mut profile = ColumnProfile {
-        name: feature.name.clone(),
+        name: name.to_owned(),
         kind: ColumnKind::Constant,
         missing: 0,
         infinite: 0,
@@ -75,7 +72,7 @@ fn column(feature: &Feature, rows: usize) -> ColumnProfile {
         cardinality: None,
         variability: None,
     };
-    match &feature.values {
+    match values {
         Values::Categories(categories) => {
             let counts = categories.counts();
             profile.missing = (rows - counts.iter().sum::<usize>()) as u64;

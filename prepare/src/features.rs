@@ -1,6 +1,7 @@
 //! Which columns are features, and what kind each is.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use coppice_read::text::date::{self, Calendar};
 use coppice_read::text::{terse, words};
@@ -10,49 +11,60 @@ use coppice_read::{
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DateOrder};
 
+use crate::describe;
+use crate::examples::Feature;
 use crate::roles::{self, Roles, find_all};
 
 /// Text is an identifier when at least this share of its values are distinct, among enough rows to tell.
 const DISTINCT_SHARE: f64 = 0.9;
 const ENOUGH_ROWS: usize = 20;
+const DECLARED_TEXT: &str = "declared as free text";
+const UNIQUE_TEXT: &str = "text that differs on nearly every row";
 const INDEX_NAMES: [&str; 5] = ["rownames", "row.names", "row", "index", "id"];
 
-#[derive(Debug)]
-pub struct Feature {
-    pub name: String,
-    pub values: Values,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Nothing,
+    Feature,
+    FreeText,
 }
 
-/// Settles the kind of each column, and gives for each whether it is a feature.
-pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<Vec<bool>> {
+/// Settles the kind of each column, and what use it is.
+pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<Vec<Use>> {
     let categorical = find_all(table, "categorical", &entry.categorical)?;
     let (boolean, kept) = (find_all(table, "boolean", &entry.boolean)?, find_all(table, "keep", &entry.keep)?);
     let mut dropped: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    let mut chosen = vec![false; table.columns.len()];
+    let mut chosen = vec![Use::Nothing; table.columns.len()];
     let mut is_leading = true;
-    for (index, is_chosen) in chosen.iter_mut().enumerate() {
+    for (index, chosen) in chosen.iter_mut().enumerate() {
         let is_blank = roles::is_blank(table, index);
         if let Some(values) = retyped(table, index, categorical.contains(&index), boolean.contains(&index), entry)? {
             table.columns[index].values = Ok(values);
         }
-        let is_wanted = kept.contains(&index) || categorical.contains(&index);
+        let is_wanted = kept.contains(&index) || categorical.contains(&index) || roles.time == Some(index);
         let reason = if is_blank { Some("empty and unnamed") } else { reason_to_drop(table, index, is_leading) };
+        let is_free_text = !entry.is_thesis()
+            && !categorical.contains(&index)
+            && reason.is_some_and(|reason| [DECLARED_TEXT, UNIQUE_TEXT].contains(&reason))
+            && (kept.contains(&index) || !holds_ids(&table.columns[index]));
         let column = &mut table.columns[index];
         // A table saved twice by pandas has two indices.
         is_leading &= reason.is_some() && (column.origin == Origin::Index || column.name.starts_with(UNNAMED));
+        let has_role = [roles.group, roles.time, roles.split, roles.weight, roles.exposure].contains(&Some(index));
         match reason {
-            _ if [roles.group, roles.time, roles.split, roles.weight].contains(&Some(index)) => {
+            _ if has_role && roles.not_features.contains(&index) => {
                 let notices = std::mem::take(&mut column.notices);
                 table.tell(notices.into_iter().filter(Notice::is_warning));
             }
             _ if roles.not_features.contains(&index) => {}
+            _ if is_free_text => *chosen = Use::FreeText,
             Some(reason) if !is_wanted => {
                 dropped.entry(reason).or_default().push(column.name.clone());
                 let notices = std::mem::take(&mut column.notices);
                 table.tell(notices.into_iter().filter(Notice::is_warning));
             }
             _ => {
-                *is_chosen = true;
+                *chosen = Use::Feature;
                 let notices = std::mem::take(&mut column.notices).into_iter().chain(doubt(column));
                 table.tell(notices);
             }
@@ -61,7 +73,7 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
     table.tell(
         dropped.iter().map(|(reason, names)| Notice::note(format!("dropped {}: {reason} (`keep`)", listed(names)))),
     );
-    if chosen.contains(&true) {
+    if chosen.iter().any(|&chosen| chosen != Use::Nothing) {
         return Ok(chosen);
     }
     let cure = match table.columns.len() {
@@ -89,9 +101,23 @@ fn doubt(column: &Column) -> Option<Notice> {
     )))
 }
 
-pub fn take(table: Table, chosen: &[bool]) -> Result<Vec<Feature>> {
-    let columns = table.columns.into_iter().zip(chosen).filter(|(_, is_chosen)| **is_chosen);
-    columns.map(|(column, _)| Ok(Feature { name: column.name, values: column.values? })).collect()
+/// Whether text that is all different is only names for the rows: single words, mostly of digits or all of one length.
+fn holds_ids(column: &Column) -> bool {
+    let Ok(Values::Categories(Categories { levels, .. })) = &column.values else { return true };
+    let is_code = |level: &&String| {
+        let digits = level.bytes().filter(u8::is_ascii_digit).count();
+        digits > 0 && !level.contains([' ', '@', '/']) && (4 * digits >= level.len() || level.len() == levels[0].len())
+    };
+    column.origin == Origin::Unnamed || 10 * levels.iter().filter(is_code).count() >= 9 * levels.len()
+}
+
+pub fn take(table: Table, chosen: &[Use]) -> Result<Vec<Arc<Feature>>> {
+    let feature = |(column, &chosen): (Column, &Use)| {
+        let values = column.values?;
+        let profile = describe::column(&column.name, &values, table.rows);
+        Ok(Arc::new(Feature { values, profile, is_free_text: chosen == Use::FreeText }))
+    };
+    table.columns.into_iter().zip(chosen).filter(|(_, chosen)| **chosen != Use::Nothing).map(feature).collect()
 }
 
 /// The column's values, where its kind is not the one that it was read as.
@@ -138,13 +164,13 @@ fn reason_to_drop(table: &Table, index: usize, is_leading: bool) -> Option<&'sta
     let column = &table.columns[index];
     match (column.origin, &column.values) {
         (Origin::Index, _) => Some("row names"),
-        (Origin::FreeText, _) => Some("declared as free text"),
+        (Origin::FreeText, _) => Some(DECLARED_TEXT),
         (Origin::Nominal, _) | (_, Err(_)) => None,
         (origin, Ok(Values::Categories(categories))) => {
             let (present, distinct) = (categories.counts().iter().sum::<usize>(), categories.levels.len());
             let is_row_names = is_leading && origin == Origin::Unnamed && distinct == table.rows;
             let is_unique = present >= ENOUGH_ROWS && distinct as f64 >= DISTINCT_SHARE * present as f64;
-            (is_row_names || is_unique).then_some("text that differs on nearly every row")
+            (is_row_names || is_unique).then_some(UNIQUE_TEXT)
         }
         (_, Ok(Values::Numbers(numbers, unit))) => {
             let is_named_so =

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use coppice_read::listed;
 use coppice_study::{Notice, Part, Profile, Split, Task};
 
+use crate::honesty::fingerprints;
+
 const REPEATED_SHARE: f64 = 0.1;
 /// Balanced accuracy, or R squared.
 const GIVEAWAY_SCORE: f64 = 0.97;
@@ -12,12 +14,13 @@ const SAMPLE_ROWS: usize = 5000;
 /// With fewer test rows, some feature would pass by luck.
 const ENOUGH_ROWS: usize = 20;
 
-pub fn warnings(split: &Split, profile: &Profile) -> Vec<Notice> {
+/// Repeats are a sign only where no one has looked for copies, and found those that are left to be natural.
+pub fn warnings(split: &Split, profile: &Profile, may_have_copies: bool) -> Vec<Notice> {
     let mut warnings = Vec::new();
-    let trained: HashSet<u64> = fingerprints(&split.train).into_iter().collect();
-    let repeated = fingerprints(&split.test).iter().filter(|row| trained.contains(row)).count();
+    let trained: HashSet<u64> = of_rows(&split.train, profile).into_iter().collect();
+    let repeated = of_rows(&split.test, profile).iter().filter(|row| trained.contains(row)).count();
     let share = repeated as f64 / split.test.rows() as f64;
-    if share >= REPEATED_SHARE {
+    if may_have_copies && share >= REPEATED_SHARE {
         warnings.push(Notice::warning(format!(
             "{:.0}% of the test rows repeat the features of a training row, which rewards memorising; \
              if they are the same cases, set `group` or remove the duplicates",
@@ -26,7 +29,8 @@ pub fn warnings(split: &Split, profile: &Profile) -> Vec<Notice> {
     }
     let gives_away =
         |&feature: &usize| split.test.rows() >= ENOUGH_ROWS && score_alone(split, feature) >= GIVEAWAY_SCORE;
-    let names: Vec<_> = (0..split.features).filter(gives_away).map(|feature| &profile.columns[feature].name).collect();
+    let names: Vec<_> =
+        (0..profile.columns.len()).filter(gives_away).map(|feature| &profile.columns[feature].name).collect();
     if !names.is_empty() {
         warnings.push(Notice::warning(format!(
             "a single feature nearly gives the target away: {}; \
@@ -38,15 +42,9 @@ pub fn warnings(split: &Split, profile: &Profile) -> Vec<Notice> {
 }
 
 /// A hash of each row's features.
-fn fingerprints(part: &Part) -> Vec<u64> {
-    let mut hashes = vec![0u64; part.rows()];
-    for column in part.values.chunks(part.rows()) {
-        for (hash, &value) in hashes.iter_mut().zip(column) {
-            let product = u128::from(*hash ^ key(value).to_bits() ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
-            *hash = product as u64 ^ (product >> 64) as u64;
-        }
-    }
-    hashes
+fn of_rows(part: &Part, profile: &Profile) -> Vec<u64> {
+    let columns = part.values.chunks(part.rows()).take(profile.columns.len());
+    fingerprints(part.rows(), columns.map(|column| column.iter().map(|&value| key(value).to_bits())))
 }
 
 /// Missing as one more value, far from the rest.

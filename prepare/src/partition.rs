@@ -7,17 +7,29 @@ use coppice_read::{Problem, Result, Table, listed, quoted, same_name};
 use coppice_study::Random;
 use coppice_study::file::{DatasetEntry, SplitSettings};
 
-use crate::Separation;
 use crate::roles::{self, Roles};
 use crate::target::find_level;
 
 const TRAIN_WORDS: [&str; 2] = ["train", "training"];
 const TEST_WORDS: [&str; 7] = ["test", "testing", "val", "valid", "validation", "holdout", "eval"];
 
+/// How test rows are kept apart from training rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Separation {
+    Random,
+    Copies,
+    Groups,
+    Time,
+    SplitColumn,
+}
+
 /// What the dataset itself says about its split, for each row.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Rule {
     groups: Option<Vec<u32>>,
+    /// Whether each of those is only a row and its copies.
+    are_copies: bool,
     times: Option<Vec<f64>>,
     is_test: Option<Vec<bool>>,
 }
@@ -62,7 +74,24 @@ impl Rule {
                 ));
             }
         }
-        Ok(Self { groups: groups.map(|groups| groups.codes), times, is_test })
+        Ok(Self { groups: groups.map(|groups| groups.codes), are_copies: false, times, is_test })
+    }
+
+    pub fn of_groups(groups: Vec<u32>) -> Self {
+        Self { groups: Some(groups), ..Self::default() }
+    }
+
+    pub fn of_copies(units: Vec<u32>) -> Self {
+        Self { are_copies: true, ..Self::of_groups(units) }
+    }
+
+    pub fn of_times(times: Vec<f64>, copies: Option<Vec<u32>>) -> Self {
+        Self { times: Some(times), ..copies.map(Self::of_copies).unwrap_or_default() }
+    }
+
+    /// For each row, the rows that it stays with.
+    pub fn units(&self) -> Option<&[u32]> {
+        self.groups.as_deref()
     }
 
     pub fn is_fixed(&self) -> bool {
@@ -73,6 +102,7 @@ impl Rule {
         match () {
             () if self.is_test.is_some() => Separation::SplitColumn,
             () if self.times.is_some() => Separation::Time,
+            () if self.are_copies => Separation::Copies,
             () if self.groups.is_some() => Separation::Groups,
             () => Separation::Random,
         }
@@ -110,7 +140,8 @@ impl Rule {
         seed: u64,
         index: u32,
     ) -> Partition {
-        let strata = strata(labels, if settings.stratify { classes } else { 0 });
+        let classes = if settings.stratify { classes } else { 0 };
+        let strata = strata(labels, classes);
         let all = Vec::from_iter(0..labels.len() as u32);
         let (mut train, test) = match (&self.is_test, &self.times, settings.folds) {
             (Some(is_test), ..) => all.iter().partition(|&&row| !is_test[row as usize]),
@@ -124,23 +155,29 @@ impl Rule {
                 self.divide(&all, draw(&units, settings.test_fraction))
             }
         };
-        // Validation rows and the halves are cut by the same rule as the test rows: by time, or by groups and strata.
-        let cut = |rows: &[u32], share: f64, purpose: &str| match &self.times {
-            Some(times) => self.by_time(rows, times, share),
-            None => {
-                let units = self.shuffled_units(rows, &strata, Random::new(seed, &format!("{purpose} {index}")));
-                self.divide(rows, draw(&units, share))
-            }
-        };
         let valid = settings.validation_fraction.map(|share| {
             let valid;
-            (train, valid) = cut(&train, share, "validation");
+            (train, valid) = self.cut(&train, &strata, share, Random::new(seed, &format!("validation {index}")));
             valid
         });
-        let (mut test, half_b) = cut(&test, 0.5, "halves");
-        let half_a_rows = test.len();
-        test.extend(half_b);
+        let (test, half_a_rows) = self.halved(&test, labels, classes, seed, index);
         Partition { train, valid, test, half_a_rows }
+    }
+
+    /// The rows of half A and then those of half B, and how many the first has. `classes` is 0 for no strata.
+    pub fn halved(&self, test: &[u32], labels: &[f64], classes: usize, seed: u64, index: u32) -> (Vec<u32>, usize) {
+        let (half_a, half_b) =
+            self.cut(test, &strata(labels, classes), 0.5, Random::new(seed, &format!("halves {index}")));
+        let half_a_rows = half_a.len();
+        ([half_a, half_b].concat(), half_a_rows)
+    }
+
+    /// Sets a share of the rows aside by the same rule as the test rows: by time, or by groups and strata.
+    fn cut(&self, rows: &[u32], strata: &[u32], share: f64, random: Random) -> (Vec<u32>, Vec<u32>) {
+        match &self.times {
+            Some(times) => self.by_time(rows, times, share),
+            None => self.divide(rows, draw(&self.shuffled_units(rows, strata, random), share)),
+        }
     }
 
     fn unit_of(&self, row: u32) -> usize {

@@ -52,8 +52,10 @@ impl Proposal {
 
 /// The column with the most telling of the usual names. Beside an `x`, a `y` is a coordinate.
 fn named_as_target(table: &Table, entry: &DatasetEntry) -> Option<String> {
-    let roles =
-        [&entry.group, &entry.time, &entry.split_column, &entry.weight].into_iter().flatten().chain(&entry.drop);
+    let roles = [&entry.group, &entry.time, &entry.split_column, &entry.weight, &entry.exposure]
+        .into_iter()
+        .flatten()
+        .chain(&entry.drop);
     let is_free = |name: &&str| !roles.clone().any(|taken| same_name(taken, name));
     let find = |wanted: &str| table.names().filter(is_free).find(|name| same_name(name, wanted));
     let last =

@@ -13,7 +13,8 @@ pub struct Roles {
     pub time: Option<usize>,
     pub split: Option<usize>,
     pub weight: Option<usize>,
-    /// All of those, and the dropped ones.
+    pub exposure: Option<usize>,
+    /// The dropped ones, and all of those but the time, which the recipe learns from too.
     pub not_features: BTreeSet<usize>,
 }
 
@@ -23,10 +24,15 @@ impl Roles {
         let find = |key, name: &Option<String>| name.as_ref().map(|name| table.find(key, name)).transpose();
         let (group, time) = (find("group", &entry.group)?, find("time", &entry.time)?);
         let (split, weight) = (find("split_column", &entry.split_column)?, find("weight", &entry.weight)?);
+        let exposure = find("exposure", &entry.exposure)?;
         let dropped = find_all(table, "drop", &entry.drop)?;
-        let special = [("group", group), ("time", time), ("split_column", split), ("weight", weight)];
+        let special =
+            [("group", group), ("time", time), ("split_column", split), ("weight", weight), ("exposure", exposure)];
         let mut not_features = dropped.clone();
         not_features.extend(special.iter().filter_map(|(_, column)| *column));
+        let time_feature = time.filter(|time| {
+            !entry.is_thesis() && !dropped.contains(time) && ![group, weight, exposure].contains(&Some(*time))
+        });
         let stated = find("target", &entry.target)?;
         let last =
             (0..table.columns.len()).rev().find(|&index| !not_features.contains(&index) && !is_filler(table, index));
@@ -44,12 +50,13 @@ impl Roles {
         if !dropped.is_empty() {
             table.note(format!("dropped {}", listed(dropped.iter().map(|&index| &table.columns[index].name))));
         }
-        for (key, column) in special {
+        not_features.retain(|&index| Some(index) != time_feature);
+        for (key, column) in special.into_iter().filter(|&(_, column)| column != time_feature) {
             table.tell(column.map(|index| {
                 Notice::note(format!("column {} is the `{key}`, and not a feature", quoted(&table.columns[index].name)))
             }));
         }
-        Ok(Self { target, group, time, split, weight, not_features })
+        Ok(Self { target, group, time, split, weight, exposure, not_features })
     }
 }
 
@@ -135,4 +142,24 @@ pub fn numbers(table: &Table, column: usize, key: &str, what: &str, fits: impl F
 pub fn weights(table: &Table, column: usize) -> Result<Vec<f64>> {
     // LightGBM holds weights and labels as f32.
     numbers(table, column, "weight", "a number from 0 to 3e38", |weight| (0.0..=3e38).contains(&weight))
+}
+
+/// Turns each label into a rate, and weights it by its exposure. For the Poisson loss that equals an offset.
+pub fn per_exposure(
+    table: &mut Table,
+    column: usize,
+    labels: &mut [f64],
+    weights: &mut Option<Vec<f64>>,
+) -> Result<()> {
+    let exposures =
+        numbers(table, column, "exposure", "a number above 0", |exposure| exposure > 0.0 && exposure <= 3e38)?;
+    let weights = weights.get_or_insert_with(|| vec![1.0; labels.len()]);
+    for (row, exposure) in exposures.into_iter().enumerate() {
+        (labels[row], weights[row]) = (labels[row] / exposure, weights[row] * exposure);
+        if labels[row].abs().max(weights[row]) > 3e38 {
+            return Err(table.problem_in_row(row, "its `exposure` gives it a rate or a weight above 3e38".to_owned()));
+        }
+    }
+    table.note(format!("models learn and predict the target for one unit of {}", quoted(&table.columns[column].name)));
+    Ok(())
 }

@@ -41,7 +41,8 @@ pub fn prepare_study_with(
     file.datasets.iter().for_each(|entry| work.claim(entry));
     for entry in &file.datasets {
         let native_categorical = entry.native_categorical.or(Some(file.native_categorical));
-        let entry = &DatasetEntry { native_categorical, ..entry.clone() };
+        let entry =
+            &DatasetEntry { native_categorical, preparation: entry.preparation.or(file.preparation), ..entry.clone() };
         let (source, outcome) = match (&entry.path, &entry.suite) {
             (Some(path), _) => (path.clone(), work.add_files(entry, path)),
             (_, Some(suite)) => (format!("OpenML suite {suite}"), work.add_openml(entry)),
@@ -229,10 +230,14 @@ impl Work<'_> {
 
     fn split(&mut self, mut loaded: LoadedDataset, candidate: &Candidate) -> Result<Dataset> {
         let settings = &self.file.split;
+        loaded.suit(settings, self.file.seed);
+        if let Some(setting) = self.file.setting_for_each_feature() {
+            loaded.add_no_columns(&setting);
+        }
         let (count, mut splits) = (loaded.split_count(settings), Vec::new());
         if count == 1 && (settings.repeats > 1 || settings.folds.is_some()) {
             loaded.notices.push(Notice::note(
-                "`time` or `split_column` fixes the split, so there is one, whatever `repeats` and `folds` are",
+                "a split by time or by `split_column` is fixed, so there is one, whatever `repeats` and `folds` are",
             ));
         }
         for index in 0..count {

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _NEEDED = ("model.txt", "encoding.json", "params.json")
 # What Python adds to a model's folder: the classes as the DataFrame held them, and how the fit went.
 _RECORD = "python.json"
-_FILES = (*_NEEDED, "reading.json", _RECORD)
+_FILES = (*_NEEDED, "reading.json", "model-familiar.txt", _RECORD)
 
 
 @dataclass(frozen=True)

@@ -56,4 +56,16 @@ pub struct Profile {
     pub characteristics: BTreeMap<String, f64>,
     /// The features, in the order in which LightGBM sees them.
     pub columns: Vec<ColumnProfile>,
+    /// The columns that the recipe makes of them, which follow them in a split: each one's name, such as
+    /// `weekday(sold_on)`, and about how many values it has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub added: Vec<(String, u64)>,
+}
+
+impl Profile {
+    /// The name and the number of distinct values of each column of a split.
+    pub fn matrix_columns(&self) -> impl Iterator<Item = (&str, u64)> {
+        let added = self.added.iter().map(|(name, distinct)| (name.as_str(), *distinct));
+        self.columns.iter().map(|column| (column.name.as_str(), column.distinct)).chain(added)
+    }
 }

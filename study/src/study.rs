@@ -7,7 +7,7 @@ use coppice_words::text::{counted, human_count};
 use serde::{Deserialize, Serialize};
 
 use crate::design::{self, MAX_CONFIGURATIONS};
-use crate::file::{AnalysisSettings, SplitSettings};
+use crate::file::{AnalysisSettings, Preparation, SplitSettings};
 use crate::{Axis, Design, NamedConfiguration, Profile, Sample, SplitInfo};
 
 /// The version of the JSON form of [`Study`]. A release reads every version up to its own.
@@ -23,6 +23,9 @@ pub struct Study {
     pub seed: u64,
     #[serde(default, skip_serializing_if = "Learner::is_lightgbm")]
     pub learner: Learner,
+    /// For datasets that did not give their own. Releases 0.1.0 and 0.2.0 had only the thesis's.
+    #[serde(default = "thesis")]
+    pub preparation: Preparation,
     pub split: SplitSettings,
     /// Settings for every model.
     pub fixed: Params,
@@ -37,6 +40,10 @@ pub struct Study {
     /// In the order in which they are trained.
     pub datasets: Vec<Dataset>,
     pub skipped: Vec<Skipped>,
+}
+
+fn thesis() -> Preparation {
+    Preparation::Thesis
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

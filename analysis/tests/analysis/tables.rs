@@ -91,7 +91,7 @@ pub fn curves(scores: &[Vec<f64>]) -> Folder {
 pub fn profile(rows: u64) -> Profile {
     let mut characteristics: BTreeMap<_, _> = CHARACTERISTICS.map(|name| (name.to_owned(), 0.5)).into();
     characteristics.insert("num_rows".to_owned(), rows as f64);
-    Profile { rows, characteristics, columns: Vec::new() }
+    Profile { rows, characteristics, ..Profile::default() }
 }
 
 /// A study of datasets `d00`, `d01` and so on, with these tasks and sizes. `tables` is the rest of its study file.

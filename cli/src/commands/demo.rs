@@ -1,8 +1,10 @@
 //! `coppice demo`.
 
 use coppice_study::StudyFile;
+use coppice_study::file::Preparation;
 
 use crate::commands::run;
+use crate::dataset_flags::keyword;
 use crate::failure::Outcome;
 use crate::input::Input;
 use crate::terminal::note;
@@ -38,12 +40,19 @@ pub struct Args {
     /// Use the thesis's whole grid: 2,646 configurations a dataset
     #[arg(long)]
     full: bool,
+    /// recipe, or thesis for the thesis's random split and plain codes [default: recipe, or a stored study's own]
+    #[arg(long, value_name = "HOW", value_parser = keyword::<Preparation>)]
+    preparation: Option<Preparation>,
     #[command(flatten)]
     local: run::Local,
 }
 
 pub async fn run(args: Args) -> Outcome {
     let (name, text) = if args.full { ("demo-full.toml", FULL) } else { ("demo.toml", SHORT) };
+    let text = match args.preparation {
+        Some(preparation) => &format!("preparation = {}\n{text}", serde_json::json!(preparation)),
+        None => text,
+    };
     let file = StudyFile::parse(text)?;
     let base = args.local.storage.out(&file.name).join("demo-input");
     let files = DATA.into_iter().chain([(name, text.as_bytes())]);

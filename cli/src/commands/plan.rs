@@ -43,12 +43,23 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Outcome {
-    let prepared = args.input.read()?.prepare(&std::env::temp_dir())?;
-    let study = &prepared.study;
-    let recorded = match args.connect.coordinator.is_empty() {
-        true => args.storage.dry_run(study).await?,
-        false => Some(args.connect.client()?.dry_run(study).await.map_err(connect::failure)?),
+    let mut input = args.input.read()?;
+    let (coordinator, client) = match args.connect.coordinator.is_empty() {
+        true => args.storage.open(&input.file.name).await?.unzip(),
+        false => (None, Some(args.connect.client()?)),
     };
+    if let Some(client) = &client {
+        input = input.resuming(client).await;
+    }
+    let prepared = input.prepare(&std::env::temp_dir())?;
+    let study = &prepared.study;
+    let recorded = match &client {
+        Some(client) => Some(client.dry_run(study).await.map_err(connect::failure)?),
+        None => None,
+    };
+    if let Some(coordinator) = coordinator {
+        coordinator.shutdown().await;
+    }
     let slots = args.slots.unwrap_or_else(|| Resources::detect().slots).get();
     study.advice().iter().for_each(|advice| note(format_args!("warning: {advice}")));
     note("calibrating on this machine");

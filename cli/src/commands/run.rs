@@ -10,8 +10,7 @@ use coppice_coordinator::{Coordinator, Database, random_token};
 use coppice_outputs::FolderPublisher;
 use coppice_prepare::Memo;
 use coppice_proto::status::{StudyStatus, human_count};
-use coppice_proto::{Action, Client, Connection, Submitted, Wanted};
-use coppice_study::Study;
+use coppice_proto::{Action, Client, Connection, Wanted};
 use coppice_worker::Summary;
 use tokio_util::sync::CancellationToken;
 
@@ -81,18 +80,18 @@ impl Storage {
         self.out.clone().unwrap_or_else(|| format!("coppice-{}", coppice_outputs::folder_name(study)).into())
     }
 
-    /// What a run would find recorded; `None` if it would start a new database.
-    pub async fn dry_run(&self, study: &Study) -> Outcome<Option<Submitted>> {
-        let in_folder = self.out(&study.name).join(DEFAULT_DATABASE);
-        let database = self.database.or_sqlite(&in_folder)?;
-        if !self.database.is_named() && !in_folder.exists() {
+    /// Whether a run would find a database, and not start a new one.
+    fn has_database(&self, study: &str) -> bool {
+        self.database.is_named() || self.out(study).join(DEFAULT_DATABASE).exists()
+    }
+
+    /// A coordinator on what a run would find, if there is anything.
+    pub async fn open(&self, study: &str) -> Outcome<Option<(Coordinator, Client)>> {
+        let database = self.database.or_sqlite(self.out(study).join(DEFAULT_DATABASE))?;
+        if !self.has_database(study) {
             return Ok(None);
         }
-        let (coordinator, client) =
-            start_coordinator(database, AnalysisArgs::default().publisher(std::env::temp_dir())?).await?;
-        let submitted = client.dry_run(study).await;
-        coordinator.shutdown().await;
-        Ok(Some(submitted?))
+        start_coordinator(database, AnalysisArgs::default().publisher(std::env::temp_dir())?).await.map(Some)
     }
 }
 
@@ -129,15 +128,23 @@ impl Local {
         let out = self.storage.out(&input.file.name);
         let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
         let folder = RunFolder::claim(&out)?;
-        let memo = Memo::new(out.join(MEMO), &input.file, &input.base);
         // A study that is refused should leave no database behind.
-        let fresh = if memo.recall().is_none() { Some(input.prepare(&folder.scratch)?) } else { None };
-        fresh.iter().for_each(|prepared| memo.keep(&prepared.study));
+        let is_new = !self.storage.has_database(&input.file.name);
+        let prepare_anew = || {
+            let memo = Memo::new(out.join(MEMO), &input.file, &input.base);
+            input.prepare(&folder.scratch).inspect(|prepared| memo.keep(&prepared.study))
+        };
+        let fresh = is_new.then(prepare_anew).transpose()?;
         let (coordinator, client) =
             start_coordinator(database, self.analysis.publisher(folder.scratch.clone())?).await?;
+        let input = if is_new { input } else { input.resuming(&client).await };
         let prepared = match fresh {
             Some(prepared) => prepared,
-            None => input.prepare_for(&client, &memo, &folder.scratch).await?,
+            None => {
+                input
+                    .prepare_for(&client, &Memo::new(out.join(MEMO), &input.file, &input.base), &folder.scratch)
+                    .await?
+            }
         };
         let name = prepared.study.name.clone();
         let id = progress::submit(&client, prepared, None, (!self.storage.database.is_named()).then_some(&out)).await?;

@@ -31,6 +31,7 @@ pub async fn run(args: Args) -> Outcome {
     let (input, client) = (args.input.read()?, args.connect.client()?);
     // Preparing can take an hour, which would be lost on a coordinator that is not there.
     client.status().await.map_err(connect::failure)?;
+    let input = input.resuming(&client).await;
     let prepared = match input.cached_memo() {
         Some(memo) => input.prepare_for(&client, &memo, &std::env::temp_dir()).await?,
         None => input.prepare(&std::env::temp_dir())?,

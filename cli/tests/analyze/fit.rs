@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 use crate::recommend::{place, recommend};
 use crate::{Place, rows};
 
-fn predict(place: &Place, file: &str, flags: &[&str]) -> Frame {
+pub fn predict(place: &Place, file: &str, flags: &[&str]) -> Frame {
     place.succeed(&[&["predict", "new-model", file, "--out", "predicted.csv"], flags].concat());
     coppice_analysis::csv::read(place.read("predicted.csv").as_bytes()).unwrap()
 }
 
-fn numbers(frame: &Frame, name: &str) -> Vec<f64> {
+pub fn numbers(frame: &Frame, name: &str) -> Vec<f64> {
     frame.column(name).unwrap().numbers().map(Option::unwrap).collect()
 }
 
-fn with_rows(text: String) -> Place {
+pub fn with_rows(text: String) -> Place {
     let place = Place::empty();
     place.write("new.csv", text);
     place
@@ -30,7 +30,10 @@ fn fit_saves_the_average_of_the_best_and_does_not_depend_on_the_cores() {
     assert_eq!(scores.len(), advice["configurations"].as_array().unwrap().len());
     let best = scores[fit["best"].as_u64().unwrap() as usize].as_f64();
     assert_eq!(best, scores.iter().filter_map(Value::as_f64).reduce(f64::max));
-    assert!(fit["score"].as_f64() >= best && best > fit["defaults_score"].as_f64() && best > Some(0.9), "{fit}");
+    assert!(
+        fit["score_on_folds"].as_f64() >= best && best > fit["defaults_score"].as_f64() && best > Some(0.9),
+        "{fit}"
+    );
     assert_eq!((&fit["folds"], &fit["validation_rows"]), (&json!(4), &json!(3000)));
 
     let model = place.read("new-model/model.txt");

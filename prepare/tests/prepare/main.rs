@@ -1,5 +1,7 @@
 mod columns;
+mod honesty;
 mod new_rows;
+mod recipe;
 mod settings;
 mod splits;
 mod studies;

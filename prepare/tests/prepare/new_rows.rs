@@ -8,17 +8,18 @@ use crate::support::*;
 
 const TRAINING: &str =
     "when;price;store;ok;y\n31/01/1970;1.234,5;7;TRUE;a\n02/01/1970;2,5;NA;FALSE;b\n03/01/1970;-9;12;TRUE;a\n";
-const KEYS: &str = "categorical = 'store'\nmissing = -9\nnot_missing = 'NA'";
+const KEYS: &str = "categorical = 'store'\nmissing = -9\nnot_missing = 'NA'\npreparation = 'thesis'";
 
 fn encode(bytes: impl AsRef<[u8]>, has_reading: bool) -> Result<(String, Vec<String>), String> {
     let (dataset, file) = (load(TRAINING, KEYS), tempfile::NamedTempFile::new().unwrap());
     std::fs::write(&file, bytes).unwrap();
     let saved = serde_json::to_string(&dataset.reading(&entry(KEYS))).unwrap();
     let reading = if has_reading { serde_json::from_str(&saved).unwrap() } else { Reading::default() };
-    let rows =
-        NewRows::read(file.path(), &entry(""), &dataset.all_rows().1, &reading).map_err(|error| error.to_string())?;
+    let encoding = dataset.all_rows().1;
+    let rows = NewRows::read(file.path(), &entry(""), &encoding, &reading).map_err(|error| error.to_string())?;
+    let values = encoding.recipe().matrix(&Vec::from_iter(&rows.columns), &Vec::from_iter(0..rows.rows as u32));
     let warnings = rows.notices.into_iter().filter(|notice| notice.is_warning()).map(|notice| notice.text);
-    Ok((format!("{:?}", rows.part.values), warnings.collect()))
+    Ok((format!("{values:?}"), warnings.collect()))
 }
 
 #[test]
@@ -62,12 +63,12 @@ fn what_does_not_fit_the_model_is_named() {
 #[test]
 fn folds_respect_groups_and_time() {
     let text = csv("x,same,y", 80, |row| format!("{0},{0},{1}", row * 7 % 20, row % 2));
-    let by_group = load(&text, "group = 'same'");
+    let by_group = load(&text, "group = 'same'").with_extras(|_| false);
     let folds: Vec<_> = by_group.folds(4, usize::MAX, 1).collect();
     assert_eq!(folds.iter().map(|fold| fold.test.rows()).sum::<usize>(), 80);
     assert!(folds.iter().all(|fold| fold.test.values.iter().all(|group| !fold.train.values.contains(group))));
 
-    let by_time = load(&text, "time = 'same'");
+    let by_time = load(&text, "time = 'same'\ndrop = 'same'").with_extras(|_| false);
     let bounds = |values: &[f64]| values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
     let spans = by_time.folds(2, usize::MAX, 1).map(|fold| (bounds(&fold.train.values), bounds(&fold.test.values)));
     assert_eq!(Vec::from_iter(spans), [((0.0, 14.0), (15.0, 19.0)), ((0.0, 9.0), (10.0, 14.0))]);

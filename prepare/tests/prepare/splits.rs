@@ -19,7 +19,7 @@ fn dataset(keys: &str) -> LoadedDataset {
             u8::from(row.is_multiple_of(7) || row % 17 == 1)
         )
     };
-    load(csv("row,customer,day,w,y", 1000, row), &format!("keep = ['row']\n{keys}"))
+    load(csv("row,customer,day,w,y", 1000, row), &format!("keep = ['row']\npreparation = 'thesis'\n{keys}"))
 }
 
 fn rows(part: &Part) -> Vec<usize> {
@@ -168,7 +168,10 @@ fn leaks_are_warned_of_and_honest_data_is_not() {
         dataset.leak_warnings(&dataset.validation_split(0).unwrap())
     };
     let customers = csv("who,x,y", 1000, |row| format!("{},{},{}", row / 10, noise(row / 10), row / 10 % 2));
-    assert_notice(&warnings(&customers, "drop = ['who']"), &["warning: 100% of the test rows", "`group`"]);
+    assert_notice(
+        &warnings(&customers, "drop = ['who']\nrandom_split = true"),
+        &["warning: 100% of the test rows", "`group`"],
+    );
     assert_eq!(warnings(&customers, "group = 'who'"), []);
     let refunds = csv("x,refund,y", 1000, |row| {
         format!("{},{},{}", noise(row), (row % 20 / 19) as f64 * 2.0 + noise(row + 1), row % 20 / 19)

@@ -115,7 +115,7 @@ impl Metadata {
         unused.extend(["ignore_attribute", "row_id_attribute"].iter().flat_map(|key| self.described(key)));
         unused.extend(Some(self.targets()).filter(|targets| targets.len() > 1).unwrap_or_default());
         let mut entry = DatasetEntry { target: Some(self.target(entry)?), ..entry.clone() };
-        let roles = [&entry.target, &entry.group, &entry.time, &entry.split_column, &entry.weight];
+        let roles = [&entry.target, &entry.group, &entry.time, &entry.split_column, &entry.weight, &entry.exposure];
         let wanted: Vec<&String> = roles.into_iter().flatten().chain(&entry.keep).collect();
         let is_unused =
             |name: &&str| unused.contains(name.trim()) && !wanted.iter().any(|wanted| same_name(wanted, name));

@@ -99,7 +99,12 @@ fn profile(kind: usize, random: &mut Random) -> Profile {
         0.0,
         0.0,
     ];
-    Profile { rows, characteristics: CHARACTERISTICS.map(str::to_owned).into_iter().zip(values).collect(), columns }
+    Profile {
+        rows,
+        characteristics: CHARACTERISTICS.map(str::to_owned).into_iter().zip(values).collect(),
+        columns,
+        added: Vec::new(),
+    }
 }
 
 /// A loss between 0 and 1 that is least at some values, which differ a little between datasets.

@@ -65,6 +65,11 @@ pub struct DatasetEntry {
     pub test_value: Option<String>,
     #[serde(deserialize_with = "text")]
     pub weight: Option<String>,
+    /// How long or how much each row was at risk. The target is then learnt for each unit of it.
+    #[serde(deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub exposure: Option<String>,
+    /// Look for no copies, groups or drift.
+    pub random_split: bool,
     /// Study a random sample of about this many rows, if there are more.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample_rows: Option<NonZeroUsize>,
@@ -122,6 +127,10 @@ impl DatasetEntry {
         require(
             self.time.is_none() || self.split_column.is_none(),
             "`time` and `split_column` both decide the split; keep one",
+        )?;
+        require(
+            !self.random_split || [&self.group, &self.time, &self.split_column].iter().all(|key| key.is_none()),
+            "`random_split` contradicts `group`, `time` and `split_column`; keep one",
         )?;
         require(self.test_value.is_none() || self.split_column.is_some(), "`test_value` needs a `split_column`")
     }

@@ -33,6 +33,8 @@ pub struct StudyFile {
     pub task: Task,
     /// For datasets that do not give their own.
     pub native_categorical: bool,
+    /// For datasets that do not give their own. Without it, a stored study keeps the one that it has.
+    pub preparation: Option<Preparation>,
     pub datasets: Vec<DatasetEntry>,
     pub split: SplitSettings,
     pub space: Space,
@@ -54,6 +56,7 @@ struct Unchecked {
     task: Task,
     #[serde(default)]
     native_categorical: bool,
+    preparation: Option<Preparation>,
     datasets: Spanned<Vec<Spanned<DatasetEntry>>>,
     #[serde(default)]
     split: SplitSettings,
@@ -76,6 +79,7 @@ impl StudyFile {
             learner: Learner::default(),
             task: Task::default(),
             native_categorical: false,
+            preparation: None,
             datasets,
             split: SplitSettings::default(),
             space: Space::thesis(),
@@ -121,6 +125,7 @@ impl StudyFile {
             learner,
             task: file.task,
             native_categorical: file.native_categorical,
+            preparation: file.preparation,
             datasets,
             split,
             space,
@@ -132,6 +137,14 @@ impl StudyFile {
         })
     }
 
+    /// A setting that counts on there being one column for each feature, if the study has any.
+    pub fn setting_for_each_feature(&self) -> Option<String> {
+        let named = self.configurations.iter().flat_map(|named| named.settings.iter());
+        let set = self.fixed.iter().chain(named).map(|(name, _)| name.to_owned());
+        let mut names = set.chain(self.space.axes(1000).into_iter().map(|axis| axis.name));
+        names.find(|name| self.learner.parameter(name).is_ok_and(|parameter| parameter.is_list()))
+    }
+
     /// The resolved study, once its datasets have been prepared.
     pub fn resolve(&self, datasets: Vec<Dataset>, skipped: Vec<Skipped>) -> Study {
         let study = Study {
@@ -139,6 +152,7 @@ impl StudyFile {
             name: self.name.clone(),
             seed: self.seed,
             learner: self.learner.clone(),
+            preparation: self.preparation.unwrap_or_default(),
             split: self.split.clone(),
             fixed: self.fixed.clone(),
             max_node_size: self.space.max_node_size,

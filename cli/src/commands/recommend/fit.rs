@@ -8,8 +8,8 @@ use coppice_analysis::Advice;
 use coppice_analysis::text::{count, score};
 use coppice_fit::{ENCODING, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
 use coppice_prepare::{LoadedDataset, Reading};
-use coppice_study::params::NUM_ESTIMATORS;
-use coppice_study::{Metric, Params};
+use coppice_study::params::{Data, EARLY_STOPPING_ROUND, NUM_ESTIMATORS, Parameter};
+use coppice_study::{Learner, Metric, Params, Task};
 use serde_json::{Value, json};
 
 use crate::failure::{Failure, Outcome, fit_failure};
@@ -17,6 +17,9 @@ use crate::terminal::note;
 use crate::units;
 
 const HEADING: &str = "Fitting";
+const OBJECTIVE: &str = "objective";
+/// Asking for the loss of one of these, and for no objective, asks for that objective.
+const OBJECTIVES_WITH_A_LOSS: [&str; 7] = ["quantile", "poisson", "gamma", "tweedie", "mape", "huber", "fair"];
 
 #[derive(clap::Args)]
 #[group(id = "fitting")]
@@ -36,16 +39,62 @@ pub struct Args {
     /// The seed of the folds
     #[arg(long, value_name = "N", default_value_t = 42, requires = "fit", help_heading = HEADING)]
     seed: u64,
+    /// A LightGBM setting for every candidate, such as objective=poisson or is_unbalance=true; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", requires = "fit", help_heading = HEADING)]
+    set: Vec<String>,
+}
+
+/// The loss of the objective that these settings name.
+pub fn own_metric(settings: &Params, task: Task) -> Option<Metric> {
+    Learner::Lightgbm.losses(settings, task).first().map(|loss| loss.metric())
 }
 
 impl Args {
-    /// `start` is when the command began.
-    pub fn choose(&self, dataset: &LoadedDataset, advice: &Advice, start: Instant) -> Outcome<Fitted> {
-        let (name, title) = (&advice.metric.name, &advice.metric.title);
+    /// The settings of `--set`, checked against the dataset.
+    pub fn fixed(&self, dataset: &mut LoadedDataset) -> Outcome<Params> {
+        let refuse = |why: String| Failure::bad_input(format!("--set: {why}"));
+        let pairs = Vec::from_iter(self.set.iter().map(|pair| pair.replace(char::is_whitespace, "")));
+        if let Some(pair) = pairs.iter().find(|pair| !pair.contains('=')) {
+            return Err(refuse(format!("{pair:?} has no value; write NAME=VALUE, as in objective=poisson")));
+        }
+        let fixed = Params::parse(&pairs.join(" "), dataset.task).map_err(|error| refuse(error.to_string()))?;
+        if [NUM_ESTIMATORS, EARLY_STOPPING_ROUND].iter().any(|name| fixed.get(name).is_some()) {
+            return Err(refuse("the folds choose the number of trees; leave that setting out".to_owned()));
+        }
+        if let Some((name, _)) = fixed.iter().find(|(name, _)| Parameter::find(name).is_ok_and(Parameter::is_list)) {
+            dataset.add_no_columns(name);
+        }
+        let (training_rows, features) = (dataset.profile.rows as usize, dataset.profile.columns.len());
+        let data = Data { task: dataset.task, training_rows, features, categorical: &dataset.native_features() };
+        fixed.check_on(data).map_err(|conflict| refuse(conflict.to_string()))?;
+        Ok(fixed)
+    }
+
+    /// `metric` is the one that was asked for, and `start` is when the command began.
+    pub fn choose(
+        &self,
+        dataset: &LoadedDataset,
+        advice: &Advice,
+        (metric, mut fixed): (Option<&str>, Params),
+        start: Instant,
+    ) -> Outcome<Fitted> {
+        let name = metric.unwrap_or(&advice.metric.name);
         let unknown = || Failure::bad_input(format!("--fit cannot compute {name}; choose another --metric"));
+        let metric = Metric::from_name(name).ok_or_else(unknown)?;
+        if [&fixed, &advice.defaults].iter().all(|params| params.get(OBJECTIVE).is_none()) {
+            let settings = OBJECTIVES_WITH_A_LOSS
+                .map(|objective| Params::parse(&format!("{OBJECTIVE}={objective}"), dataset.task));
+            let its_own = settings.iter().flatten().find(|settings| own_metric(settings, dataset.task) == Some(metric));
+            its_own
+                .iter()
+                .flat_map(|settings| settings.iter())
+                .for_each(|(name, value)| fixed.set(name, value.clone()));
+        }
+        let title = metric.title();
         let tuned = advice.tuning.iter().filter(|tuning| tuning.parameter != NUM_ESTIMATORS);
         let plan = Plan {
-            metric: Metric::from_name(name).ok_or_else(unknown)?,
+            metric,
+            fixed,
             candidates: advice.configurations.iter().map(|configuration| configuration.params.clone()).collect(),
             defaults: advice.defaults.clone(),
             ranges: tuned.map(|tuning| (tuning.parameter.clone(), tuning.values.clone())).collect(),
@@ -57,6 +106,8 @@ impl Args {
         note(format_args!("Cross-validating on {}", count(plan.slots.get(), "core")));
         let mut show = |progress| {
             let what = match progress {
+                Progress::Chose { extras } => format!("the folds chose to add {}", super::show::extras(&extras)),
+                Progress::ForFamiliarRows => "choosing a second model, on folds drawn at random".to_owned(),
                 Progress::Tried { candidate, trial } => {
                     let (mean, trees) = (score(trial.scores.mean(), None), count(trial.trees() as usize, "tree"));
                     format!("candidate {}: {title} {mean} with {trees}", candidate + 1)
@@ -71,25 +122,25 @@ impl Args {
 }
 
 /// `params` are those of the best single model.
-pub fn save(folder: &Path, dataset: &LoadedDataset, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
-    let files = [
-        (MODEL.to_owned(), fitted.choice.model.clone().into_bytes()),
-        (ENCODING.to_owned(), serde_json::to_vec_pretty(&dataset.all_rows().1)?),
-        (READING.to_owned(), serde_json::to_vec_pretty(reading)?),
-        (PARAMS.to_owned(), serde_json::to_vec_pretty(params)?),
-    ];
+pub fn save(folder: &Path, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
+    let mut files = fitted.files()?;
+    files.push((READING.to_owned(), serde_json::to_vec_pretty(reading)?));
+    files.push((PARAMS.to_owned(), serde_json::to_vec_pretty(params)?));
     Ok(coppice_outputs::write(folder, &files)?)
 }
 
-pub fn json(fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Params) -> Value {
-    let choice = &fitted.choice;
+pub fn json(dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Params) -> Value {
+    let choice = &fitted.leading.choice;
     let of_trials = |read: &dyn Fn(&Trial) -> Value| {
         Vec::from_iter(choice.trials.iter().map(|trial| trial.as_ref().map_or(Value::Null, read)))
     };
     let defaults = choice.defaults.as_ref().map(|trial| &trial.scores);
     json!({
-        "validation_rows": fitted.validation_rows,
-        "folds": fitted.folds,
+        "metric": fitted.metric,
+        "separation": dataset.separation(),
+        "added": choice.extras,
+        "validation_rows": fitted.leading.validation_rows,
+        "folds": fitted.leading.folds,
         "scores": of_trials(&|trial| json!(trial.scores.mean())),
         "spreads": of_trials(&|trial| json!(trial.scores.spread())),
         "trees": of_trials(&|trial| json!(trial.trees())),
@@ -97,7 +148,10 @@ pub fn json(fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Para
         "defaults_spread": defaults.and_then(|scores| scores.spread()),
         "best": choice.averaged.first(),
         "averaged": choice.averaged,
-        "score": choice.scores.mean(),
+        "score": choice.estimate,
+        "score_on_folds": choice.scores.mean(),
+        "constant_score": choice.constant,
+        "familiar_score": fitted.familiar.as_ref().map(|(_, judged)| judged.choice.estimate),
         "spread": choice.scores.spread(),
         "params": choice.members.first().map(for_python),
         "members": Vec::from_iter(choice.members.iter().map(for_python)),

@@ -51,42 +51,55 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let start = Instant::now();
     let summary = match &args.from {
-        Some(path) => summary_at(path, args.metric.as_deref()).bad_input()?,
+        Some(path) => summary_at(path, args.metric.as_deref())
+            .or_else(|error| if args.fitting.fit { summary_at(path, None) } else { Err(error) })
+            .bad_input()?,
         None => Summary::from_json(BUILT_IN)?,
     };
     let (name, entry) = (dataset_name(&args.file), args.dataset.entry(&args.file));
-    let dataset = load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
+    let mut dataset =
+        load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
+    let fixed = args.fitting.fixed(&mut dataset)?;
     let mut notices = dataset.notices.clone();
     notices.iter().for_each(|notice| note(notice.about(&name)));
     let is_built_in_multiclass = args.from.is_none() && dataset.task == Task::Multiclass;
-    let metric = args.metric.as_deref().or(is_built_in_multiclass.then_some(Metric::Logloss.name()));
-    let advice = summary.advise(dataset.task, &dataset.profile, metric).bad_input()?;
+    let usual = is_built_in_multiclass.then_some(Metric::Logloss.name());
+    let metric = args.metric.as_deref().or(fit::own_metric(&fixed, dataset.task).map(Metric::name));
+    let advise = |metric: Option<&str>| summary.advise(dataset.task, &dataset.profile, metric.or(usual));
+    // The folds judge by any metric, so candidates that a study found for another will serve.
+    let advice =
+        advise(metric).or_else(|error| if args.fitting.fit { advise(None) } else { Err(error) }).bad_input()?;
 
-    let categorical = if args.dataset.native_categorical { dataset.all_rows().1.categorical } else { Vec::new() };
+    let categorical = dataset.native_features();
     // A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
     let for_python = |params: &Params| {
         let complete = configuration::complete(params, dataset.task, dataset.classes.len(), &categorical);
         complete.filter(|name, _| name != "num_threads").with_histogram_pool()
     };
     let folder = args.fitting.out.clone().unwrap_or_else(|| format!("{name}-model").into());
-    let fitted = args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, start)).transpose()?;
-    let first =
-        for_python(fitted.as_ref().map_or(&advice.configurations[0].params, |fitted| &fitted.choice.members[0]));
+    let fitted =
+        args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, (metric, fixed), start)).transpose()?;
+    let first = for_python(
+        fitted.as_ref().map_or(&advice.configurations[0].params, |fitted| &fitted.leading.choice.members[0]),
+    );
     if let Some(fitted) = &fitted {
-        fit::save(&folder, &dataset, &dataset.reading(&entry), fitted, &first)?;
+        fit::save(&folder, &dataset.reading(&entry), fitted, &first)?;
         fitted.notices.iter().for_each(|notice| note(notice.about(&name)));
         notices.extend(fitted.notices.iter().cloned());
     }
     if !args.json {
         return print(match &fitted {
-            Some(fitted) => show::fit(&name, &dataset, &advice, fitted, &folder, &first),
+            Some(fitted) => show::fit(&name, &dataset, fitted, &folder, &first),
             None => show::advice(&name, &dataset, &advice, &for_python),
         });
     }
 
-    let recommended = advice.configurations.iter().map(|configuration| (&*configuration.label, &configuration.params));
-    let further = fitted.iter().flat_map(|fitted| &fitted.choice.candidates[advice.configurations.len()..]);
-    let configurations = recommended.chain(further.map(|params| ("a variation", params)));
+    let labels = advice.configurations.iter().map(|configuration| &*configuration.label);
+    let candidates = match &fitted {
+        Some(fitted) => Vec::from_iter(&fitted.leading.choice.candidates),
+        None => advice.configurations.iter().map(|configuration| &configuration.params).collect(),
+    };
+    let configurations = labels.chain(std::iter::repeat("a variation")).zip(candidates);
     let data_warnings = notices.iter().filter(|notice| notice.is_warning()).map(|notice| &notice.text);
     let mut document = serde_json::to_value(&advice)?;
     document["dataset"] = json!(name);
@@ -95,7 +108,7 @@ pub fn run(args: Args) -> Outcome {
         configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
     document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
     document["notices"] = notices.iter().map(Notice::to_string).collect();
-    document["fit"] = json!(fitted.map(|fitted| fit::json(&fitted, &folder, &for_python)));
+    document["fit"] = json!(fitted.map(|fitted| fit::json(&dataset, &fitted, &folder, &for_python)));
     print(serde_json::to_string_pretty(&document)?)
 }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 use coppice_analysis::configuration::{lightgbm_name, python, python_script};
 use coppice_analysis::text::{count, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
-use coppice_fit::{Fitted, Scores, Trial};
-use coppice_prepare::{LoadedDataset, Separation};
-use coppice_study::Params;
+use coppice_fit::{Choice, Fitted, Scores, Trial};
+use coppice_prepare::{Extra, LoadedDataset, Separation};
+use coppice_study::{Metric, Params};
 
 use crate::table::indented;
 
@@ -86,45 +86,64 @@ fn evidence(advice: &Advice) -> String {
     text
 }
 
+/// Some kinds of added column, for a sentence.
+pub fn extras(extras: &[Extra]) -> String {
+    let words = extras.iter().map(|extra| match extra {
+        Extra::Ids => "target means of ids",
+        Extra::Pairs => "target means of pairs",
+        Extra::Means => "target means of categories",
+        Extra::Text => "a score from text",
+        Extra::Season => "the time of year",
+        Extra::Calendar => "parts of dates",
+    });
+    if extras.is_empty() { "no columns".to_owned() } else { list(words) }
+}
+
 /// `best` is the best single configuration.
-pub fn fit(
-    name: &str,
-    dataset: &LoadedDataset,
-    advice: &Advice,
-    fitted: &Fitted,
-    folder: &Path,
-    best: &Params,
-) -> String {
-    let (choice, title) = (&fitted.choice, &advice.metric.title);
-    let how = match dataset.separation() {
-        Separation::Random => "",
-        Separation::Groups => " that keep each group together",
-        Separation::Time => " that train on earlier rows only",
-        Separation::SplitColumn => " from the split column",
+pub fn fit(name: &str, dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, best: &Params) -> String {
+    let (choice, metric) = (&fitted.leading.choice, fitted.metric);
+    let (title, separation) = (metric.title(), dataset.separation());
+    let (how, which) = match separation {
+        Separation::Random => ("", "new rows"),
+        Separation::Copies => (" that keep copies together", "new rows"),
+        Separation::Groups => (" that keep each group together", "rows of new groups"),
+        Separation::Time => (" that train on earlier rows only", "later rows"),
+        Separation::SplitColumn => (" from the split column", "new rows"),
     };
-    let (folds, rows) = (count(fitted.folds, "fold"), count(fitted.validation_rows, "row"));
-    let direction = if advice.metric.higher_is_better { "higher" } else { "lower" };
+    let (folds, rows) = (count(fitted.leading.folds, "fold"), count(fitted.leading.validation_rows, "row"));
+    let direction = if metric.higher_is_better() { "higher" } else { "lower" };
     let heading = format!("Mean {title} ({direction} is better) over {folds}{how}, with {rows} scored:");
     let saved = match choice.averaged.as_slice() {
         [] => "the defaults, since no candidate did better".to_owned(),
         [only] => format!("candidate {}", only + 1),
         several => format!("the average of candidates {}", list(several.iter().map(|index| index + 1))),
     };
-    let folder = folder.display();
-    let outcome = format!(
-        "The model is {saved}, fitted on all rows. Its score is optimistic, because these folds also chose it."
+    let mut outcome = format!(
+        "The model is {saved}, fitted on all rows. On {which}, expect its {title} to be about {}. The table is \
+         optimistic, because those folds also chose the winner.",
+        score(choice.estimate, None)
     );
+    if let Some((_, judged)) = &fitted.familiar {
+        let which =
+            if separation == Separation::Time { "within the training period" } else { "of the training groups" };
+        let estimate = score(judged.choice.estimate, None);
+        outcome +=
+            &format!(" Rows {which} get a second model, chosen on random folds; expect about {estimate} for those.");
+    }
+    let mut configuration = format!("The best single configuration, in Python:\n{}", script(best));
+    if !choice.extras.is_empty() {
+        configuration += &format!("\n{}", wrap(&format!("Its X had columns added: {}.", extras(&choice.extras)), "  "));
+    }
     [
         opening(name, dataset),
-        format!("{}\n{}", wrap(&heading, ""), scores(advice, fitted)),
-        format!("{}\n  coppice predict {folder} NEW_ROWS --out predictions.csv", wrap(&outcome, "")),
-        format!("The best single configuration, in Python:\n{}", script(best)),
+        format!("{}\n{}", wrap(&heading, ""), scores(metric, choice)),
+        format!("{}\n  coppice predict {} NEW_ROWS --out predictions.csv", wrap(&outcome, ""), folder.display()),
+        configuration,
     ]
     .join("\n\n")
 }
 
-fn scores(advice: &Advice, fitted: &Fitted) -> String {
-    let choice = &fitted.choice;
+fn scores(metric: Metric, choice: &Choice) -> String {
     let of_defaults = choice.defaults.as_ref().map(|trial| trial.scores.mean());
     let row = |label: String, trees: String, scores: &Scores| {
         let mean = score(scores.mean(), of_defaults);
@@ -136,8 +155,7 @@ fn scores(advice: &Advice, fitted: &Fitted) -> String {
     };
     let mut trials =
         Vec::from_iter(choice.trials.iter().zip(0..).filter_map(|(trial, index)| Some((index, trial.as_ref()?))));
-    trials
-        .sort_by(|(_, a), (_, b)| advice.metric.loss(a.scores.mean()).total_cmp(&advice.metric.loss(b.scores.mean())));
+    trials.sort_by(|(_, a), (_, b)| a.scores.loss(metric).total_cmp(&b.scores.loss(metric)));
     let listed =
         trials.iter().enumerate().filter(|(rank, (index, _))| *rank < MOST_LISTED || choice.averaged.contains(index));
     let candidates = listed.map(|(_, (index, trial))| of_trial(format!("candidate {}", index + 1), trial));
@@ -146,6 +164,7 @@ fn scores(advice: &Advice, fitted: &Fitted) -> String {
         row(format!("average of {numbers}"), String::new(), &choice.scores)
     });
     let defaults = choice.defaults.iter().map(|trial| of_trial("the defaults".to_owned(), trial));
-    let rows = average.into_iter().chain(candidates).chain(defaults);
-    indented(["model", "trees", &advice.metric.title, "standard deviation"], rows)
+    let constant = choice.constant.map(|mean| row("a constant".to_owned(), String::new(), &Scores(vec![mean])));
+    let rows = average.into_iter().chain(candidates).chain(defaults).chain(constant);
+    indented(["model", "trees", metric.title(), "standard deviation"], rows)
 }

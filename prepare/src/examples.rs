@@ -1,0 +1,140 @@
+//! A dataset's rows as a learner needs them: features, labels and weights, before any is encoded.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use coppice_read::{MISSING, Unit, Values};
+use coppice_study::{ColumnProfile, Task};
+
+/// More seconds than this, about a year, are a date and not a time of day or a duration.
+const LONGEST_SPAN: f64 = 3e7;
+
+#[derive(Debug)]
+pub struct Feature {
+    pub values: Values,
+    /// Over all rows. It holds the name.
+    pub profile: ColumnProfile,
+    /// Text that differs on nearly every row, so that only its pieces can tell anything.
+    pub is_free_text: bool,
+}
+
+impl Feature {
+    pub fn name(&self) -> &str {
+        &self.profile.name
+    }
+
+    pub fn distinct(&self) -> usize {
+        self.profile.distinct as usize
+    }
+
+    pub fn is_category(&self) -> bool {
+        matches!(self.values, Values::Categories(_)) && !self.is_free_text
+    }
+
+    pub fn is_whole(&self) -> bool {
+        let is_whole = |number: &f64| number.is_nan() || number.fract() == 0.0;
+        matches!(&self.values, Values::Numbers(numbers, Unit::Plain) if numbers.iter().all(is_whole))
+    }
+
+    pub fn is_date(&self) -> bool {
+        let is_far = |[least, .., most]: [f64; 5]| most.max(-least) >= LONGEST_SPAN;
+        matches!(self.values, Values::Numbers(_, Unit::Seconds)) && self.profile.percentiles.is_some_and(is_far)
+    }
+
+    pub fn numbers(&self) -> Option<&[f64]> {
+        if let Values::Numbers(numbers, _) = &self.values { Some(numbers) } else { None }
+    }
+
+    /// Equal exactly where two rows have the same value. `None` where it is missing.
+    pub fn key(&self, row: usize) -> Option<u64> {
+        match &self.values {
+            Values::Numbers(numbers, _) => (!numbers[row].is_nan()).then(|| (numbers[row] + 0.0).to_bits()),
+            Values::Categories(categories) => {
+                Some(categories.codes[row]).filter(|&code| code != MISSING).map(u64::from)
+            }
+        }
+    }
+
+    /// Whether one of the words of its name is among these, which are in lower case. `patientID` has two words.
+    pub fn is_named(&self, words: &[&str]) -> bool {
+        let (mut spaced, mut follows_lower_case) = (String::new(), false);
+        for letter in self.name().chars() {
+            spaced.extend((follows_lower_case && letter.is_uppercase()).then_some(' '));
+            spaced.extend(letter.to_lowercase());
+            follows_lower_case = letter.is_lowercase();
+        }
+        spaced.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Examples {
+    pub task: Task,
+    /// 2 for a binary task and 0 for regression.
+    pub classes: usize,
+    pub features: Vec<Arc<Feature>>,
+    pub labels: Vec<f64>,
+    pub weights: Option<Vec<f64>>,
+}
+
+/// A number to be predicted for each row, of which a mean can be taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// The target itself, or 1 for the positive class.
+    Label,
+    /// 1 for this class of many.
+    Class(usize),
+}
+
+impl Outcome {
+    pub fn of(self, label: f64) -> f64 {
+        match self {
+            Self::Label => label,
+            Self::Class(class) => f64::from(label == class as f64),
+        }
+    }
+}
+
+impl Examples {
+    pub fn rows(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub fn columns(&self) -> Vec<&Values> {
+        self.features.iter().map(|feature| &feature.values).collect()
+    }
+
+    /// Of many classes, only the `most` commonest have one, the commonest first.
+    pub fn outcomes(&self, most: usize) -> Vec<Outcome> {
+        if self.task != Task::Multiclass {
+            return vec![Outcome::Label];
+        }
+        let mut size_and_first_row = vec![(0usize, usize::MAX); self.classes];
+        for (row, &label) in self.labels.iter().enumerate() {
+            let (size, first) = &mut size_and_first_row[label as usize];
+            (*size, *first) = (*size + 1, row.min(*first));
+        }
+        let mut classes = Vec::from_iter(0..self.classes);
+        classes.sort_by_key(|&class| (Reverse(size_and_first_row[class].0), size_and_first_row[class].1));
+        classes.into_iter().take(most).map(Outcome::Class).collect()
+    }
+
+    /// How far apart the labels of these pairs of rows are, over how far apart any two are: 0 if each pair agrees,
+    /// and about 1 if the pairs have nothing in common.
+    pub fn disagreement(&self, pairs: impl Iterator<Item = (u32, u32)>) -> f64 {
+        let distance = |a: f64, b: f64| if self.classes == 0 { (a - b) * (a - b) } else { f64::from(a != b) };
+        let (total, count) = pairs.fold((0.0, 0.0), |(total, count), (a, b)| {
+            (total + distance(self.labels[a as usize], self.labels[b as usize]), count + 1.0)
+        });
+        let rows = self.rows() as f64;
+        let by_chance = if self.classes == 0 {
+            let mean = self.labels.iter().sum::<f64>() / rows;
+            2.0 * self.labels.iter().map(|&label| distance(label, mean)).sum::<f64>() / rows
+        } else {
+            let mut sizes = vec![0u64; self.classes];
+            self.labels.iter().for_each(|&label| sizes[label as usize] += 1);
+            1.0 - sizes.iter().map(|size| size * size).sum::<u64>() as f64 / (rows * rows)
+        };
+        total / count / by_chance
+    }
+}
