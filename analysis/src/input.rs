@@ -23,8 +23,19 @@ pub enum AnalysisError {
     SameResult(usize, usize),
     #[error("the datasets table has two rows for {0:?}; remove one")]
     SameDataset(String),
+    #[error("which column holds the score? Name one with --metric{0}")]
+    WhichMetric(String),
+    #[error("is a higher or a lower `{0}` better? Say --better higher or --better lower")]
+    WhichWay(String),
     #[error("{0}")]
     BadSetting(String),
+}
+
+impl AnalysisError {
+    pub(crate) fn which_metric(candidates: impl Iterator<Item = impl ToString>) -> Self {
+        let list = crate::text::list(candidates);
+        Self::WhichMetric(if list.is_empty() { list } else { format!("; there are {list}") })
+    }
 }
 
 impl Input {

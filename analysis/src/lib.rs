@@ -5,6 +5,7 @@
 
 mod answer;
 mod cluster;
+pub mod compare;
 pub mod configuration;
 pub mod csv;
 mod findings;
@@ -21,6 +22,7 @@ mod scenario;
 mod stats;
 mod tables;
 pub mod text;
+pub mod trials;
 mod tuning;
 
 use coppice_study::Frame;
@@ -40,11 +42,14 @@ pub fn analyze(results: Frame, input: &Input, settings: &AnalysisSettings) -> Re
     AnalysisSettings::check_clip(settings.clip).map_err(AnalysisError::BadSetting)?;
     settings.clusters.map(AnalysisSettings::check_clusters).transpose().map_err(AnalysisError::BadSetting)?;
     let record = input.record.as_ref();
-    let failures = record.map(notes::on_failures).unwrap_or_default();
+    let mut failures = record.map(notes::on_failures).unwrap_or_default();
     let mut notes = [failures.clone(), record.map(notes::on_undefined_metrics).unwrap_or_default()].concat();
     let mut parts = ingest::parts(&results, input, settings, &mut notes)?;
     let results_done = results.rows() as u64;
     drop(results);
+    let misranked = record.and_then(|record| notes::on_objective(record, &parts, settings));
+    failures.extend(misranked.clone());
+    notes.extend(misranked);
     notes.extend(notes::on_parts(&parts, settings));
     for part in &mut parts {
         let mut part_notes = Vec::new();

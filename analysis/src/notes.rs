@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_study::file::AnalysisSettings;
-use coppice_study::{Metric, StudyRecord};
+use coppice_study::{Metric, Rows, StudyRecord, Task};
 
 use crate::{Part, text};
 
@@ -32,6 +32,29 @@ pub fn on_undefined_metrics(record: &StudyRecord) -> Vec<String> {
     )
 }
 
+/// A warning, if the answer is not ranked by the loss that the study trains for, and nobody asked for that.
+pub fn on_objective(record: &StudyRecord, parts: &[Part], settings: &AnalysisSettings) -> Option<String> {
+    let (study, part) = (&record.study, parts.iter().find(|part| part.task == Task::Regression)?);
+    let dataset = study.datasets.iter().find(|dataset| dataset.task == Task::Regression)?;
+    let own = study.learner.losses(&study.fixed, dataset.task).first()?.metric();
+    let (title, ranking) = (own.title(), &part.metrics[0]);
+    let cure = "to rank by it, train the study again in a new folder or database";
+    if record.unrecorded_losses.contains(&own) && part.metrics.iter().any(|metric| metric.name == own.name()) {
+        return Some(format!("The {title} is missing from the results that an older release trained; {cure}."));
+    }
+    if ranking.name == own.name() || settings.metrics.contains(&ranking.name) {
+        return None;
+    }
+    let is_undefined = record.undefined_metrics.iter().any(|metric| metric.column == own.column(Rows::Test));
+    let cause = match study.losses(dataset).first() {
+        None => "its configurations set it differently, so it cannot compare them".to_owned(),
+        Some(shared) if shared.metric().name() == ranking.name => return None,
+        Some(_) if is_undefined => "it is undefined on these rows".to_owned(),
+        Some(_) => format!("older releases did not record it; {cure}"),
+    };
+    Some(format!("This is ranked by {}, and not by the {title} that the models train for: {cause}.", ranking.title))
+}
+
 pub fn on_parts(parts: &[Part], settings: &AnalysisSettings) -> Vec<String> {
     let mut notes = Vec::new();
     let excluded: Vec<_> = parts.iter().flat_map(|part| &part.datasets).filter(|dataset| dataset.excluded).collect();
@@ -46,9 +69,7 @@ pub fn on_parts(parts: &[Part], settings: &AnalysisSettings) -> Vec<String> {
     }
     for (name, metric) in metrics.into_iter().filter(|(name, _)| Metric::from_name(name).is_none()) {
         let better = if metric.higher_is_better { "higher" } else { "lower" };
-        notes.push(format!(
-            "Coppice does not know the metric {name}, and guesses from its name that {better} is better."
-        ));
+        notes.push(format!("Coppice does not compute the metric {name}, and takes it that {better} is better."));
     }
     notes
 }

@@ -1,5 +1,6 @@
 //! Fetching a study's output folder from a coordinator.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use coppice_outputs::names::{ANSWER, FINDINGS, REPORT, RESULTS_CSV};
@@ -20,9 +21,9 @@ pub struct Download<'a> {
 }
 
 impl Download<'_> {
-    /// Writes the output folder, and prints the answer. Returns how the analysis failed, if it did.
-    pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
-        let mut export = client.export(self.study, self.wanted).await.map_err(connect::failure)?;
+    /// Writes the coordinator's files. Returns their names, and how the analysis failed, if it did.
+    pub async fn fetch(&self, client: &Client) -> Outcome<(BTreeSet<String>, Option<AnalysisFailure>)> {
+        let mut export = client.export(self.study.clone(), self.wanted.clone()).await.map_err(connect::failure)?;
         let (mut folder, mut analysis_failure) = (FolderWriter::new(self.out)?, None);
         while let Some(piece) = export.next_piece().await.map_err(connect::failure)? {
             folder.append(&piece.path, &piece.data)?;
@@ -31,7 +32,12 @@ impl Download<'_> {
             }
             analysis_failure = analysis_failure.or(piece.analysis_failure);
         }
-        let written = folder.finish()?;
+        Ok((folder.finish()?, analysis_failure))
+    }
+
+    /// Writes the output folder, and prints the answer. Returns how the analysis failed, if it did.
+    pub async fn run(self, client: &Client) -> Outcome<Option<AnalysisFailure>> {
+        let (written, analysis_failure) = self.fetch(client).await?;
         let record = coppice_outputs::read_record(self.out)?;
         let study = record.ok_or_else(|| Failure::other("the coordinator sent no study.json"))?.study;
         prepared::remove_stale(&study, self.out)?;

@@ -3,7 +3,7 @@
 use clap::Command;
 
 /// The flags in the short help of each command. One that is not listed has few flags, and shows them all.
-const COMMON_FLAGS: [(&str, &[&str]); 15] = [
+const COMMON_FLAGS: [(&str, &[&str]); 16] = [
     ("demo", &["full", "out", "slots"]),
     ("init", &["target", "task", "targets"]),
     ("inspect", &["target", "task", "drop", "json"]),
@@ -16,7 +16,8 @@ const COMMON_FLAGS: [(&str, &[&str]); 15] = [
     ("ssh", &["hosts", "slots", "keep", "stop", "dry-run", "coordinator", "token-file"]),
     ("slurm", &["workers", "cpus", "memory", "time", "stop", "dry-run", "coordinator", "token-file"]),
     ("verify", &["sample", "coordinator"]),
-    ("analyze", &["metrics", "clusters", "exclude", "summary"]),
+    ("analyze", &["metrics", "clusters", "exclude", "summary", "out", "better"]),
+    ("compare", &["out", "metric", "better", "fits", "coordinator"]),
     ("recommend", &["target", "task", "drop", "group", "time", "metric", "fit", "time-budget", "out", "json"]),
     ("predict", &["out", "keep"]),
 ];

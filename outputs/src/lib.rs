@@ -21,7 +21,7 @@ mod scratch;
 mod tables;
 mod token_file;
 
-pub use self::analysis::of_analysis;
+pub use self::analysis::{of_analysis, of_comparison, of_trials};
 pub use self::analyst::{AnalystCommand, serve_as_analyst};
 pub use self::destination::Destination;
 pub use self::error::OutputError;

@@ -6,6 +6,7 @@ A thin layer over the `coppice` command, which this package carries.
 from typing import Any
 
 from coppice._command import CoppiceError, InputError, binary
+from coppice._compare import Comparison, compare
 from coppice._inputs import Dataset
 from coppice._model import Model, fit
 from coppice._notices import CoppiceWarning
@@ -14,6 +15,7 @@ from coppice._remote import Coordinator, RemoteStudy, connect
 from coppice._study import Report, Study, load, run
 
 __all__ = [
+    "Comparison",
     "Coordinator",
     "CoppiceError",
     "CoppiceWarning",
@@ -25,6 +27,7 @@ __all__ = [
     "Report",
     "Study",
     "binary",
+    "compare",
     "connect",
     "fit",
     "load",

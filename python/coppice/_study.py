@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # These hold names, even where a name looks like a number.
-_NAME_COLUMNS = ("dataset", "cluster", "family")
+_NAME_COLUMNS = ("dataset", "cluster", "family", "method", "against")
 
 _MARK = "# Written by coppice.run, which replaces it.\n"
 
@@ -42,7 +42,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Study:
+class Folder:
     """An output folder. Each table is read from its file when it is asked for."""
 
     folder: Path
@@ -63,6 +63,15 @@ class Study:
         names = dict.fromkeys(_NAME_COLUMNS, str)
         table: pd.DataFrame = pd.read_csv(csv, dtype=names, keep_default_na=False, na_values=["", "NaN"], **exact)
         return table
+
+    @property
+    def report(self) -> Report:
+        return Report(self.folder / "report.html")
+
+
+@dataclass(frozen=True)
+class Study(Folder):
+    """The output folder of a study."""
 
     @property
     def results(self) -> pd.DataFrame:
@@ -112,10 +121,6 @@ class Study:
     def warnings(self) -> list[str]:
         """Those of the notices that can mean lost information or misleading scores."""
         return warnings_among(self.notices)
-
-    @property
-    def report(self) -> Report:
-        return Report(self.folder / "report.html")
 
 
 def load(folder: StrPath) -> Study:

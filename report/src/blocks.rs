@@ -28,6 +28,10 @@ pub fn sentence(view: Option<&View>, text: &str) -> Markup {
     }
 }
 
+pub fn notes(notes: &[String]) -> Markup {
+    html! { @if !notes.is_empty() { ul.notice { @for note in notes { li { (sentence(None, note)) } } } } }
+}
+
 pub fn warnings(warnings: &[String]) -> Markup {
     html! {
         @if !warnings.is_empty() {

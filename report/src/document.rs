@@ -1,21 +1,37 @@
 //! The HTML file: the front page, the packed pages, and the style and script that make it whole.
 
 use coppice_analysis::{Analysis, Input};
-use maud::{DOCTYPE, PreEscaped, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::chapters::{ANSWER, Chapter};
-use crate::sheet::Page;
+use crate::sheet::Sheet;
 use crate::text;
 
 /// The browser itself then holds the report to making no request.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &[Page]) -> String {
+pub fn of_study(input: &Input, analysis: &Analysis, chapters: &[Chapter], sheet: Sheet) -> Vec<(String, Vec<u8>)> {
     let name = input.record.as_ref().map_or("Hyperparameter study", |record| &record.study.name);
     let datasets =
         analysis.parts.iter().flat_map(|part| &part.datasets).filter(|results| results.results_done > 0).count();
     let warnings = analysis.warnings().len();
     let unfinished = analysis.results_total.filter(|&total| total > analysis.results_done);
+    let lede = html! {
+        "LightGBM's parameters on " (text::count(datasets, "dataset")) " · "
+        @if let Some(total) = unfinished {
+            mark {
+                "Partial: " (text::whole(analysis.results_done))
+                " of " (text::whole(total)) " results"
+            }
+        } @else { (text::count(analysis.results_done as usize, "result")) }
+        @if warnings > 0 { " · " a.alert href="#warnings" { (text::count(warnings, "warning")) } }
+    };
+    files(name, &lede, &aliases(analysis), chapters, sheet)
+}
+
+/// `report.html` and the sheet's files, in the order of their paths.
+pub fn files(name: &str, lede: &Markup, aliases: &str, chapters: &[Chapter], sheet: Sheet) -> Vec<(String, Vec<u8>)> {
+    let Sheet { mut files, pages, .. } = sheet;
     let document = html! {
         (DOCTYPE)
         html lang="en" {
@@ -40,16 +56,7 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                 main #top {
                     header {
                         h1 { (name) }
-                        p.lede {
-                            "LightGBM's parameters on " (text::count(datasets, "dataset")) " · "
-                            @if let Some(total) = unfinished {
-                                mark {
-                                    "Partial: " (text::whole(analysis.results_done))
-                                    " of " (text::whole(total)) " results"
-                                }
-                            } @else { (text::count(analysis.results_done as usize, "result")) }
-                            @if warnings > 0 { " · " a.alert href="#warnings" { (text::count(warnings, "warning")) } }
-                        }
+                        p.lede { (lede) }
                         noscript {
                             p.notice {
                                 "The pages of single scenarios and datasets need JavaScript. The rest does not."
@@ -63,7 +70,7 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                         }
                     }
                 }
-                main #detail hidden data-aliases=(aliases(analysis)) { a.back href="#top" { "← Back to the report" } article {} }
+                main #detail hidden data-aliases=(aliases) { a.back href="#top" { "← Back to the report" } article {} }
                 template #no-page {
                     h1 { "No such page" }
                     p.notice {
@@ -71,12 +78,14 @@ pub fn render(input: &Input, analysis: &Analysis, chapters: &[Chapter], pages: &
                          than one file has room for; their numbers are in scenarios.csv, effects.csv and results.csv."
                     }
                 }
-                @for page in pages { script type="text/plain" id={ "page:" (page.id) } { (PreEscaped(&page.packed)) } }
+                @for page in &pages { script type="text/plain" id={ "page:" (page.id) } { (PreEscaped(&page.packed)) } }
                 script { (PreEscaped(include_str!("assets/report.js"))) }
             }
         }
     };
-    document.0
+    files.push(("report.html".to_owned(), document.0.into_bytes()));
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    files
 }
 
 /// Each parameter's name as the report shows it and as addresses have it, where the two differ, as a query string.

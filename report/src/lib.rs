@@ -6,6 +6,7 @@
 mod blocks;
 mod chapters;
 mod chart;
+mod compare;
 mod details;
 mod document;
 mod figures;
@@ -13,10 +14,13 @@ mod sheet;
 mod table;
 mod tables;
 mod text;
+mod trials;
 mod view;
 
 use coppice_analysis::{Analysis, Input};
 
+pub use self::compare::render_comparison;
+pub use self::trials::render_trials;
 use crate::sheet::Sheet;
 use crate::view::View;
 
@@ -28,9 +32,5 @@ pub fn render(input: &Input, analysis: &Analysis) -> Vec<(String, Vec<u8>)> {
         let left_out = details::render(&views, sheet);
         chapters::render(input, analysis, &views, left_out, sheet)
     });
-    let html = document::render(input, analysis, &chapters, &sheet.pages);
-    let mut files = sheet.files;
-    files.push(("report.html".to_owned(), html.into_bytes()));
-    files.sort_by(|a, b| a.0.cmp(&b.0));
-    files
+    document::of_study(input, analysis, &chapters, sheet)
 }

@@ -23,4 +23,23 @@ impl Study {
         let usual = dataset.task.default_metrics().iter().filter(|metric| !own.contains(metric));
         own.iter().chain(usual).copied().collect()
     }
+
+    /// A phrase for each metric that is to be analysed, and that no result will have.
+    pub(crate) fn unrecorded_metrics(&self) -> impl Iterator<Item = String> {
+        let is_recorded = |metric: &Metric| {
+            let on = |dataset: &Dataset| {
+                dataset.task.metrics().contains(metric) || self.leading_metrics(dataset).contains(metric)
+            };
+            self.datasets.iter().any(on)
+        };
+        let absent = self
+            .analysis
+            .metrics
+            .iter()
+            .filter_map(|name| Metric::from_name(name))
+            .filter(move |metric| !is_recorded(metric));
+        absent.map(|metric| {
+            format!("no result will have the metric `{metric}`, which needs another task or a fixed `objective`")
+        })
+    }
 }

@@ -40,7 +40,7 @@ impl Study {
         Ok(())
     }
 
-    /// A phrase for each setting that changes none of some dataset's models.
+    /// A phrase for each setting that changes none of some dataset's models, or asks for a metric in vain.
     pub fn idle_settings(&self) -> Vec<String> {
         let mut idle: BTreeMap<(&str, &str), Vec<&str>> = BTreeMap::new();
         for dataset in &self.datasets {
@@ -58,7 +58,7 @@ impl Study {
             };
             format!("`{name}` changes nothing{place}: {reason}")
         };
-        idle.into_iter().map(describe).collect()
+        idle.into_iter().map(describe).chain(self.unrecorded_metrics()).collect()
     }
 
     /// What keeps some of a dataset's runs from the grower: `native_categorical`, or settings. Empty if nothing does.

@@ -1,16 +1,17 @@
 //! From the input tables to one [`Part`] for each task, with its datasets arranged and nothing computed yet.
 
 pub mod axis;
+pub mod foreign;
 mod grids;
 mod layout;
 mod replicates;
-mod table;
+pub mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use coppice_study::file::AnalysisSettings;
+use coppice_study::file::{AnalysisSettings, Better};
 use coppice_study::params::Parameter;
-use coppice_study::{Dataset, Frame, Rows, Study, Task, tree};
+use coppice_study::{Dataset, Frame, Metric, Rows, Study, Task, tree};
 
 use self::grids::Arranger;
 use self::table::{Described, NodeName, Numbers, Results};
@@ -19,7 +20,7 @@ use crate::{
 };
 
 /// For a table without its study, the default split's.
-const TEST_PER_TRAIN: f64 = 0.3 / 0.7;
+pub const TEST_PER_TRAIN: f64 = 0.3 / 0.7;
 
 /// A dataset that the results table or the study names.
 #[derive(Default)]
@@ -33,6 +34,8 @@ struct Source<'a> {
 struct Reader<'a> {
     table: Results<'a>,
     study: Option<&'a Study>,
+    /// The losses that only some results have, and that therefore rank nothing unless they are asked for.
+    unrecorded: Vec<Metric>,
     settings: &'a AnalysisSettings,
     /// Each `test_` column, by its metric.
     tests: BTreeMap<&'a str, Option<Numbers<'a>>>,
@@ -47,7 +50,9 @@ pub fn parts(
     let table = Results::new(results)?;
     let tests = table.metrics.iter().map(|&metric| Ok((metric, table.scores(metric, Rows::Test)?)));
     let tests = tests.collect::<Result<_, AnalysisError>>()?;
-    let reader = Reader { table, study: input.record.as_ref().map(|record| &record.study), settings, tests };
+    let unrecorded = input.record.iter().flat_map(|record| record.unrecorded_losses.clone()).collect();
+    let reader =
+        Reader { table, study: input.record.as_ref().map(|record| &record.study), unrecorded, settings, tests };
 
     let mut rows = vec![Vec::new(); reader.table.datasets.distinct.len()];
     reader.table.datasets.codes().enumerate().for_each(|(row, code)| rows[code].push(row));
@@ -93,28 +98,43 @@ impl Reader<'_> {
         if is_multiclass && !self.has("average_precision", rows) { Task::Multiclass } else { Task::Binary }
     }
 
-    /// The chosen metrics; else the task's default ones; else, and without the study, every `test_` column.
-    fn metrics(&self, task: Task, sources: &[(&str, Source)], notes: &mut Vec<String>) -> Vec<Measure> {
-        let recorded = |names: Vec<&str>| {
+    /// The chosen metrics; else the study's leading ones; else, and without the study, every `test_` column.
+    fn metrics(
+        &self,
+        task: Task,
+        sources: &[(&str, Source)],
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Measure>, AnalysisError> {
+        let recorded = |names: Vec<&str>, better: Option<Better>| {
             let mut seen = BTreeSet::new();
             let present =
                 names.into_iter().filter(|name| sources.iter().any(|(_, source)| self.has(name, &source.rows)));
-            present.filter(|name| seen.insert(name.to_string())).map(Measure::new).collect::<Vec<_>>()
+            let measure = |name: &str| match Metric::from_name(name) {
+                Some(metric) => Ok(metric.into()),
+                None => Measure::named(name, better.or(Measure::direction(name)).or(self.settings.better)),
+            };
+            present.filter(|name| seen.insert(name.to_string())).map(measure).collect::<Result<Vec<_>, _>>()
         };
-        let chosen = recorded(self.settings.metrics.iter().map(String::as_str).collect());
+        let chosen = recorded(self.settings.metrics.iter().map(String::as_str).collect(), self.settings.better)?;
         if !chosen.is_empty() {
-            return chosen;
+            return Ok(chosen);
         }
-        let defaults = self.study.map_or(&[][..], |_| task.default_metrics());
-        let mut metrics = recorded(defaults.iter().map(|metric| metric.name()).collect());
+        let planned = sources.iter().find_map(|(_, source)| self.study.zip(source.planned));
+        let leading = planned.into_iter().flat_map(|(study, dataset)| study.leading_metrics(dataset));
+        let mut metrics =
+            recorded(leading.filter(|metric| !self.unrecorded.contains(metric)).map(Metric::name).collect(), None)?;
         if metrics.is_empty() {
-            metrics = recorded(self.table.metrics.clone());
+            let mut names = self.table.metrics.clone();
+            // A table has an objective's loss only if its models trained for it.
+            let is_usual = |metric: Metric| Task::ALL.iter().any(|task| task.metrics().contains(&metric));
+            names.sort_by_key(|name| Metric::from_name(name).is_none_or(is_usual));
+            metrics = recorded(names, None)?;
         }
         if !self.settings.metrics.is_empty() && !metrics.is_empty() {
             let names = text::list(metrics.iter().map(|metric| &metric.name));
             notes.push(format!("The {task} datasets have none of the chosen metrics, and are analysed on {names}."));
         }
-        metrics
+        Ok(metrics)
     }
 
     /// The table's nodes that these datasets have results for.
@@ -156,7 +176,7 @@ impl Reader<'_> {
         sources: Vec<(&str, Source)>,
         notes: &mut Vec<String>,
     ) -> Result<Option<Part>, AnalysisError> {
-        let metrics = self.metrics(task, &sources, notes);
+        let metrics = self.metrics(task, &sources, notes)?;
         if metrics.is_empty() {
             notes.push(format!("No {task} dataset has a test score yet."));
             return Ok(None);

@@ -144,7 +144,7 @@ impl<'a> Results<'a> {
 }
 
 /// A time is a cost, and no score to be maximised.
-fn is_duration(name: &str) -> bool {
+pub fn is_duration(name: &str) -> bool {
     name.rsplit('_').next().is_some_and(|word| ["seconds", "secs", "time", "duration"].contains(&word))
 }
 
@@ -216,7 +216,7 @@ fn code_by<K: Copy + Eq + Hash>(keys: impl Iterator<Item = Option<K>>, value: fn
     Coded { distinct, codes }
 }
 
-fn names(table: &'static str, name: &str, column: &Column) -> Result<Coded<String>, AnalysisError> {
+pub fn names(table: &'static str, name: &str, column: &Column) -> Result<Coded<String>, AnalysisError> {
     let Coded { distinct, codes } = code(column);
     match codes.iter().position(|&code| distinct[code as usize].is_none()) {
         Some(row) => Err(bad_cell(table, row, name, None, "a name")),
@@ -224,7 +224,7 @@ fn names(table: &'static str, name: &str, column: &Column) -> Result<Coded<Strin
     }
 }
 
-fn numbers<'a>(table: &'static str, name: &str, column: &'a Column) -> Result<Numbers<'a>, AnalysisError> {
+pub fn numbers<'a>(table: &'static str, name: &str, column: &'a Column) -> Result<Numbers<'a>, AnalysisError> {
     let (values, codes) = match column {
         Column::Float(numbers) => return Ok(Numbers { values: numbers.into(), codes: None }),
         Column::Coded { values, codes } => (&**values, Some(&codes[..])),

@@ -2,6 +2,7 @@
 
 pub mod additive;
 pub mod bootstrap;
+pub mod friedman;
 pub mod groups;
 pub mod normality;
 pub mod paired;

@@ -2,55 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use coppice_study::{Column, Frame, tree};
+use coppice_study::{Frame, tree};
 
+use super::plain::{Cell, Plain};
 use crate::{Analysis, Estimate, Gain, Interval, Part, Scenario, Spread, Tally};
 
 /// Builds a table a column at a time, from rows that each belong to a part.
-pub struct Table<'a, R> {
-    rows: Vec<(&'a Part, R)>,
-    frame: Frame,
-}
-
-pub trait Cell: Sized {
-    fn column(cells: Vec<Option<Self>>) -> Column;
-}
-
-impl Cell for f64 {
-    fn column(cells: Vec<Option<Self>>) -> Column {
-        debug_assert!(cells.iter().flatten().all(|cell| cell.is_finite()), "only `None` may become an empty cell");
-        Column::floats(cells)
-    }
-}
-
-impl Cell for bool {
-    fn column(cells: Vec<Option<Self>>) -> Column {
-        Column::Bool(cells)
-    }
-}
-
-impl Cell for String {
-    fn column(cells: Vec<Option<Self>>) -> Column {
-        Column::Text(cells)
-    }
-}
-
-impl Cell for usize {
-    fn column(cells: Vec<Option<Self>>) -> Column {
-        Column::Int(cells.into_iter().map(|cell| cell.map(|count| count as i64)).collect())
-    }
-}
+pub struct Table<'a, R>(Plain<(&'a Part, R)>);
 
 impl<'a, R: Copy> Table<'a, R> {
     pub fn new<I: IntoIterator<Item = R>>(analysis: &'a Analysis, rows: impl Fn(&'a Part) -> I) -> Self {
         let rows = analysis.parts.iter().flat_map(|part| rows(part).into_iter().map(move |row| (part, row)));
-        Self { rows: rows.collect(), frame: Frame::default() }
+        Self(Plain::new(rows))
     }
 
-    pub fn maybe<T: Cell>(mut self, name: &str, cell: impl Fn(&Part, R) -> Option<T>) -> Self {
-        let cells = self.rows.iter().map(|&(part, row)| cell(part, row)).collect();
-        self.frame.columns.push((name.to_owned(), T::column(cells)));
-        self
+    pub fn maybe<T: Cell>(self, name: &str, cell: impl Fn(&Part, R) -> Option<T>) -> Self {
+        Self(self.0.maybe(name, |(part, row)| cell(part, row)))
     }
 
     pub fn with<T: Cell>(self, name: &str, cell: impl Fn(&Part, R) -> T) -> Self {
@@ -111,8 +78,8 @@ impl<'a, R: Copy> Table<'a, R> {
     pub fn parameters(self, analysis: &Analysis, value: impl Fn(&Part, R, usize) -> Option<String>) -> Self {
         let names: BTreeSet<_> = analysis.parts.iter().flat_map(|part| &part.parameters).collect();
         names.into_iter().fold(self, |table, name| {
-            let is_taken = ["task", "params", "standard_error", "mean_gain"].contains(&name.as_str())
-                || table.frame.column(name).is_some();
+            let is_taken =
+                ["task", "params", "standard_error", "mean_gain"].contains(&name.as_str()) || table.0.has(name);
             let column = if is_taken { format!("parameter_{name}") } else { name.clone() };
             table.maybe(&column, |part, row| value(part, row, part.parameters.binary_search(name).ok()?))
         })
@@ -131,6 +98,6 @@ impl<'a, R: Copy> Table<'a, R> {
     }
 
     pub fn finish(self) -> Frame {
-        self.with("task", |part, _| part.task.to_string()).frame
+        self.with("task", |part, _| part.task.to_string()).0.finish()
     }
 }

@@ -1,6 +1,7 @@
 //! The analysis as tables. The tasks of a mixed study share each table, and its last column, `task`, tells them apart.
 
 mod builder;
+pub mod plain;
 
 use std::collections::BTreeSet;
 

@@ -2,10 +2,12 @@
 
 mod answers;
 mod awkward;
+mod compare;
 mod costs;
 mod csv;
 mod folder;
 mod guidance;
+mod objectives;
 mod permutation;
 mod recommend;
 mod reference;

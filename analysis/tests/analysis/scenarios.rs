@@ -192,7 +192,7 @@ fn another_tools_table_needs_only_its_nodes_and_test_columns() {
     assert_eq!((&*part.datasets[0].name, part.groups.len()), ("007", 1));
     assert_eq!([baseline(scenario(&analysis, "gamma_x")), baseline(scenario(&analysis, "n_estimators"))], ["2", "100"]);
     assert!(part.best.iter().all(|best| best.values == [Value::Int(300)]) && part.best.len() == 2);
-    assert_says(&findings(&analysis), "hinge_loss, and guesses from its name that lower is better");
+    assert_says(&findings(&analysis), "hinge_loss, and takes it that lower is better");
 }
 
 #[test]

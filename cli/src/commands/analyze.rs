@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use coppice_analysis::{Analysis, Input, Summary, analyze, csv};
+use coppice_analysis::{Analysis, Input, Summary, analyze, csv, trials};
+use coppice_outputs::names::{ANSWER, RESULTS_CSV, RESULTS_PARQUET, STUDY};
 use coppice_outputs::{Destination, Files, Tables};
-use coppice_study::file::{AnalysisSettings, ClusteringMethod, Levels};
-use coppice_study::{suggest, tree};
+use coppice_study::file::{AnalysisSettings, Better, ClusteringMethod, Levels};
+use coppice_study::{Frame, suggest, tree};
 
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
@@ -14,15 +15,27 @@ use crate::terminal::{note, print};
 /// Analyse a study's results again, without training anything
 ///
 /// Reads results.csv or results.parquet, whatever wrote it, and datasets.csv and study.json if they are there. Writes
-/// the tables, figures and report into the same folder. Each flag overrides the study's [analysis] table.
+/// the tables, figures and report into the same folder. Each flag overrides the study's [analysis] table. A table
+/// without a `node` column is read as the trials of another tool, such as Optuna or Ray Tune.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coppice analyze out
   coppice analyze out --clusters 4 --levels value --exclude madelon
-  coppice analyze out --conover all:max_depth:auc")]
+  coppice analyze out --conover all:max_depth:auc
+  coppice analyze trials.csv --out trials-report --better lower")]
 pub struct Args {
-    /// The output folder
-    dir: PathBuf,
+    /// The output folder, or a table of results or of trials
+    #[arg(value_name = "DIR|FILE")]
+    results: PathBuf,
+    /// The folder to write the analysis of a FILE to
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Which scores are better, where the metric's name does not say
+    #[arg(long, value_name = "WAY", value_parser = better())]
+    better: Option<Better>,
+    /// The columns of a table of trials that hold the settings [default: told from their names]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    parameters: Vec<String>,
     /// The number of clusters [default: up to 6, each large enough to test]
     #[arg(long, value_name = "K", value_parser = clusters)]
     clusters: Option<usize>,
@@ -63,6 +76,20 @@ fn clip(text: &str) -> Result<f64, String> {
     AnalysisSettings::check_clip(text.parse().map_err(|_| "it must be a number")?)
 }
 
+pub fn better() -> impl TypedValueParser<Value = Better> {
+    either([("higher", Better::Higher), ("lower", Better::Lower)])
+}
+
+/// Another report in a study's folder would replace the study's own.
+pub fn check_holds_no_study(out: &Path) -> Outcome {
+    let has_analysis =
+        out.join(ANSWER).exists() && [RESULTS_CSV, RESULTS_PARQUET].iter().any(|name| out.join(name).exists());
+    match has_analysis || out.join(STUDY).exists() {
+        true => Err(Failure::bad_input(format!("{} holds a study; give another --out", out.display()))),
+        false => Ok(()),
+    }
+}
+
 fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.map(|(name, _)| name))
         .map(move |name| choices[usize::from(name != choices[0].0)].1)
@@ -71,17 +98,20 @@ fn either<T: Copy + Send + Sync + 'static>(choices: [(&'static str, T); 2]) -> i
 pub fn run(args: Args) -> Outcome {
     let is_summary = |path: &Path| std::fs::read(path).is_ok_and(|json| Summary::from_json(&json).is_ok());
     let summary = args.summary.as_deref().map(|path| Destination::check(path, is_summary)).transpose().bad_input()?;
-    let Tables { results, input } = coppice_outputs::read(&args.dir).bad_input()?;
+    let (Tables { results, input }, out) = args.read()?;
+    if trials::are_trials(&results) {
+        return args.analyze_trials(&results, &out);
+    }
     let metrics: Vec<_> = results.columns.iter().filter_map(|(name, _)| name.strip_prefix("test_")).collect();
     args.metrics.iter().try_for_each(|name| find("metric", name, &metrics).map(drop))?;
     let analysis = analyze(results, &input, &args.settings(&input)).bad_input()?;
     args.check_names(&input, &analysis)?;
     let matrices =
         args.conover.iter().map(|scenario| conover(&analysis, scenario)).collect::<Outcome<Vec<_>>>()?.concat();
-    let mut written: Vec<_> = matrices.iter().map(|(path, _)| args.dir.join(path)).collect();
+    let mut written: Vec<_> = matrices.iter().map(|(path, _)| out.join(path)).collect();
     let mut files = coppice_outputs::of_analysis(&input, &analysis);
     files.extend(matrices);
-    coppice_outputs::write(&args.dir, &files)?;
+    coppice_outputs::write(&out, &files)?;
     if let Some(summary) = &summary {
         summary.write(Summary::new(&input, &analysis).to_json()?.as_bytes())?;
     }
@@ -89,12 +119,43 @@ pub fn run(args: Args) -> Outcome {
         written.extend(args.summary);
         print(analysis.answer_text().trim_end())?;
     }
-    note(format_args!("\nWrote the tables and {}", args.dir.join("report.html").display()));
+    note(format_args!("\nWrote the tables and {}", out.join("report.html").display()));
     written.iter().for_each(|path| note(format_args!("Wrote {}", path.display())));
     Ok(())
 }
 
 impl Args {
+    /// The tables, and the folder for their analysis.
+    fn read(&self) -> Outcome<(Tables, PathBuf)> {
+        match (self.results.is_file(), &self.out) {
+            (true, Some(out)) => {
+                check_holds_no_study(out)?;
+                let results = coppice_outputs::read_frame(&self.results).bad_input()?;
+                Ok((Tables { results, input: Input::default() }, out.clone()))
+            }
+            (true, None) => {
+                let file = self.results.display();
+                Err(Failure::bad_input(format!("{file} is not a folder; name a study's folder, or add --out DIR")))
+            }
+            (false, Some(_)) if self.results.is_dir() => {
+                Err(Failure::bad_input("a folder's analysis is written into it; leave --out away"))
+            }
+            (false, _) => Ok((coppice_outputs::read(&self.results).bad_input()?, self.results.clone())),
+        }
+    }
+
+    fn analyze_trials(&self, table: &Frame, out: &Path) -> Outcome {
+        if self.summary.is_some() || !self.conover.is_empty() {
+            return Err(Failure::bad_input("--summary and --conover need a study's results, with a `node` column"));
+        }
+        let trials = trials::analyze(table, &self.settings(&Input::default()), &self.parameters).bad_input()?;
+        let name = self.results.file_name().unwrap_or("Trials".as_ref()).to_string_lossy();
+        coppice_outputs::write(out, &coppice_outputs::of_trials(&name, &trials))?;
+        print(trials.text().trim_end())?;
+        note(format_args!("\nWrote the tables and {}", out.join("report.html").display()));
+        Ok(())
+    }
+
     fn settings(&self, input: &Input) -> AnalysisSettings {
         let of_study = input.settings();
         let or = |flag: &Vec<String>, fallback: Vec<String>| if flag.is_empty() { fallback } else { flag.clone() };
@@ -107,6 +168,7 @@ impl Args {
             exclude: [excluded, self.exclude.clone()].concat(),
             metrics: or(&self.metrics, of_study.metrics),
             characteristics: or(&self.characteristics, of_study.characteristics),
+            better: self.better,
         }
     }
 

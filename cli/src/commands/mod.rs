@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod analyze;
+pub mod compare;
 pub mod completions;
 pub mod control;
 pub mod demo;

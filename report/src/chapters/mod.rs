@@ -25,6 +25,10 @@ pub struct Chapter {
 }
 
 impl Chapter {
+    pub fn new(id: &str, title: &'static str, body: Markup) -> Self {
+        Self { id: id.to_owned(), title, task: None, body }
+    }
+
     fn of_task(view: &View, id: &str, title: &'static str, body: Markup) -> Self {
         Self { id: view.id(id), title, task: view.task, body }
     }
@@ -32,8 +36,7 @@ impl Chapter {
 
 /// `left_out` counts the pages of scenarios and datasets that the report has no room for.
 pub fn render(input: &Input, analysis: &Analysis, views: &[View], left_out: usize, sheet: &mut Sheet) -> Vec<Chapter> {
-    let whole_study = |id: &str, title, body| Chapter { id: id.to_owned(), title, task: None, body };
-    let mut chapters = vec![whole_study(ANSWER, "The answer", answers::render(analysis, views, sheet))];
+    let mut chapters = vec![Chapter::new(ANSWER, "The answer", answers::render(analysis, views, sheet))];
     for view in views {
         let mut add = |id, title, body: Markup| {
             chapters.extend((!body.0.is_empty()).then(|| Chapter::of_task(view, id, title, body)))
@@ -52,12 +55,12 @@ pub fn render(input: &Input, analysis: &Analysis, views: &[View], left_out: usiz
             add("datasets", "Datasets and clusters", evidence::datasets(view, analysis, sheet));
         }
     }
-    chapters.push(whole_study("findings", "The findings in words", findings::render(analysis, views, left_out)));
+    chapters.push(Chapter::new("findings", "The findings in words", findings::render(analysis, views, left_out)));
     for view in views.iter().filter(|view| !view.listed_nodes.is_empty()) {
         chapters.push(Chapter::of_task(view, "thesis", "The thesis's rule", evidence::thesis(view, sheet)));
     }
-    chapters.push(whole_study("files", "Tables and files", files::render(input, analysis)));
-    chapters.push(whole_study("record", "Terms and record", record::render(input, analysis, sheet)));
+    chapters.push(Chapter::new("files", "Tables and files", files::render(input, analysis)));
+    chapters.push(Chapter::new("record", "Terms and record", record::render(input, analysis, sheet)));
     chapters
 }
 

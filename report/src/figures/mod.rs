@@ -3,12 +3,14 @@
 pub mod answer;
 pub mod clusters;
 pub mod collection;
+pub mod compare;
 pub mod cost;
 mod cube;
 pub mod dataset;
 pub mod deltas;
 pub mod effects;
 pub mod model;
+pub mod trials;
 pub mod tuning;
 
 use coppice_study::Value;

@@ -1,4 +1,5 @@
 mod browsing;
+mod compare;
 mod contents;
 mod degenerate;
 mod driver;

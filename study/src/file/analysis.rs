@@ -24,6 +24,16 @@ pub struct AnalysisSettings {
     /// What the datasets are clustered on. Empty for the thesis's ten.
     #[serde(deserialize_with = "characteristics")]
     pub characteristics: Vec<String>,
+    /// For a metric that Coppice does not compute.
+    #[serde(skip)]
+    pub better: Option<Better>,
+}
+
+/// Which scores of a metric are the better ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Better {
+    Higher,
+    Lower,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +66,7 @@ impl Default for AnalysisSettings {
             exclude: Vec::new(),
             metrics: Vec::new(),
             characteristics: Vec::new(),
+            better: None,
         }
     }
 }

@@ -27,7 +27,7 @@ const HINTS: [(&str, &str); 7] = [
     ("categorical", "# categorical = [\"zip\"]   # numbers that are really categories"),
     ("group", "# group = \"customer\"      # keep each one's rows on one side of the split"),
     ("time", "# time = \"date\"           # test on the latest rows"),
-    ("weight", "# weight = \"exposure\"     # row weights"),
+    ("weight", "# weight = \"weight\"       # row weights"),
 ];
 
 const REST: &str = r#"
