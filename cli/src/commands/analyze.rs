@@ -138,7 +138,7 @@ impl Args {
                 Err(Failure::bad_input(format!("{file} is not a folder; name a study's folder, or add --out DIR")))
             }
             (false, Some(_)) if self.results.is_dir() => {
-                Err(Failure::bad_input("a folder's analysis is written into it; leave --out away"))
+                Err(Failure::bad_input("a folder's analysis is written into it; drop --out"))
             }
             (false, _) => Ok((coppice_outputs::read(&self.results).bad_input()?, self.results.clone())),
         }

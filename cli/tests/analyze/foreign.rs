@@ -49,12 +49,14 @@ fn optunas_trials_give_its_best_trial_and_no_setting_that_was_not_tried() {
 
 #[test]
 fn ray_tunes_columns_are_told_apart() {
-    let mut table = ",mean_loss,accuracy,timestamp,checkpoint_dir_name,done,training_iteration,trial_id,time_total_s,pid,\
+    let mut table =
+        ",mean_loss,accuracy,timestamp,checkpoint_dir_name,done,training_iteration,trial_id,time_total_s,pid,\
                      config/eta,config/booster,logdir\n"
-        .to_owned();
+            .to_owned();
     for trial in 0..40 {
         let (eta, booster) = (f64::from(trial * 7 % 40 + 1) / 41.0, ["dart", "gbtree"][trial as usize % 2]);
-        table += &format!("{trial},{eta},{},170000{trial},,False,1,a_{trial},2.{trial},{trial},{eta},{booster},a\n", -eta);
+        table +=
+            &format!("{trial},{eta},{},170000{trial},,False,1,a_{trial},2.{trial},{trial},{eta},{booster},a\n", -eta);
     }
     let place = Place::empty();
     place.write("ray.csv", table);
@@ -62,5 +64,9 @@ fn ray_tunes_columns_are_told_apart() {
     // An accuracy below zero was negated so that it could be minimised, or else so that it could be maximised.
     place.refuse(&["analyze", "ray.csv", "--out", "out", "--metric", "accuracy"], "--better");
     let answer = place.succeed(&["analyze", "ray.csv", "--out", "out", "--metric", "mean_loss"]);
-    assert!(answer.contains("eta explains the most") && answer.contains(r#"{"eta": 0.024390243902439025, "booster": "dart"}"#), "{answer}");
+    assert!(
+        answer.contains("eta explains the most")
+            && answer.contains(r#"{"eta": 0.024390243902439025, "booster": "dart"}"#),
+        "{answer}"
+    );
 }

@@ -3,6 +3,7 @@
 mod files;
 mod fit;
 mod folder;
+mod foreign;
 mod honest_fit;
 mod recommend;
 
