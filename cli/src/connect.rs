@@ -1,12 +1,17 @@
 //! The flags with which a client finds its coordinator.
 
+use std::net::TcpStream;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use coppice_proto::{Client, ClientError, Connection, Token};
+use coppice_proto::{Address, Client, ClientError, Connection, Token};
 
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::own_coordinators;
+
+/// A coordinator opens its port before its database, and leaves its token only then.
+const STARTING: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args, Clone)]
 #[group(id = "connect")]
@@ -41,7 +46,27 @@ impl Args {
 
     /// Must be called inside a tokio runtime.
     pub fn client(&self) -> Outcome<Client> {
-        Client::new(&self.connection()?).map_err(failure)
+        let connection = self.connection()?;
+        let connection = if connection.token.is_some() { connection } else { self.once_token_is_left()? };
+        Client::new(&connection).map_err(failure)
+    }
+
+    /// Every coordinator asks for a token, so what would answer without one is not to be sent anything.
+    fn once_token_is_left(&self) -> Outcome<Connection> {
+        let Address { url, host, port, .. } = self.connection()?.address().map_err(failure)?;
+        let start = Instant::now();
+        while start.elapsed() < STARTING {
+            let knock = TcpStream::connect((&*host, port));
+            knock.map_err(|error| failure(ClientError::Unavailable { url: url.clone(), cause: error.to_string() }))?;
+            std::thread::sleep(STARTING / 10);
+            if let Some(connection) = Some(self.connection()?).filter(|connection| connection.token.is_some()) {
+                return Ok(connection);
+            }
+        }
+        Err(Failure::bad_input(format!(
+            "the coordinator at {url} needs its token, since it is not one that you run on this machine\n\
+             hint: set COPPICE_TOKEN or give --token-file; its admin makes a token with `coppice token add`"
+        )))
     }
 }
 

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::ledger::{Hasher, Ledger};
 use crate::names::{ANALYSIS_FILES, COSTS, FINDINGS, PREPARED, RESULTS_CSV, SPLIT_FILES, SPLIT_HASH, TABLES};
 use crate::read::read_record;
-use crate::scratch::{Partial, remove_leftovers};
+use crate::scratch::{Partial, parent, remove_leftovers};
 
 const LEDGER: &str = ".coppice-files";
 
@@ -20,12 +20,13 @@ pub struct FolderWriter {
     ledger: Ledger,
     open: Option<(String, Partial, Hasher)>,
     written: BTreeSet<String>,
+    /// The folders that have been cleared of partial files.
+    tidied: BTreeSet<PathBuf>,
 }
 
 impl FolderWriter {
     pub fn new(folder: &Path) -> Result<Self> {
-        remove_leftovers(folder);
-        Ok(Self { ledger: ledger(folder)?, open: None, written: BTreeSet::new() })
+        Ok(Self { ledger: ledger(folder)?, open: None, written: BTreeSet::new(), tidied: BTreeSet::new() })
     }
 
     /// The pieces of a file follow each other. A piece of another file puts the one before it in place.
@@ -34,7 +35,11 @@ impl FolderWriter {
             Some(open) => open,
             None => {
                 self.close_file()?;
-                (name.to_owned(), Partial::new(&self.ledger.path_of(name)?)?, Hasher::default())
+                let path = self.ledger.path_of(name)?;
+                if self.tidied.insert(parent(&path).to_owned()) {
+                    remove_leftovers(parent(&path));
+                }
+                (name.to_owned(), Partial::new(&path)?, Hasher::default())
             }
         };
         file.add(piece)?;

@@ -62,7 +62,6 @@ impl Partial {
     pub fn new(path: &Path) -> Result<Self> {
         let create = || {
             fs::create_dir_all(parent(path))?;
-            remove_leftovers(parent(path));
             let file = builder().make_in(parent(path), |path| File::create_new(path))?;
             if let Ok(old) = path.metadata() {
                 // Only root can give a file away, and only a member can choose its group.
@@ -90,6 +89,7 @@ impl Partial {
 
     /// With all of its contents on the disk: a network disk may say only then that it is full.
     pub fn holding(path: &Path, contents: &[u8]) -> Result<Self> {
+        remove_leftovers(parent(path));
         let mut partial = Self::new(path)?;
         partial.add(contents)?;
         partial.file.as_file().sync_all().map_err(OutputError::writing(path))?;

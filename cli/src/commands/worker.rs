@@ -108,21 +108,13 @@ pub async fn run(args: Args) -> Outcome {
 async fn once_token_is_known(connect: &connect::Args) -> Outcome<Client> {
     let mut has_said_so = false;
     loop {
-        let connection = connect.connection()?;
-        let client = Client::new(&connection).map_err(connect::failure)?;
-        if connection.token.is_some() {
-            return Ok(client);
+        match connect.client() {
+            Err(Failure::Other(away)) if !has_said_so => tracing::warn!("waiting, with no token: {away}"),
+            Err(Failure::Other(_)) => {}
+            outcome => return outcome,
         }
-        let answer = client.status().await;
-        // A coordinator opens its port a moment before it leaves its token.
+        has_said_so = true;
         tokio::time::sleep(Duration::from_secs(1)).await;
-        match answer {
-            Err(error) if error.is_retryable() && !std::mem::replace(&mut has_said_so, true) => {
-                tracing::warn!("{error}; waiting for it, with no token");
-            }
-            Err(error) if error.is_retryable() => {}
-            _ => return connect.client(),
-        }
     }
 }
 

@@ -33,10 +33,12 @@ fn a_second_user_gets_nothing() {
         command
     };
     let on_study = ["export --out stolen", "delete", "cancel"].map(|verb| format!("{verb} {PRIVATE_NAME}"));
-    let others = ["status", "list", "submit study.toml", "token add ben", "launch token", "worker --cache-dir cache"];
+    let others = ["status", "submit study.toml", "token add ben", "launch token", "worker --cache-dir cache"];
+    assert!(exits(2, as_ben("./coppice", &format!("list --coordinator {url}"))).contains("needs its token"));
+    fs::write(ben.path("guess"), "a-guess").unwrap();
     for line in on_study.iter().map(String::as_str).chain(others) {
-        let said = exits(2, as_ben("./coppice", &format!("{line} --coordinator {url}")));
-        assert!(said.contains("needs its token"), "{line}: {said}");
+        let said = exits(2, as_ben("./coppice", &format!("{line} --coordinator {url} --token-file guess")));
+        assert!(said.contains("does not accept this token"), "{line}: {said}");
     }
     for path in ["/", "/status", "/metrics", "/studies/1/results.csv"] {
         let answer = ureq::Agent::config_builder().proxy(None).build().new_agent().get(format!("{url}{path}")).call();
@@ -56,7 +58,7 @@ fn a_second_user_gets_nothing() {
 }
 
 #[test]
-fn a_program_that_takes_the_port_is_sent_no_secret() {
+fn a_program_that_takes_the_port_is_sent_no_secret_and_no_data() {
     let ana = Home::new();
     let (server, url) = serve(&mut ana.coppice(SERVE));
     drop(server);
@@ -66,6 +68,11 @@ fn a_program_that_takes_the_port_is_sent_no_secret() {
     let mut first_bytes = [0; 2];
     squatter.accept().unwrap().0.read_exact(&mut first_bytes).unwrap();
     assert_eq!(first_bytes, [0x16, 0x03], "it must begin with a TLS handshake");
+
+    assert!(exits(2, ana.coppice(&format!("submit study.toml --coordinator {url}"))).contains("needs its token"));
+    squatter.set_nonblocking(true).unwrap();
+    let knocks = Vec::from_iter(squatter.incoming().map_while(Result::ok).map(|mut knock| knock.read(&mut [0]).unwrap()));
+    assert!(!knocks.is_empty() && knocks.iter().all(|&bytes| bytes == 0), "{knocks:?}");
 }
 
 #[test]
