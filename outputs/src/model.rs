@@ -33,10 +33,10 @@ impl ModelFolder {
         let staged = files.iter().map(|(name, contents)| Partial::holding(&self.0.join(name), contents));
         let staged = staged.collect::<Result<Vec<_>>>()?;
         ledger.record(names.iter().copied().zip(hashes))?;
-        staged.into_iter().try_for_each(Partial::put_in_place)?;
         for stale in ledger.names().iter().filter(|name| !names.contains(&name.as_str())) {
             ledger.remove(stale)?;
         }
+        staged.into_iter().try_for_each(Partial::put_in_place)?;
         ledger.close(names)
     }
 }

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from coppice._command import InputError, call
 from coppice._inputs import Data, StrPath, as_file, as_flags, is_path, reading_keys
+from coppice._model_folder import read_model, write_model
 from coppice._notices import warn, warnings_among
 from coppice._recommend import ask
 from coppice._study import Study
@@ -35,21 +36,15 @@ class Model:
     @classmethod
     def load(cls, folder: StrPath) -> Model:
         """The model that `save` or `coppice recommend --fit` wrote to `folder`."""
-        paths = {name: Path(folder).expanduser() / name for name in _FILES}
+        files = read_model(Path(folder).expanduser(), _FILES)
         for name in _NEEDED:
-            if not paths[name].is_file():
+            if name not in files:
                 raise InputError(f"{folder} has no {name}; name a folder that `save` or `recommend --fit` wrote")
-        return cls({name: path.read_bytes() for name, path in paths.items() if path.is_file()})
+        return cls(files)
 
     def save(self, folder: StrPath) -> None:
-        """Writes a folder that `Model.load` and `coppice predict` read."""
-        path = Path(folder).expanduser()
-        path.mkdir(parents=True, exist_ok=True)
-        for name in _FILES:
-            if name in self._files:
-                (path / name).write_bytes(self._files[name])
-            else:
-                (path / name).unlink(missing_ok=True)
+        """Writes a folder that `Model.load` and `coppice predict` read. It replaces only an earlier model's files."""
+        write_model(Path(folder).expanduser(), self._files)
 
     def _document(self, name: str) -> dict[str, Any]:
         document: dict[str, Any] = json.loads(self._files.get(name, b"{}"))

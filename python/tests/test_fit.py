@@ -129,3 +129,25 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     for code in examples:
         exec(code, names)
     assert len(examples) >= 4 and set(names["predictions"]) == {"yes", "no"} and len(names["study"].best) > 0
+
+
+def test_a_saved_model_is_whole_or_refused_and_replaces_no_file_of_the_users(tmp_path):
+    folder, rows = tmp_path / "model", customers(0, rows=200)
+    first = coppice.fit(rows, target="churned", out=folder, time_budget=0.001, quiet=True)
+    old_encoding = (folder / "encoding.json").read_bytes()
+    coppice.fit(rows.drop(columns="plan"), target="churned", out=folder, time_budget=0.001, quiet=True)
+    first.save(tmp_path / "copy")
+    assert list(coppice.Model.load(tmp_path / "copy").predict(rows)) == list(first.predict(rows))
+    (folder / "encoding.json").write_bytes(old_encoding)
+    with pytest.raises(coppice.InputError, match="not a whole model: encoding"):
+        coppice.Model.load(folder)
+
+    for name in ("params.json", "inputs/study.toml"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(coppice.InputError, match="did not write"):
+        first.save(tmp_path)
+    with pytest.raises(coppice.InputError, match="did not write"):
+        coppice.run(rows, target="churned", out=tmp_path)
+    assert (tmp_path / "params.json").read_text() == (tmp_path / "inputs/study.toml").read_text() == "mine"
+    assert not (tmp_path / "model.txt").exists()

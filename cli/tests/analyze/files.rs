@@ -108,6 +108,37 @@ fn a_study_that_was_kept_is_listed_and_exported_from_its_folder() {
 }
 
 #[test]
+fn a_fit_is_refused_before_it_starts_if_a_users_file_is_in_the_way() {
+    let place = with_study();
+    place.write("model/params.json", "mine");
+    let (status, _, said) = place.run(&FIT);
+    assert!(status == Some(2) && said.contains(NOT_OURS) && !said.contains("Cross-validating"), "{said}");
+    assert!(place.read("model/params.json") == "mine" && place.files("model").len() == 1);
+}
+
+#[test]
+fn a_model_is_whole_or_refused() {
+    let place = with_model();
+    let (first, predictions) = (place.files("model"), place.succeed(&predicting_to("-")));
+    let refit = format!("{} --drop a", FIT.join(" "));
+    // A limit on the size of files stands in for the full disk. The small files fit, and the model does not.
+    assert_eq!(shell(&place, &format!("trap '' XFSZ; ulimit -f 8; \"$0\" {refit}")).0, Some(1));
+    assert!(place.files("model") == first);
+
+    place.succeed(&Vec::from_iter(refit.split(' ')));
+    assert_ne!(place.succeed(&predicting_to("-")), predictions);
+    let second = place.files("model");
+    let changed = Vec::from_iter(first.iter().filter(|(name, old)| second.get(*name) != Some(old)));
+    assert!(changed.len() >= 3);
+    for (name, old) in changed {
+        let path = format!("model/{}", name.display());
+        place.write(&path, old);
+        place.refuse(&predicting_to("-"), "is not a whole model");
+        place.write(&path, &second[name]);
+    }
+}
+
+#[test]
 fn predictions_replace_only_earlier_predictions() {
     let place = with_model();
     place.write("train.csv", rows(50));

@@ -130,6 +130,8 @@ fn what_cannot_be_predicted_is_refused_and_nothing_is_lost() {
     let (model, expected) = (place.read("new-model/model.txt"), predict(&place, "new.csv", &[]));
     place.write("new-model/model.txt", model.replace('\n', "\r\n"));
     assert_eq!(predict(&place, "new.csv", &[]), expected);
+    // Without its ledger, as from an older release, the model itself must be found wanting.
+    std::fs::remove_file(place.path("new-model/.coppice-model")).unwrap();
     for damaged in [model[..model.len() / 2].to_owned(), model.replace("num_leaves=", "leaves=")] {
         place.write("new-model/model.txt", damaged);
         refuse("new-model", "new.csv", "p.csv", "model.txt");

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use coppice_analysis::Advice;
 use coppice_analysis::text::{count, score};
-use coppice_fit::{ENCODING, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_fit::{ENCODING, FAMILIAR_MODEL, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_outputs::ModelFolder;
 use coppice_prepare::{LoadedDataset, Reading};
 use coppice_study::params::{Data, EARLY_STOPPING_ROUND, NUM_ESTIMATORS, Parameter};
 use coppice_study::{Learner, Metric, Params, Task};
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, Outcome, fit_failure};
+use crate::failure::{BadInput, Failure, Outcome, fit_failure};
 use crate::terminal::note;
 use crate::units;
 
@@ -29,7 +30,7 @@ pub struct Args {
     pub fit: bool,
     /// The folder for the model [default: NAME-model]
     #[arg(long, value_name = "DIR", requires = "fit", help_heading = HEADING)]
-    pub out: Option<PathBuf>,
+    out: Option<PathBuf>,
     /// About how long to take, such as 90, 90s, 10m or 2h. More time tries more candidates [default: try five]
     #[arg(long, value_name = "TIME", value_parser = units::time_above_zero, requires = "fit", help_heading = HEADING)]
     time_budget: Option<Duration>,
@@ -50,6 +51,13 @@ pub fn own_metric(settings: &Params, task: Task) -> Option<Metric> {
 }
 
 impl Args {
+    /// With `--fit`, the model's folder, which is found to have room before any time is spent.
+    pub fn folder(&self, dataset: &str) -> Outcome<Option<ModelFolder>> {
+        let folder = self.out.clone().unwrap_or_else(|| format!("{dataset}-model").into());
+        let names = [MODEL, FAMILIAR_MODEL, ENCODING, READING, PARAMS];
+        self.fit.then(|| ModelFolder::check(&folder, &names)).transpose().bad_input()
+    }
+
     /// The settings of `--set`, checked against the dataset.
     pub fn fixed(&self, dataset: &mut LoadedDataset) -> Outcome<Params> {
         let refuse = |why: String| Failure::bad_input(format!("--set: {why}"));
@@ -122,11 +130,11 @@ impl Args {
 }
 
 /// `params` are those of the best single model.
-pub fn save(folder: &Path, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
+pub fn save(folder: &ModelFolder, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
     let mut files = fitted.files()?;
     files.push((READING.to_owned(), serde_json::to_vec_pretty(reading)?));
     files.push((PARAMS.to_owned(), serde_json::to_vec_pretty(params)?));
-    Ok(coppice_outputs::write(folder, &files)?)
+    Ok(folder.write(&files)?)
 }
 
 pub fn json(dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, for_python: &dyn Fn(&Params) -> Params) -> Value {

@@ -57,6 +57,7 @@ pub fn run(args: Args) -> Outcome {
         None => Summary::from_json(BUILT_IN)?,
     };
     let (name, entry) = (dataset_name(&args.file), args.dataset.entry(&args.file));
+    let folder = args.fitting.folder(&name)?;
     let mut dataset =
         load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
     let fixed = args.fitting.fixed(&mut dataset)?;
@@ -76,20 +77,19 @@ pub fn run(args: Args) -> Outcome {
         let complete = configuration::complete(params, dataset.task, dataset.classes.len(), &categorical);
         complete.filter(|name, _| name != "num_threads").with_histogram_pool()
     };
-    let folder = args.fitting.out.clone().unwrap_or_else(|| format!("{name}-model").into());
     let fitted =
         args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, (metric, fixed), start)).transpose()?;
     let first = for_python(
         fitted.as_ref().map_or(&advice.configurations[0].params, |fitted| &fitted.leading.choice.members[0]),
     );
-    if let Some(fitted) = &fitted {
-        fit::save(&folder, &dataset.reading(&entry), fitted, &first)?;
+    if let Some((fitted, folder)) = fitted.as_ref().zip(folder.as_ref()) {
+        fit::save(folder, &dataset.reading(&entry), fitted, &first)?;
         fitted.notices.iter().for_each(|notice| note(notice.about(&name)));
         notices.extend(fitted.notices.iter().cloned());
     }
     if !args.json {
-        return print(match &fitted {
-            Some(fitted) => show::fit(&name, &dataset, fitted, &folder, &first),
+        return print(match fitted.zip(folder) {
+            Some((fitted, folder)) => show::fit(&name, &dataset, &fitted, folder.path(), &first),
             None => show::advice(&name, &dataset, &advice, &for_python),
         });
     }
@@ -108,7 +108,7 @@ pub fn run(args: Args) -> Outcome {
         configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
     document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
     document["notices"] = notices.iter().map(Notice::to_string).collect();
-    document["fit"] = json!(fitted.map(|fitted| fit::json(&dataset, &fitted, &folder, &for_python)));
+    document["fit"] = json!(fitted.zip(folder).map(|(fitted, folder)| fit::json(&dataset, &fitted, folder.path(), &for_python)));
     print(serde_json::to_string_pretty(&document)?)
 }
 
