@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::error::Result;
 use crate::ledger::{Hasher, Ledger};
-use crate::names::{ANALYSIS_FILES, COSTS, FINDINGS, PREPARED, RESULTS_CSV, SPLIT_FILES, SPLIT_HASH, TABLES};
+use crate::names::{
+    ANALYSIS_FILES, COSTS, FINDINGS, PREPARED, RESULTS_CSV, SPLIT_FILES, SPLIT_HASH, STUDY_FILE, TABLES,
+};
 use crate::read::read_record;
 use crate::scratch::{Partial, parent, remove_leftovers};
 
@@ -53,8 +55,10 @@ impl FolderWriter {
         let Some((name, file, hasher)) = self.open.take() else { return Ok(()) };
         let hash = hasher.finish();
         self.ledger.check_free([(name.as_str(), Some(&hash))])?;
-        self.ledger.record([(name.as_str(), hash)])?;
-        file.put_in_place()?;
+        if !self.ledger.is_users_own(&name, &hash) {
+            self.ledger.record([(name.as_str(), hash)])?;
+            file.put_in_place()?;
+        }
         self.written.insert(name);
         Ok(())
     }
@@ -62,7 +66,8 @@ impl FolderWriter {
     /// Puts the last file in place, removes what the new ones make stale, and returns their names.
     pub fn finish(mut self) -> Result<BTreeSet<String>> {
         self.close_file()?;
-        let is_from_analysis = |name: &str| !TABLES.contains(&name) && !Path::new(name).starts_with(PREPARED);
+        let is_from_analysis =
+            |name: &str| !TABLES.contains(&name) && name != STUDY_FILE && !Path::new(name).starts_with(PREPARED);
         for name in self.ledger.names().iter().filter(|name| !self.written.contains(*name)) {
             let has_lost_its_rows = name == COSTS && self.written.contains(RESULTS_CSV);
             if has_lost_its_rows || is_from_analysis(name) && self.written.contains(FINDINGS) {

@@ -129,6 +129,11 @@ impl Ledger {
         if in_the_way.is_empty() { Ok(()) } else { Err(OutputError::InTheWay(in_the_way)) }
     }
 
+    /// Whether a file of the user's already has these contents, as their study file may. It stays theirs.
+    pub fn is_users_own(&self, name: &str, hash: &String) -> bool {
+        !self.hashes.contains_key(name) && self.present_hash(name).as_ref() == Some(hash)
+    }
+
     /// The first file that is not what was last recorded for it.
     pub fn first_changed(&self) -> Option<&str> {
         let differs = |(name, hashes): &(&String, &Vec<String>)| {

@@ -90,6 +90,13 @@ fn an_analysis_writes_nothing_if_a_users_file_is_in_the_way() {
 }
 
 #[test]
+fn a_users_file_with_the_same_contents_stays_theirs() {
+    let place = Place::with(|path| TABLES.iter().chain(&["findings.txt"]).any(|name| path == Path::new(name)));
+    place.succeed(&["analyze", "out"]);
+    place.refuse(&["analyze", "out", "--metrics", "brier"], "findings.txt, which Coppice did not write");
+}
+
+#[test]
 fn a_study_that_was_kept_is_listed_and_exported_from_its_folder() {
     let place = with_study();
     place.succeed(&["run", "study.toml", "--out", "out"]);

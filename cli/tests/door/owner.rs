@@ -71,7 +71,8 @@ fn a_program_that_takes_the_port_is_sent_no_secret_and_no_data() {
 
     assert!(exits(2, ana.coppice(&format!("submit study.toml --coordinator {url}"))).contains("needs its token"));
     squatter.set_nonblocking(true).unwrap();
-    let knocks = Vec::from_iter(squatter.incoming().map_while(Result::ok).map(|mut knock| knock.read(&mut [0]).unwrap()));
+    let knocks =
+        Vec::from_iter(squatter.incoming().map_while(Result::ok).map(|mut knock| knock.read(&mut [0]).unwrap()));
     assert!(!knocks.is_empty() && knocks.iter().all(|&bytes| bytes == 0), "{knocks:?}");
 }
 

@@ -108,7 +108,8 @@ pub fn run(args: Args) -> Outcome {
         configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
     document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
     document["notices"] = notices.iter().map(Notice::to_string).collect();
-    document["fit"] = json!(fitted.zip(folder).map(|(fitted, folder)| fit::json(&dataset, &fitted, folder.path(), &for_python)));
+    document["fit"] =
+        json!(fitted.zip(folder).map(|(fitted, folder)| fit::json(&dataset, &fitted, folder.path(), &for_python)));
     print(serde_json::to_string_pretty(&document)?)
 }
 
