@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
 use coppice_prepare::{Extra, LoadedDataset, Separation};
-use coppice_study::params::LEARNING_RATE;
+use coppice_study::params::{LEARNING_RATE, NUM_LEAVES};
 use coppice_study::text::human_count;
 use coppice_study::{Learner, Metric, Notice, Params, Split, Task, Value};
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,7 @@ const LEAST_RATE: f64 = 0.06;
 const MANY_CELLS: usize = 150_000;
 /// Variations make up the number where the advice has fewer distinct candidates.
 const FEWEST_CANDIDATES: usize = 5;
+const FEW_LEAVES: u8 = 7;
 const MOST_ROWS_IN_A_FOLD: usize = 100_000;
 /// From this many classes, each one's rows weigh so little in a leaf that its value explodes unless it is penalised.
 const MANY_CLASSES: usize = 20;
@@ -129,6 +130,13 @@ impl Problem {
             }
             overridden(&params, &plan.fixed).to_string()
         };
+        let mut candidates = plan.candidates.clone();
+        // The faster rates leave time for small trees, which suit a noisy target and add variety to an average.
+        if least_rate > 0.0 && candidates.iter().all(|params| params.number(NUM_LEAVES) > f64::from(FEW_LEAVES)) {
+            let mut small = Params::default();
+            small.set(NUM_LEAVES, Value::Int(FEW_LEAVES.into()));
+            candidates.extend(plan.candidates.first().map(|first| overridden(first, &small)));
+        }
         let open_ranges = plan.ranges.iter().filter(|(name, _)| plan.fixed.get(name).is_none());
         let texts = |values: &[Value]| values.iter().map(Value::to_string).collect();
         let problem = Self {
@@ -137,7 +145,7 @@ impl Problem {
             all_rows: dataset.profile.rows as usize,
             metric: plan.metric,
             least_prediction: dataset.least_prediction().map(|least| least - dataset.target_offset),
-            candidates: plan.candidates.iter().map(candidate).collect(),
+            candidates: candidates.iter().map(candidate).collect(),
             fewest_candidates: if least_rate > 0.0 { 0 } else { FEWEST_CANDIDATES },
             defaults: overridden(&plan.defaults, &plan.fixed).to_string(),
             fixed: plan.fixed.to_string(),

@@ -33,6 +33,10 @@ pub struct Caution {
 pub fn find(examples: &mut Examples) -> Vec<Caution> {
     let copies = find_copies(examples);
     let units = copies.as_ref().map(|copies| copies.units.clone());
+    let dependence = find_dependence(examples, units.as_deref());
+    // Within groups, repeats whose targets often differ are further visits, and new rows of a group will be too.
+    let has_groups = matches!(dependence, Some(Dependence::Groups { .. }));
+    let copies = copies.filter(|copies| !has_groups || 10 * copies.differing < copies.repeats);
     let of_copies = copies.map(|copies| Caution {
         notice: Notice::note(format!(
             "found {} of other rows; each stays on one side of a split with its original (`random_split`)",
@@ -41,7 +45,7 @@ pub fn find(examples: &mut Examples) -> Vec<Caution> {
         rule: Rule::of_copies(copies.units),
         familiar: None,
     });
-    let of_dependence = find_dependence(examples, units.as_deref()).map(|dependence| match dependence {
+    let of_dependence = dependence.map(|dependence| match dependence {
         Dependence::Groups { feature, units } => {
             let old = &examples.features[feature];
             let notice = Notice::note(format!(

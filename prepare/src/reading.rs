@@ -94,7 +94,9 @@ impl Reading {
             sheet: stated.sheet.clone().or(layout.sheet),
             ..guessing.clone()
         };
-        let mut entries = vec![guessing, following];
+        // A single column of sentences shows no delimiter, and its spaces would be taken for one.
+        let one_column = DatasetEntry { delimiter: stated.delimiter.or(",".parse().ok()), ..guessing.clone() };
+        let mut entries = vec![guessing, following, one_column];
         entries.dedup();
         entries
     }

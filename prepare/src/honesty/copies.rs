@@ -17,6 +17,8 @@ pub struct Copies {
     pub units: Vec<u32>,
     /// The rows that repeat an earlier one.
     pub repeats: usize,
+    /// Those of them that have another target.
+    pub differing: usize,
 }
 
 /// A hash of each of `rows` rows, from the keys of its columns.
@@ -64,5 +66,6 @@ pub fn find_copies(examples: &Examples) -> Option<Copies> {
     let pairs = || copied().flat_map(|set| set[1..].iter().map(|copy| (set[0].1, copy.1)));
     let mut units = Vec::from_iter(0..rows as u32);
     pairs().for_each(|(first, copy)| units[copy as usize] = first);
-    (examples.disagreement(pairs()) < MOST_DISAGREEMENT).then(|| Copies { units, repeats: pairs().count() })
+    let differing = pairs().filter(|&(a, b)| examples.labels[a as usize] != examples.labels[b as usize]).count();
+    (examples.disagreement(pairs()) < MOST_DISAGREEMENT).then(|| Copies { units, repeats: pairs().count(), differing })
 }

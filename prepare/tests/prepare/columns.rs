@@ -117,9 +117,10 @@ fn a_target_that_does_not_suit_its_task() {
 }
 
 #[test]
-fn categories_are_numbered_by_first_appearance_in_the_training_rows() {
+fn the_thesis_numbers_categories_by_first_appearance_in_the_training_rows() {
     let text = "c,n,side,y\n-1,1,test,a\n7,1,test,b\n3,2,train,a\n,2,train,b\n-1,2,train,a\n";
-    let dataset = load(text, "categorical = ['c']\nsplit_column = 'side'\nnative_categorical = true");
+    let dataset =
+        load(text, "categorical = ['c']\nsplit_column = 'side'\nnative_categorical = true\npreparation = 'thesis'");
     let split = dataset.validation_split(0).unwrap();
     assert_eq!(format!("{:?} {:?}", &split.train.values[..3], &split.test.values[..2]), "[0.0, NaN, 1.0] [1.0, NaN]");
     assert_eq!(split.categorical, [0]);

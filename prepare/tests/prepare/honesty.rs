@@ -154,3 +154,24 @@ fn a_column_filled_for_one_class_is_dropped_and_a_strong_one_is_not() {
         with(&|row, poisonous| if poisonous { ["foul", "fishy"] } else { ["none", "anise"] }[row % 2].to_owned());
     assert_eq!(features(&odours), ["x", "c"]);
 }
+
+#[test]
+fn repeats_within_a_group_are_copies_only_if_their_targets_agree() {
+    let separation_for_known_groups = |visit_noise: f64| {
+        let row = |row: usize| {
+            let (case, shop) = (row / 2, row / 2 % 100);
+            format!("s{shop},{},{}", noise(case, "x"), 3.0 * noise(shop, "y") + visit_noise * noise(row, "y"))
+        };
+        load(csv("shop_id,x,y", 800, row), REGRESSION).familiar().unwrap().1.separation()
+    };
+    assert_eq!([0.0, 0.5].map(separation_for_known_groups), [Separation::Copies, Separation::Random]);
+}
+
+#[test]
+fn an_exposure_turns_the_target_into_a_weighted_rate() {
+    let keys = "task = 'regression'\nexposure = 'years'";
+    let (dataset, rows) = (load("x,years,y\n5,0.5,1\n3,1.5,0\n4,1,3\n", keys), [2.0, 0.0, 3.0]);
+    let part = dataset.all_rows().0;
+    assert_eq!((features(&dataset), part.labels, part.weights), (vec!["x"], rows.into(), Some(vec![0.5, 1.5, 1.0])));
+    assert_refused("x,years,y\n5,0.5,1\n3,0,0\n4,1,3\n", keys, &["line 3", "above 0"]);
+}
