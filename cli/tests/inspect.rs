@@ -100,7 +100,8 @@ fn bad_input_exits_with_2_and_names_the_cause() {
     for (args, cause) in [
         (&["inspect", "none.csv"][..], "none.csv: there is no such file"),
         (&["inspect", "."], "folder"),
-        (&["inspect", "sales.csv", "--target", "sale"], "did you mean"),
+        (&["inspect", "sales.csv", "--target", "sould"], "did you mean \"sold\"?"),
+        (&["inspect", "sales.csv", "--target", "zzzzz"], "no such column; the columns are"),
         (&["inspect", "sales.csv", "--task", "ranking"], "`multiclass`"),
         (&["inspect", "sales.csv", "--filter"], "fails the filter"),
         (&["init", "none.csv"], "none.csv is not a file"),

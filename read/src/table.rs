@@ -119,9 +119,9 @@ impl Table {
         let alike: Vec<_> = self.names().enumerate().filter(|(_, column)| same_name(column, name)).collect();
         let hint = match alike.as_slice() {
             [] => {
-                let nearest =
-                    suggest::nearest(name, self.names().filter(|column| column.len() < 200)).unwrap_or_default();
-                format!("did you mean {}? The columns are {}", quoted(nearest), listed(self.names()))
+                let nearest = suggest::nearest(name, self.names().filter(|column| column.len() < 200));
+                let opening = nearest.map_or("the".to_owned(), |meant| format!("did you mean {}? The", quoted(meant)));
+                format!("{opening} columns are {}", listed(self.names()))
             }
             _ => format!("it could be {}, so match the letter case", listed(alike.iter().map(|(_, column)| column))),
         };
