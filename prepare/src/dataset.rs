@@ -128,7 +128,10 @@ impl LoadedDataset {
             typed_classes,
             precedent,
         };
-        entry.filter().map_or(Ok(()), |filter| filter::apply(&filter, &dataset)).map(|()| dataset)
+        if let Some(filter) = entry.filter() {
+            filter::apply(&filter, &dataset.profile, task, dataset.classes.len(), rows_with_missing)?;
+        }
+        Ok(dataset)
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Notice> {

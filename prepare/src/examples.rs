@@ -8,6 +8,7 @@ use coppice_study::{ColumnProfile, Task};
 
 /// More seconds than this, about a year, are a date and not a time of day or a duration.
 const LONGEST_SPAN: f64 = 3e7;
+const ID_WORDS: [&str; 7] = ["no", "nr", "nbr", "num", "number", "key", "serial"];
 
 #[derive(Debug)]
 pub struct Feature {
@@ -55,15 +56,30 @@ impl Feature {
         }
     }
 
-    /// Whether one of the words of its name is among these, which are in lower case. `patientID` has two words.
+    /// Whether one of the words of its name is among these, which are in lower case.
     pub fn is_named(&self, words: &[&str]) -> bool {
+        self.words().iter().any(|word| words.contains(&word.as_str()))
+    }
+
+    /// The same for the last word, which says what a column holds: `device_type` holds no devices.
+    pub fn name_ends_in(&self, words: &[&str]) -> bool {
+        self.words().last().is_some_and(|word| words.contains(&word.as_str()))
+    }
+
+    pub fn is_named_as_id(&self) -> bool {
+        self.is_named(&["id"]) || self.name_ends_in(&ID_WORDS)
+    }
+
+    /// In lower case. `patientID` has two.
+    fn words(&self) -> Vec<String> {
         let (mut spaced, mut follows_lower_case) = (String::new(), false);
         for letter in self.name().chars() {
             spaced.extend((follows_lower_case && letter.is_uppercase()).then_some(' '));
             spaced.extend(letter.to_lowercase());
             follows_lower_case = letter.is_lowercase();
         }
-        spaced.split(|letter: char| !letter.is_alphabetic()).any(|word| words.contains(&word))
+        let words = spaced.split(|letter: char| !letter.is_alphabetic());
+        words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
     }
 }
 

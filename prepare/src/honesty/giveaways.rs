@@ -9,7 +9,6 @@ use coppice_study::Notice;
 use super::suspects::{TIME_WORDS, follows_rows};
 use crate::examples::{Examples, Feature};
 
-const ID_WORDS: [&str; 9] = ["id", "no", "nr", "nbr", "num", "number", "index", "key", "serial"];
 /// With fewer rows, some column would look so by luck.
 const ENOUGH_ROWS: usize = 20;
 /// A column must be filled this many times as often in its class as outside it.
@@ -45,7 +44,7 @@ fn numbers_sorted_rows(feature: &Feature, examples: &Examples) -> bool {
     let (rows, is_class) = (examples.rows(), examples.classes > 0);
     let is_id = feature.distinct() >= rows - rows / 100 && feature.is_whole() && !feature.is_named(&TIME_WORDS);
     let most_disagreement = match () {
-        () if is_id && feature.is_named(&ID_WORDS) => 0.5,
+        () if is_id && feature.is_named_as_id() => 0.5,
         () if is_id && (most - least < 1.1 * rows as f64 || follows_rows(feature)) => 0.1,
         () if is_class && feature.is_date() && follows_rows(feature) => 0.05,
         () => return false,

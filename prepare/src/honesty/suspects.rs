@@ -62,7 +62,7 @@ fn possible_groups(examples: &Examples, copies: Option<&[u32]>) -> Vec<Dependenc
     let (rows, outcome) = (examples.rows(), examples.outcomes(1)[0]);
     let mut suspects = Vec::new();
     for (index, feature) in examples.features.iter().enumerate().filter(|_| examples.features.len() > 1) {
-        let (is_named_so, count) = (feature.is_named(&GROUP_WORDS), feature.distinct());
+        let (is_named_so, count) = (names_groups(feature), feature.distinct());
         let has_small_groups = count * count >= rows && count >= 2 * FEWEST_GROUPS;
         let has_the_sizes = (FEWEST_GROUPS..rows * 9 / 10).contains(&count) && (is_named_so || has_small_groups);
         if !has_the_sizes || !(feature.is_category() || feature.is_whole()) {
@@ -94,6 +94,11 @@ fn possible_groups(examples: &Examples, copies: Option<&[u32]>) -> Vec<Dependenc
         }
     }
     suspects.into_iter().map(|(_, suspect)| suspect).collect()
+}
+
+fn names_groups(feature: &Feature) -> bool {
+    let is_a_label = feature.is_named_as_id() || feature.name_ends_in(&["name", "code"]);
+    feature.name_ends_in(&GROUP_WORDS) || (is_a_label && feature.is_named(&GROUP_WORDS))
 }
 
 /// For each row, the first row of its group. One without a value is a group of its own, with its copies.

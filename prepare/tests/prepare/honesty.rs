@@ -72,7 +72,9 @@ fn groups_are_found_by_their_name_or_their_traits() {
         assert_notice(&dataset.notices, &["150 groups", name, "`random_split`"]);
         assert_eq!(dataset.familiar().unwrap().1.separation(), Separation::Random);
     }
-    assert_eq!(grouped("town,height,x,y", |group| format!("t{group}"), 0.0).separation(), Separation::Random);
+    for header in ["town,height,x,y", "device_type,height,x,y"] {
+        assert_eq!(grouped(header, |group| format!("t{group}"), 0.0).separation(), Separation::Random);
+    }
 }
 
 #[test]
@@ -135,8 +137,8 @@ fn an_id_is_dropped_where_it_follows_a_sorted_target() {
     assert!(!kept("listing", REGRESSION, &with_gaps, &|row| (row as f64).sqrt()));
     assert!(kept("ticket", "keep = 'ticket'", &with_gaps, &|row| f64::from(row >= 100)));
     assert!(kept("ticket", "", &with_gaps, &|row| f64::from(noise(row, "y") < 0.5)));
-    let income = |row: usize| (1e7 * noise(row, "income")) as usize;
-    assert!(kept("income", "", &income, &|row| f64::from(income(row) > 4_000_000)));
+    let views = |row: usize| (1e7 * noise(row, "views")) as usize;
+    assert!(kept("num_views", "", &views, &|row| f64::from(views(row) > 4_000_000)));
 }
 
 #[test]
