@@ -18,6 +18,7 @@ pub mod prepared;
 mod publisher;
 mod read;
 mod scratch;
+pub mod study_file;
 mod tables;
 mod token_file;
 

@@ -1,7 +1,7 @@
 //! The answer in sentences. Each is made from the [`Answer`] alone, so none can say other than its table does.
 
 use crate::text::{count, list, list_all, number, share};
-use crate::{Answer, Edge, Guidance, Handling, Layout, Measure, Part, Ranked, Worth};
+use crate::{Answer, Edge, Guidance, Handling, Layout, Measure, Part, Ranked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
@@ -223,14 +223,7 @@ impl Adviser<'_> {
 
     fn to_tune(&self) -> Statement {
         let measure = self.measure();
-        let worth = |row: &Ranked| {
-            let is_its =
-                |worth: &&Worth| (worth.group, worth.metric, worth.parameter) == (0, self.answer.metric, row.parameter);
-            let range = self.part.worth.iter().find(is_its).and_then(|worth| worth.range.as_ref());
-            let search = range.filter(|range| !self.is_single() && range.values.is_some_and(|(low, high)| low < high));
-            let search = search.map(|range| format!(", searching {}", range.label)).unwrap_or_default();
-            Some(format!("{} ({}{search})", self.name(row), measure.gain(row.gain?.value)))
-        };
+        let worth = |row: &Ranked| Some(format!("{} ({})", self.name(row), measure.gain(row.gain?.value)));
         let each: Vec<_> = self.answer.handled(Handling::Tune).filter_map(worth).collect();
         let rows = if self.part.holds_out(self.answer.metric) {
             "on held-out rows"
@@ -267,7 +260,8 @@ impl Adviser<'_> {
                 self.measure().gain(gain)
             ),
         };
-        Question::Leave.answered(format!("{}.", list_all(names)), [Some(detail)])
+        let unproven = format!("Tuning {} alone was not shown to pay.", if names.len() == 1 { "it" } else { "one" });
+        Question::Leave.answered(format!("{}.", list_all(names)), [Some(detail), Some(unproven)])
     }
 
     fn cheaper(&self) -> Option<Statement> {
@@ -281,13 +275,14 @@ impl Adviser<'_> {
         };
         let (measure, settings) = (self.measure(), self.part.pick_in_words(*dataset, &cheaper.choice.pick));
         let noise = if self.is_single() { "is within noise of the best, " } else { "" };
+        let above =
+            (first.gain > 0.0).then(|| format!(", where the configuration above gains {}", measure.gain(first.gain)));
         let detail = format!(
-            "It {noise}takes {} of the {}, and gains {} over the defaults on the results that chose it, where the \
-             configuration above gains {}.",
+            "It {noise}takes {} of the {}, and gains {} over the defaults on the results that chose it{}.",
             share(cheaper.share),
             cheaper.cost.unit(),
             measure.gain(cheaper.choice.gain),
-            measure.gain(first.gain),
+            above.unwrap_or_default(),
         );
         Some(Question::Cheaper.answered(format!("{settings}."), [Some(detail)]))
     }

@@ -76,11 +76,22 @@ impl Region {
 
     /// The least gain in the box, trained or fitted; `None` if it has none, or one that is not allowed.
     fn least_gain_within(&self, space: &Space, gains: &Gains, allowed: &RangeInclusive<f64>) -> Option<f64> {
-        let corners = [1.0, -1.0].into_iter().filter(|_| gains.is_fitted());
-        let fitted = corners.map(|sign| space.fitted_gain(gains, self.centre, &self.corner(gains, sign)));
-        let trained = self.trained(space).map(|candidate| Some(gains.by_candidate[candidate]));
-        let all = fitted.chain(trained).map(|gain| gain.filter(|gain| allowed.contains(gain)));
-        all.collect::<Option<Vec<_>>>()?.into_iter().reduce(f64::min)
+        let fitted = gains.is_fitted().then(|| gains.by_candidate[self.centre] - self.fitted_risk(space, gains));
+        let all = fitted.into_iter().chain(self.trained(space).map(|candidate| gains.by_candidate[candidate]));
+        all.map(|gain| allowed.contains(&gain).then_some(gain))
+            .collect::<Option<Vec<_>>>()?
+            .into_iter()
+            .reduce(f64::min)
+    }
+
+    /// How far the effects could move the gain from the centre's. An effect is a mean over the whole grid, and may have
+    /// the other sign near the centre, so one that promises a gain counts as a risk too.
+    fn fitted_risk(&self, space: &Space, gains: &Gains) -> f64 {
+        let risk = |(parameter, &centre): (usize, &usize)| {
+            let shift = |step| Some((gains.effect(parameter, step)? - gains.effect(parameter, centre)?).abs());
+            self.spans[parameter].clone().filter_map(shift).fold(0.0, f64::max)
+        };
+        space.point(self.centre).iter().enumerate().map(risk).sum()
     }
 
     pub fn trained<'a>(&'a self, space: &'a Space) -> impl Iterator<Item = usize> + 'a {
@@ -88,11 +99,11 @@ impl Region {
         space.candidates().filter(move |&candidate| is_inside(space.point(candidate)))
     }
 
-    /// The point whose fitted gain, times `sign`, is least.
-    fn corner(&self, gains: &Gains, sign: f64) -> Vec<usize> {
+    /// The point whose fitted gain is least.
+    fn weakest_corner(&self, gains: &Gains) -> Vec<usize> {
         let step = |(parameter, span): (usize, &RangeInclusive<usize>)| {
             let effects = span.clone().filter_map(|step| Some((step, gains.effect(parameter, step)?)));
-            least(effects, |&(_, effect)| sign * effect).map_or(*span.start(), |(step, _)| step)
+            least(effects, |&(_, effect)| effect).map_or(*span.start(), |(step, _)| step)
         };
         self.spans.iter().enumerate().map(step).collect()
     }
@@ -100,7 +111,7 @@ impl Region {
     /// What the box's weakest configurations by `choosing` gain by `scoring`: the trained one, and the fitted one.
     pub fn weakest_gains(&self, space: &Space, choosing: &Gains, scoring: &Gains) -> [Option<f64>; 2] {
         let trained = least(self.trained(space), |&candidate| choosing.by_candidate[candidate]);
-        let corner = choosing.is_fitted().then(|| self.corner(choosing, 1.0));
+        let corner = choosing.is_fitted().then(|| self.weakest_corner(choosing));
         [
             trained.map(|candidate| scoring.by_candidate[candidate]),
             corner.and_then(|corner| space.fitted_gain(scoring, self.centre, &corner)),

@@ -46,7 +46,8 @@ pub fn around(view: &View, answer: &Answer, name: String) -> Option<Figure> {
     let fitted = if view.part.layout == Layout::Complete { "" } else { " What was not trained is a fitted effect." };
     let caption = format!(
         "The gain over the defaults as one parameter moves and the others stay, on the results that chose it. Higher \
-         is better. A good value can lie outside the shade, if it is not safe with all the others' shaded values.{fitted}"
+         is better. A good value can lie outside the shade, if it is not safe with all the others' shaded values. \
+         Intervals are cut off at the foot.{fitted}"
     );
     let title = format!("{} around the configuration to start with", text::capitalised(view.metric(answer.metric)));
     Figure::of_panels(view.widths, name, title, caption, &legend, rows.iter().map(panel).collect())

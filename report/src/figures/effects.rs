@@ -5,7 +5,7 @@ use coppice_analysis::{Layout, Scenario, Step, Verdict};
 use super::cube::Cube;
 use super::{Figure, MEAN, ZERO, draw_mean, parameter_axis};
 use crate::chart::palette::{BLUE, GREY, INK};
-use crate::chart::{Anchor, Axis, Canvas, ColourScale, Font, Key, Path, Pen, Plot, Point};
+use crate::chart::{Anchor, Axis, Canvas, ColourScale, Font, Key, Path, Pen, Plot, Point, Widths};
 use crate::text;
 use crate::view::{View, style};
 
@@ -160,7 +160,9 @@ pub fn sizes(view: &View, metric: usize) -> Option<Figure> {
         bars.truncate(MOST_BARS);
     }
     bars.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let x = view.gain_axis("Median range", metric, [1.1 * bars.first()?.1]).starting_at_zero();
+    // The longest bar leaves room for its label.
+    let room = if view.widths == Widths::COLUMN { 1.5 } else { 1.1 };
+    let x = view.gain_axis("Median range", metric, [room * bars.first()?.1]).starting_at_zero();
     let y = Axis::names("", bars.iter().map(|bar| view.node(bar.0.node))).reversed();
     let legend = [(Key::Area(BLUE, 1.0), "datasets agree on its shape"), (Key::Area(GREY, 0.7), "agreement not shown")];
     let mut plot = Plot::new((view.widths.wide, 24.0 * bars.len() as f64), x, y, &legend);
