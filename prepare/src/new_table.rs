@@ -134,7 +134,7 @@ fn categories(table: &Table, index: usize, known: &[&str], entry: &DatasetEntry)
     let likenesses: [Likeness; 4] = [
         &|level| Some(level.to_owned()),
         &|level| Some(meaning(level, entry)),
-        &|level| Some(meaning(level, entry).to_lowercase()),
+        &|level| Some(String::from_iter(meaning(level, entry).nfkc()).to_lowercase()),
         &|level| flag(level).filter(|_| has_flags).map(|value| value.to_string()),
     ];
     let typed = roles::values(table, index)?.to_categories();

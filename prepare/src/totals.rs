@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use coppice_read::text::words;
 use coppice_read::{Categories, Cell, Result, Table, Unit, Values, counted, loss, quoted};
 use coppice_study::file::DatasetEntry;
 
@@ -19,30 +20,6 @@ const MOST_COLUMNS: usize = 32;
 const MOST_GROUPS: usize = 64;
 /// A label marks totals if this share of its rows add up. Otherwise it is a category, as "total loss" is.
 const PROVEN_SHARE: f64 = 0.8;
-const SUM_WORDS: [&str; 21] = [
-    "total",
-    "totals",
-    "subtotal",
-    "subtotals",
-    "sub-total",
-    "sum",
-    "summe",
-    "zwischensumme",
-    "gesamt",
-    "ergebnis",
-    "gesamtergebnis",
-    "insgesamt",
-    "totale",
-    "totaal",
-    "somme",
-    "sous-total",
-    "合計",
-    "合计",
-    "小計",
-    "小计",
-    "итого",
-];
-const MEAN_WORDS: [&str; 3] = ["average", "mean", "avg"];
 
 /// For each column of numbers, its values.
 type Numbers<'a> = [&'a [f64]];
@@ -118,20 +95,15 @@ enum Label {
     OfAnotherLevel,
 }
 
-fn plain(level: &str) -> String {
-    level.trim_matches([':', '*', ' ']).to_lowercase()
-}
-
 fn labels(categories: &Categories) -> Vec<Option<Label>> {
     let levels: HashSet<&str> = categories.levels.iter().map(String::as_str).collect();
-    let is_among = |words: &[&str], text: &str| words.contains(&plain(text).as_str());
     let label = |(level, rows): (&String, usize)| {
         let (first, last) = (level.split(' ').next()?, level.rsplit(' ').next()?);
         let is_of_another = level.rsplit_once(' ').is_some_and(|(group, _)| levels.contains(group));
         match () {
-            () if rows == 1 && is_of_another && plain(last) == "total" => Some(Label::OfAnotherLevel),
-            () if is_among(&SUM_WORDS, first) || is_among(&SUM_WORDS, last) => Some(Label::Sum),
-            () => (rows == 1 && is_among(&MEAN_WORDS, last)).then_some(Label::Mean),
+            () if rows == 1 && is_of_another && last.eq_ignore_ascii_case("total") => Some(Label::OfAnotherLevel),
+            () if words::names_a_sum(first) || words::names_a_sum(last) => Some(Label::Sum),
+            () => (rows == 1 && words::names_a_mean(last)).then_some(Label::Mean),
         }
     };
     categories.levels.iter().zip(categories.counts()).map(label).collect()
@@ -221,8 +193,7 @@ fn label_of_last_row(table: &Table, target: usize) -> Option<(String, String)> {
     table.columns.iter().enumerate().filter(|(index, _)| *index != target).find_map(|(_, column)| {
         let values = column.values.as_ref().ok()?;
         let Cell::Text(label) = values.cell(last) else { return None };
-        let word = plain(label);
-        let is_label = SUM_WORDS.iter().chain(&MEAN_WORDS).any(|known| *known == word.trim_start_matches("grand "));
+        let is_label = words::names_a_sum(label) || words::names_a_mean(label);
         (is_label && (0..last).all(|row| values.cell(row) != Cell::Text(label)))
             .then(|| (quoted(label), quoted(&column.name)))
     })

@@ -63,6 +63,12 @@ impl Learnt {
                 Some(numbers).filter(|times| range.is_none_or(|range| are_of_a_kind(times, range)))
             }
             (Unit::Seconds, Unit::Plain, Some(range)) if !is_span(range) => as_dates(&numbers, range),
+            // Minutes, hours and a spreadsheet's fractions of a day are all far smaller than seconds.
+            (Unit::Seconds, Unit::Plain, Some([_, most]))
+                if are_mostly_within(&numbers, f64::MIN_POSITIVE, most / 50.0) =>
+            {
+                None
+            }
             (Unit::Seconds, Unit::Plain, _) => {
                 let text = format!(
                     "column {name} has numbers such as {example}, where the model learnt from times; they are taken as seconds"

@@ -202,6 +202,13 @@ impl Survey {
         Ok((reading, notices))
     }
 
+    /// The last field, if it is a word such as "Total" below nothing but numbers or dates.
+    pub fn label_of_totals(&self) -> Option<&str> {
+        let is_alone = self.words - self.terse_dates == 1 && self.total() > FEW_WORDS;
+        let word = self.some_words.first().filter(|word| is_alone && word.line == self.last_line)?;
+        (words::names_a_sum(&word.field) || words::names_a_mean(&word.field)).then_some(&word.field)
+    }
+
     /// Whether categories would lose an order that matters, or hide a doubt about values that are all of one kind.
     pub fn is_more_than_labels(&self) -> bool {
         self.has_many_values() || self.some_measures.len() > FEW_NUMBERS || self.plain_word.is_none()

@@ -59,6 +59,16 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
         limits::check_shape(table.lines.len(), surveys.len())
     })?;
     table.rows = table.lines.len();
+    // Other rows of totals are found later, by their sums. This one would leave its column unreadable.
+    if let Some(label) = surveys.iter().find_map(Survey::label_of_totals)
+        && entry.skip_footer.is_none()
+        && !entry.is_thesis()
+        && !precedent.is_for_prediction
+    {
+        let mut table = read(file, &DatasetEntry { skip_footer: Some(1), ..entry.clone() }, precedent)?;
+        table.note(format!("the last row, with {}, is left out (`skip_footer`)", quoted(label)));
+        return Ok(table);
+    }
 
     let habits = Habits::of(&surveys, file.delimiter(), precedent);
     let builders = layout.names.iter().zip(surveys);

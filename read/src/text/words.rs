@@ -1,6 +1,9 @@
-//! The spellings of missing values and of booleans.
+//! The spellings of missing values, of booleans and of totals.
 
 use coppice_study::file::DatasetEntry;
+
+const SUMS: &str = "total totals subtotal subtotals sub-total sum summe zwischensumme gesamt ergebnis gesamtergebnis \
+                    insgesamt totale totaal somme sous-total 合計 合计 小計 小计 итого";
 
 /// Whether a field of a file that declares no types is missing. `None` is not: it is often a real category.
 pub fn is_missing(field: &str, entry: &DatasetEntry) -> bool {
@@ -68,4 +71,18 @@ pub fn listed_boolean(field: &str) -> Option<f64> {
 fn either(field: &str, truths: &[&str], falsehoods: &[&str]) -> Option<f64> {
     let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(field));
     is_among(truths).then_some(1.0).or_else(|| is_among(falsehoods).then_some(0.0))
+}
+
+/// "Total" or its like, in several languages.
+pub fn names_a_sum(field: &str) -> bool {
+    is_label_among(field, SUMS)
+}
+
+pub fn names_a_mean(field: &str) -> bool {
+    is_label_among(field, "average mean avg")
+}
+
+fn is_label_among(field: &str, labels: &str) -> bool {
+    let word = field.trim_matches([':', '*', ' ']).to_lowercase();
+    labels.split(' ').any(|label| label == word.trim_start_matches("grand "))
 }

@@ -152,6 +152,7 @@ fn totals_subtotals_and_averages_are_left_out() {
         format!("{body}Total,786,100,120\n"),
         format!("{body},786,100,120\n"),
         format!("{body},,,120\n"),
+        format!("{body},Total,100,120\n"),
         format!("{body}Total,786,100,120\nAverage,19.65,2.5,3\n"),
         body.replacen('\n', "\nall,786,100,120\n", 1),
         labelled(|shop| format!("{shop} Total")) + "Grand Total,786,100,120\n",
@@ -166,7 +167,6 @@ fn totals_subtotals_and_averages_are_left_out() {
         assert_eq!(rows(&body.replace("\nq,", &format!("\n{category},")), ""), 40);
     }
     assert_refused(format!("{body}Total,5,900,77\n"), REGRESSION, &["line 42", "\"shop\"", "`skip_footer`"]);
-    assert_refused(format!("{body}p,Total,100,120\n"), REGRESSION, &["line 42", "`skip_footer`"]);
 }
 
 #[test]

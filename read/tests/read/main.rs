@@ -5,6 +5,7 @@ mod formats;
 mod kinds;
 mod losses;
 mod openml;
+mod predicting;
 mod properties;
 mod server;
 #[allow(dead_code, reason = "the tests of `read` and `prepare` each use a part of it")]
