@@ -29,7 +29,9 @@ def main() -> None:
     ranks = table_from(["compare", str(folder / "garcia-herrera.csv"), "--metric=accuracy"], "ranks.csv")
     mean_ranks = ranks.set_index("method").mean_rank[["C4.5", "k-NN(k=1)", "NaiveBayes", "Kernel", "CN2"]]
     check("mean ranks", mean_ranks, [2.100, 3.250, 2.200, 4.333, 3.117], 5e-4)
-    check("Friedman's statistic", ranks.loc[0, ["friedman", "friedman_with_ties"]].astype(float), [39.647, 39.913], 5e-4)
+    check(
+        "Friedman's statistic", ranks.loc[0, ["friedman", "friedman_with_ties"]].astype(float), [39.647, 39.913], 5e-4
+    )
 
     ranks = table_from(["compare", str(folder / "tabarena-results.csv.gz"), "--metric=metric_error"], "ranks.csv")
     leaderboard = pd.read_csv(folder / "tabarena-leaderboard.csv")

@@ -31,7 +31,9 @@ def test_the_objectives_loss_leads_and_equals_scikit_learns(name, tmp_path):
     frame["claims"] = random.poisson(frame.years * np.exp(frame.x)) + (name == "gamma_deviance")
     dataset = coppice.Dataset(frame, target="claims", exposure="years")
     study = coppice.run(dataset, out=tmp_path, task="regression", space={"max_depth": [2]}, fixed=fixed, quiet=True)
-    subprocess.run([coppice.binary(), "run", tmp_path / "inputs/study.toml", "--out", tmp_path, "--prepared"], check=True)
+    subprocess.run(
+        [coppice.binary(), "run", tmp_path / "inputs/study.toml", "--out", tmp_path, "--prepared"], check=True
+    )
     subprocess.run([coppice.binary(), "verify", tmp_path], check=True)
     assert study.best.metric[0] == name
 
