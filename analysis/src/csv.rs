@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::io::Read;
 
-use coppice_study::params::Parameter;
+use coppice_learner::Learner;
 use coppice_study::{Column, Frame, Task, Value};
 
 /// A column of fractions with more distinct cells than this is kept as numbers, and not as codes.
@@ -188,8 +188,9 @@ impl Spellings {
 fn typed<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clone) -> Column {
     let text =
         || Column::Text(cells.clone().map(|cell| (!cell.is_empty()).then(|| unguarded(cell).to_owned())).collect());
-    let is_choice =
-        Parameter::find(name).is_ok_and(|parameter| matches!(parameter.default(Task::default()), Value::Text(_)));
+    let is_choice = Learner::Lightgbm
+        .parameter(name)
+        .is_ok_and(|parameter| matches!(parameter.default(Task::default()), Value::Text(_)));
     if is_choice || ["dataset", "family", "node"].contains(&name) {
         return text();
     }

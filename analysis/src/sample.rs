@@ -1,11 +1,11 @@
-//! One dataset's scores over the runs of a sampled design, and what they say of each parameter.
+//! One dataset's scores over the runs of a sampled and what they say of each parameter.
 //!
 //! The scores form a table with a row for each run and a column for each tree count. The sampled parameters' effects
 //! come from the rows' means; that of the tree count, and its interactions, from what is left within the rows.
 
 use std::collections::BTreeMap;
 
-use coppice_study::{Rows, design};
+use coppice_study::Rows;
 
 use crate::stats::additive::Runs;
 use crate::stats::{centre, is_flat, mean_square};
@@ -45,7 +45,7 @@ impl Sampled {
         let Layout::Sampled { runs: planned } = part.layout else { return None };
         let grid = &results.grids[part.full_node()?];
         let (factors, crossed): (Vec<_>, Vec<_>) =
-            (0..part.parameters.len()).partition(|&parameter| design::is_sampled(&part.parameters[parameter]));
+            (0..part.parameters.len()).partition(|&parameter| part.learner.is_sampled(&part.parameters[parameter]));
         let crossed = crossed.first().copied();
         let mut by_run: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
         for (cell, _) in grid.scored(metric, Rows::Test) {

@@ -7,22 +7,27 @@ use coppice_outputs::Scratch;
 use coppice_prepare::Memo;
 use coppice_proto::Client;
 use coppice_study::file::{DatasetEntry, Preparation};
-use coppice_study::{Study, StudyFile};
+use coppice_study::{Learner, Study, StudyFile};
 
 use crate::dataset_flags::DatasetFlags;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::note;
-use crate::{changed_splits, connect};
+use crate::{changed_splits, connect, python};
 
 #[derive(clap::Args)]
 #[group(id = "input")]
 pub struct Args {
-    /// A study file, or data files to study on the thesis's grid
+    /// A study file, or data files to study on the learner's default grid
     #[arg(value_name = "STUDY.toml|FILE", required = true)]
     files: Vec<PathBuf>,
     /// The study's name [default: the study file's `name`, or that of the first data file]
     #[arg(long)]
     name: Option<String>,
+    /// For data files: xgboost, catboost, hist_gradient_boosting, random_forest or extra_trees [default: lightgbm]
+    #[arg(long, value_name = "NAME")]
+    learner: Option<Learner>,
+    #[command(flatten)]
+    python: python::Args,
     #[command(flatten)]
     dataset: DatasetFlags,
 }
@@ -33,6 +38,7 @@ pub struct Input {
     pub base: PathBuf,
     /// Leave the datasets' notices to `study.json` and the report.
     pub quiet: bool,
+    pub python: python::Args,
 }
 
 pub struct Prepared {
@@ -46,6 +52,17 @@ impl Args {
         let is_study =
             |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let mut input = match &self.files[..] {
+            [path] if is_study(path) && self.learner.is_some() => {
+                return Err(Failure::bad_input(format!(
+                    "--learner is for data files; set `learner` in {}",
+                    path.display()
+                )));
+            }
+            _ if matches!(self.learner, Some(Learner::Own(_))) => {
+                return Err(Failure::bad_input(
+                    "your own learner needs a study file, with its parameters under [space]",
+                ));
+            }
             [path] if is_study(path) && self.dataset == DatasetFlags::default() => Input::read(path)?,
             [path] if is_study(path) => {
                 return Err(Failure::bad_input(format!(
@@ -68,15 +85,18 @@ impl Args {
                     file: StudyFile {
                         preparation: self.dataset.preparation,
                         ..StudyFile::new(name.chars().take(100).collect(), entries)
+                            .with_learner(self.learner.clone().unwrap_or_default())
                     },
                     base: PathBuf::new(),
                     quiet: false,
+                    python: python::Args::default(),
                 }
             }
         };
         input.file.name = self.name.clone().unwrap_or(input.file.name);
         Study::check_name(&input.file.name).context("give another --name").bad_input()?;
-        Ok(input)
+        self.python.pin_versions(&mut input.file)?;
+        Ok(Input { python: self.python.clone(), ..input })
     }
 }
 
@@ -90,7 +110,12 @@ impl Input {
         for warning in &file.warnings {
             note(format_args!("warning: {warning}"));
         }
-        Ok(Self { file, base: path.parent().unwrap_or(Path::new("")).to_owned(), quiet: false })
+        Ok(Self {
+            file,
+            base: path.parent().unwrap_or(Path::new("")).to_owned(),
+            quiet: false,
+            python: python::Args::default(),
+        })
     }
 
     /// Unless the study names a preparation, it takes that of the stored study of its name, and so keeps its results.

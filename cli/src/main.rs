@@ -10,6 +10,7 @@ mod help;
 mod input;
 mod own_coordinators;
 mod progress;
+mod python;
 mod run_folder;
 mod studies_source;
 mod table;

@@ -44,7 +44,7 @@ fn for_each_model(study: &Study, dataset: &Dataset, mut visit: impl FnMut(u64) -
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
     for node in tree::nodes(study, dataset) {
         for params in node.configurations(&study.fixed) {
-            let (run, trees) = params.run_and_trees(dataset.task);
+            let (run, trees) = study.learner.run_and_trees(&params, dataset.task);
             visit(hasher.hash_one((run.to_string(), trees)));
         }
     }

@@ -8,7 +8,11 @@ use crate::{ParamError, Parameter, Params, Task, Value};
 pub(crate) struct Catalogue {
     /// Ends the sentence "... is not".
     pub one_of: &'static str,
+    /// Whether a study keeps the alias that its file uses, as the name of a column.
+    pub keeps_spelling: bool,
     pub settings: Vec<Setting>,
+    /// Under the first, a `name=value`, the second has the third for its default.
+    pub other_defaults: &'static [(&'static str, &'static str, &'static str)],
     /// Name, aliases, treatment.
     pub unsettable: &'static [(&'static str, &'static str, Treatment)],
     pub roles: &'static [(Role, &'static str)],
@@ -21,6 +25,10 @@ pub(crate) struct Setting {
     pub kind: Kind,
     /// With spaces between them.
     pub aliases: &'static str,
+}
+
+pub(crate) const fn setting(name: &'static str, kind: Kind, aliases: &'static str) -> Setting {
+    Setting { name, kind, aliases }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +76,13 @@ impl Catalogue {
         let is_named = |main_name, aliases| spellings(main_name, aliases).any(|spelling| spelling == name);
         let by_alias = || self.settings.iter().find(|setting| is_named(setting.name, setting.aliases));
         if let Some(setting) = self.settings.iter().find(|setting| setting.name == name).or_else(by_alias) {
-            return Ok(Parameter { name: setting.name, kind: setting.kind });
+            let as_written =
+                spellings(setting.name, setting.aliases).find(|&spelling| self.keeps_spelling && spelling == name);
+            return Ok(Parameter {
+                name: as_written.unwrap_or(setting.name),
+                main_name: setting.name,
+                kind: setting.kind,
+            });
         }
         Err(match self.unsettable.iter().find(|&&(main_name, aliases, _)| is_named(main_name, aliases)) {
             Some(&(name, _, Treatment::Ignored)) => ParamError::Ignored(name),
@@ -81,7 +95,23 @@ impl Catalogue {
     }
 
     pub fn in_effect(&self, params: &Params, name: &str, task: Task) -> Option<Value> {
-        params.get(name).cloned().or_else(|| Some(self.find(name).ok()?.default(task)))
+        if let Some(value) = params.get(name) {
+            return Some(value.clone());
+        }
+        let parameter = self.find(name).ok()?;
+        let is_alias = |other: &str| {
+            self.keeps_spelling && self.find(other).is_ok_and(|other| other.main_name == parameter.main_name)
+        };
+        let by_alias = params.iter().find(|&(other, _)| is_alias(other)).map(|(_, value)| value.clone());
+        by_alias.or_else(|| self.other_default(params, parameter)).or_else(|| Some(parameter.default(task)))
+    }
+
+    /// The default that another of these settings gives a parameter, in place of its usual one.
+    pub fn other_default(&self, params: &Params, parameter: Parameter) -> Option<Value> {
+        let holds = |condition: &str| params.iter().any(|(name, value)| condition == format!("{name}={value}"));
+        let found =
+            self.other_defaults.iter().find(|(condition, name, _)| *name == parameter.main_name && holds(condition));
+        found.map(|(.., default)| Value::from_text(default))
     }
 
     /// Every parameter, settable or not: its name here, then its aliases.

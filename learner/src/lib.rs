@@ -3,8 +3,10 @@
 //! [`Params`] is a plain map, and a [`Learner`] gives it meaning. Nothing here trains a model or opens a file.
 
 mod catalogue;
+mod code;
 pub mod cost;
 mod data;
+mod function;
 mod learner;
 pub mod lightgbm;
 mod loss;
@@ -12,15 +14,20 @@ mod metric;
 pub mod moving;
 mod parameter;
 mod params;
+mod python;
 mod task;
+mod toolset;
 mod value;
 
 pub use self::catalogue::{Role, Switch};
+pub use self::code::Code;
 pub use self::data::{Conflict, Data};
+pub use self::function::Function;
 pub use self::learner::Learner;
 pub use self::loss::Loss;
 pub use self::metric::{Metric, Rows};
 pub use self::parameter::{ParamError, Parameter};
 pub use self::params::Params;
 pub use self::task::Task;
+pub use self::toolset::{Tool, Toolset, UnknownTool};
 pub use self::value::Value;

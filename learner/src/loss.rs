@@ -43,6 +43,15 @@ impl Loss {
         }
     }
 
+    /// This loss, and then one without a setting of its own, by which a study can tune that setting.
+    pub(crate) fn with_stand_in(self) -> Vec<Self> {
+        match self {
+            Self::Huber { .. } | Self::Fair { .. } => vec![self, Self::Absolute],
+            Self::Gamma | Self::Tweedie { .. } => vec![self, Self::Poisson],
+            _ => vec![self],
+        }
+    }
+
     /// Why a row has no such loss, if it has none.
     pub fn obstacle(self, target: f64, predicted: f64) -> Option<&'static str> {
         match self {

@@ -99,7 +99,7 @@ impl Metric {
 
     /// The name of this metric on some rows, such as `test_auc`: a key of a result and a column of the results table.
     pub fn column(self, rows: Rows) -> String {
-        format!("{}_{}", rows.name(), self.name())
+        rows.column(self.name())
     }
 }
 
@@ -120,6 +120,11 @@ pub enum Rows {
 
 impl Rows {
     pub const ALL: [Self; 4] = [Self::Train, Self::Test, Self::HalfA, Self::HalfB];
+
+    /// The column of any metric on these rows.
+    pub fn column(self, metric: &str) -> String {
+        format!("{}_{metric}", self.name())
+    }
 
     pub fn name(self) -> &'static str {
         match self {

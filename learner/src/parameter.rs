@@ -3,6 +3,7 @@
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
+use crate::function::is_identifier;
 use crate::{Task, Value};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -20,6 +21,13 @@ pub enum ParamError {
 }
 
 pub(crate) type Interval = (Bound<f64>, Bound<f64>);
+
+/// Python's `None`, which a study file writes in quotes.
+pub(crate) const NONE: &str = "None";
+/// The learner chooses for itself, so the setting is left out.
+pub(crate) const AUTO: &str = "auto";
+/// What the results show for an argument that a user's own learner was not given.
+const NOT_GIVEN: &str = "default";
 
 pub(crate) const MIN: i64 = i32::MIN as i64;
 pub(crate) const MAX: i64 = i32::MAX as i64;
@@ -55,6 +63,26 @@ pub(crate) enum Kind {
     Depth,
     /// Numbers with commas between them, such as one for each feature.
     List,
+    /// One of some words, or a value of another kind. The default is given as text.
+    Worded {
+        words: &'static [&'static str],
+        default: fn(Task) -> &'static str,
+        number: &'static Kind,
+    },
+    /// As scikit-learn has it, a whole number is a count and a decimal is a share of all.
+    CountOrShare,
+    /// An objective that may have numbers after it, as in `Quantile:alpha=0.9`.
+    LossWithArguments(fn(Task) -> &'static [&'static str]),
+    /// An argument of a user's own function.
+    Any,
+}
+
+pub(crate) const fn or_auto(number: &'static Kind) -> Kind {
+    Kind::Worded { words: &[AUTO], default: |_| AUTO, number }
+}
+
+pub(crate) const fn or_none(number: &'static Kind) -> Kind {
+    Kind::Worded { words: &[NONE], default: |_| NONE, number }
 }
 
 pub(crate) const fn int(default: i64, min: i64, max: i64) -> Kind {
@@ -80,7 +108,10 @@ pub(crate) const fn seed(default: i64) -> Kind {
 /// A parameter that a study may set.
 #[derive(Clone, Copy, Debug)]
 pub struct Parameter<'a> {
+    /// What a study calls it.
     pub name: &'a str,
+    /// The same for each of its aliases. A result's key has this one.
+    pub main_name: &'a str,
     pub(crate) kind: Kind,
 }
 
@@ -97,14 +128,20 @@ impl Parameter<'_> {
             Kind::Float { default, .. } => Value::Float(default),
             Kind::Flag { default } => Value::Bool(default),
             Kind::Choice(choices) => Value::Text(name_of(choices[0]).to_owned()),
-            Kind::Objective(choices) => Value::Text(name_of(choices(task)[0]).to_owned()),
+            Kind::Objective(choices) | Kind::LossWithArguments(choices) => {
+                Value::Text(name_of(choices(task)[0]).to_owned())
+            }
             Kind::List => Value::Text(String::new()),
+            Kind::Worded { default, .. } => Value::from_text(default(task)),
+            Kind::CountOrShare => Value::Float(1.0),
+            Kind::Any => Value::Text(NOT_GIVEN.to_owned()),
         }
     }
 
-    /// The value that a scenario's baseline is nearest to: the default, and the thesis's 5 for LightGBM's depth.
+    /// The value that a scenario's baseline is nearest to: the default, and the thesis's 5 for a depth without a limit.
     pub fn reference(self, task: Task) -> Value {
-        if matches!(self.kind, Kind::Depth) { Value::Int(5) } else { self.default(task) }
+        let default = self.default(task);
+        if self.main_name == "max_depth" && default.is_no_limit_for(self.main_name) { Value::Int(5) } else { default }
     }
 
     /// Whether it lists features, or has a value for each.
@@ -118,7 +155,20 @@ impl Parameter<'_> {
     }
 
     pub fn is_integer(self) -> bool {
-        matches!(self.kind, Kind::Int { .. } | Kind::Seed { .. } | Kind::Depth)
+        matches!(
+            self.kind,
+            Kind::Int { .. } | Kind::Seed { .. } | Kind::Depth | Kind::Worded { number: Kind::Int { .. }, .. }
+        )
+    }
+
+    /// Whether its values may be numbers and words alike, so that only a column of text holds them all.
+    pub fn has_mixed_values(self) -> bool {
+        matches!(self.kind, Kind::Worded { .. } | Kind::Any)
+    }
+
+    /// Whether nothing is known of its values, as for an argument of a user's own function.
+    pub fn takes_anything(self) -> bool {
+        matches!(self.kind, Kind::Any)
     }
 
     /// Checks a value against the learner's range, and returns its canonical form. `tasks` are those it will serve.
@@ -153,8 +203,47 @@ impl Kind {
                 let valid = text.is_empty() || text.split(',').all(is_number);
                 valid.then_some(Value::Text(text)).ok_or_else(|| "a list of numbers".to_owned())
             }
+            Self::Worded { words, number, .. } => {
+                let words_in_quotes = || Vec::from_iter(words.iter().map(|word| format!("{word:?}"))).join(" or ");
+                let as_number = |_| number.check(&typed(value), tasks);
+                one_of(value, words)
+                    .or_else(as_number)
+                    .map_err(|expected| format!("{expected}, or {}", words_in_quotes()))
+            }
+            Self::CountOrShare => match *value {
+                Value::Float(share) if FRACTION.contains(&share) => Ok(Value::Float(share)),
+                _ => whole(value, 1, MAX).map(Value::Int).map_err(|_| "a count, or a share up to 1.0".to_owned()),
+            },
+            Self::LossWithArguments(choices) => {
+                let text = value.to_string();
+                let Some((loss, arguments)) = text.split_once(':') else {
+                    return Self::Objective(choices).check(value, tasks);
+                };
+                let is_argument = |argument: &str| {
+                    argument
+                        .split_once('=')
+                        .is_some_and(|(name, number)| is_identifier(name) && number.parse().is_ok_and(f64::is_finite))
+                };
+                let loss = Self::Objective(choices).check(&Value::Text(loss.to_owned()), tasks)?;
+                let valid = arguments.split(';').all(is_argument).then(|| Value::Text(format!("{loss}:{arguments}")));
+                valid.ok_or_else(|| "a loss and its numbers, as in Quantile:alpha=0.9".to_owned())
+            }
+            Self::Any => {
+                let is_plain = |text: &str| {
+                    !text.is_empty() && !text.contains(|letter: char| letter.is_whitespace() || letter.is_control())
+                };
+                let is_fit = value.as_text().is_none_or(is_plain) && value.as_number().is_none_or(f64::is_finite);
+                is_fit
+                    .then(|| typed(value))
+                    .ok_or_else(|| "a number, true, false, a list, or text without spaces".to_owned())
+            }
         }
     }
+}
+
+/// A column of mixed values holds its numbers as text.
+fn typed(value: &Value) -> Value {
+    value.as_text().map_or_else(|| value.clone(), Value::from_text)
 }
 
 fn whole(value: &Value, min: i64, max: i64) -> Result<i64, String> {

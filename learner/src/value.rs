@@ -30,6 +30,12 @@ impl Value {
         }
     }
 
+    /// Whether it lifts this parameter's limit on a tree, and so lies beyond every number.
+    pub fn is_no_limit_for(&self, parameter: &str) -> bool {
+        let is_limit = matches!(parameter, "max_depth" | "max_leaves" | "max_leaf_nodes");
+        is_limit && self.as_number().map_or(self.as_text() == Some("None"), |limit| limit <= 0.0)
+    }
+
     pub fn as_int(&self) -> Option<i64> {
         if let Self::Int(number) = *self { Some(number) } else { None }
     }

@@ -1,4 +1,4 @@
-//! `prepared/DATASET/REPEAT/` in an output folder: exactly what LightGBM saw.
+//! `prepared/DATASET/REPEAT/` in an output folder: exactly what the learner saw.
 
 use std::collections::HashSet;
 use std::fs;
@@ -27,8 +27,9 @@ pub fn folders(study: &Study) -> Vec<SplitFolder<'_>> {
     let mut folders = Vec::new();
     for (dataset, folder) in coppice_analysis::folders::of_datasets(study) {
         for (repeat, split) in dataset.splits.iter().enumerate() {
-            let params = study.fixed.for_lightgbm(dataset.task, dataset.classes.len(), &split.categorical);
-            let params = serde_json::to_vec_pretty(&params).expect("settings have only text keys");
+            let params = study.learner.complete(&study.fixed, dataset.task, dataset.classes.len(), &split.categorical);
+            let params =
+                serde_json::to_vec_pretty(&study.learner.arguments(&params)).expect("settings have only text keys");
             folders.push(SplitFolder { hash: &split.hash, dataset, path: format!("{folder}/{repeat}"), params });
         }
     }

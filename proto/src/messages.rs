@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use coppice_study::results::{AnalysisFailure, Cost, FailureKind, Outcome};
-use coppice_study::{Run, RunResults, SplitHash};
+use coppice_study::{Run, RunResults, SplitHash, Toolset};
 
 use crate::wire::{self, score};
 
@@ -85,6 +85,7 @@ pub struct Assignment {
     pub dataset: String,
     pub repeat: u32,
     pub split: SplitHash,
+    pub toolset: Toolset,
     /// Only what is not recorded yet. Never empty.
     pub runs: Vec<Run>,
     /// Estimated seconds on one core.
@@ -171,10 +172,13 @@ impl From<wire::Lease> for Lease {
 impl From<Claimed> for wire::ClaimReply {
     fn from(claimed: Claimed) -> Self {
         let Claimed::Job(job) = claimed else { return Self { job: None, work_left: claimed == Claimed::Wait } };
-        let Assignment { lease, study, dataset, repeat, split, runs, cost, memory } = job;
+        let Assignment { lease, study, dataset, repeat, split, toolset, runs, cost, memory } = job;
         let runs = runs.into_iter().map(|Run { params, trees }| wire::Run { params, trees }).collect();
-        let (lease, split) = (Some(lease.into()), split.into());
-        Self { job: Some(wire::Job { lease, study, dataset, repeat, split, runs, cost, memory }), work_left: true }
+        let (lease, split, toolset) = (Some(lease.into()), split.into(), toolset.to_string());
+        Self {
+            job: Some(wire::Job { lease, study, dataset, repeat, split, toolset, runs, cost, memory }),
+            work_left: true,
+        }
     }
 }
 
@@ -186,6 +190,7 @@ impl TryFrom<wire::ClaimReply> for Claimed {
         Ok(Self::Job(Assignment {
             lease: job.lease.ok_or_else(|| Malformed("a job has no lease".to_owned()))?.into(),
             split: SplitHash::try_from(job.split).map_err(|error| Malformed(error.to_string()))?,
+            toolset: job.toolset.parse::<Toolset>().map_err(|error| Malformed(error.to_string()))?,
             runs: job.runs.into_iter().map(|run| Run { params: run.params, trees: run.trees }).collect(),
             study: job.study,
             dataset: job.dataset,

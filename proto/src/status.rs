@@ -149,6 +149,8 @@ pub struct WorkerStatus {
     /// The bytes that its trainers may use together.
     pub memory: u64,
     pub version: String,
+    /// The other learners, and the functions of its user's, that it can run.
+    pub tools: Vec<coppice_study::Tool>,
     /// The study that it is confined to.
     pub study: Option<String>,
     pub last_seen_seconds: f64,

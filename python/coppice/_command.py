@@ -33,7 +33,7 @@ def call(arguments: Sequence[str], *, quiet: bool, environment: Mapping[str, str
         try:
             process = subprocess.Popen(
                 [binary(), *arguments],
-                env={**os.environ, **(environment or {})},
+                env={"COPPICE_PYTHON": sys.executable, **os.environ, **(environment or {})},
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=subprocess.PIPE,

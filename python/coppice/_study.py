@@ -137,6 +137,7 @@ def run(
     out: StrPath = "coppice-study",
     target: str | None = None,
     slots: int | None = None,
+    allow: Sequence[str] = (),
     quiet: bool = False,
     **settings: Any,
 ) -> Study:
@@ -144,13 +145,12 @@ def run(
 
     `datasets` is a DataFrame, a path or a glob, a list of paths, a dict of any of these by name, or a study file.
     `target` is for the datasets that give none. `settings` are the study file's other keys, such as `space`, `fixed`,
-    `split`, `task` and `seed`.
+    `split`, `task`, `learner` and `seed`. `allow` names your own functions, as `python:module:function`.
     """
     folder = Path(out).expanduser().absolute()
     path = study_path(datasets, folder / "inputs", target, settings)
-    findings = call(
-        ["run", str(path), f"--out={folder}", *([] if slots is None else [f"--slots={slots}"])], quiet=quiet
-    )
+    flags = [f"--allow={function}" for function in allow] + ([] if slots is None else [f"--slots={slots}"])
+    findings = call(["run", str(path), f"--out={folder}", *flags], quiet=quiet)
     if not quiet:
         sys.stdout.write(findings)
     study = load(folder)

@@ -17,7 +17,7 @@ pub fn of_study(input: &Input, analysis: &Analysis, chapters: &[Chapter], sheet:
     let warnings = analysis.warnings().len();
     let unfinished = analysis.results_total.filter(|&total| total > analysis.results_done);
     let lede = html! {
-        "LightGBM's parameters on " (text::count(datasets, "dataset")) " · "
+        (analysis.parts.first().map(|part| part.learner.title()).unwrap_or_default()) "'s parameters on " (text::count(datasets, "dataset")) " · "
         @if let Some(total) = unfinished {
             mark {
                 "Partial: " (text::whole(analysis.results_done))

@@ -1,10 +1,9 @@
-//! Reading a row of the results table as a claim that plain LightGBM can confirm.
+//! Reading a row of the results table as a claim that the learner's plain fit can confirm.
 
 use std::collections::BTreeSet;
 
-use crate::params::Value;
 use crate::results::{Outcome, TREES_USED};
-use crate::{Frame, Loss, Metric, Rows, SplitHash, Study, tree};
+use crate::{Frame, Loss, Metric, Rows, SplitHash, Study, Value, tree};
 
 /// What one row of the results table says.
 #[derive(Clone, Debug)]
@@ -45,18 +44,19 @@ impl Claim {
         let mut params = if node.axes.is_empty() { node.configuration(&study.fixed, 0) } else { study.fixed.clone() };
         for axis in &node.axes {
             let is_in_cell = |value: &&Value| match (cell(&axis.name), value.as_number()) {
-                (Some(found), Some(number)) => found.as_number() == Some(number),
+                (Some(found), Some(number)) => Value::from_text(&found.to_string()).as_number() == Some(number),
                 (found, _) => found.map(|found| found.to_string()).unwrap_or_default() == value.to_string(),
             };
             params.set(&axis.name, axis.values.iter().find(is_in_cell).ok_or_else(|| stray(&axis.name))?.clone());
         }
-        let (run, trees) = params.with_leaves_for_depth().run_and_trees(dataset.task);
+        let (run, trees) = study.learner.run_and_trees(&study.learner.with_implied(params), dataset.task);
 
         // A result of an older release claims nothing about its objective's loss.
         let is_claimed = |metric: &Metric| Rows::ALL.iter().any(|&rows| cell(&metric.column(rows)).is_some());
         let losses = study.losses(dataset).into_iter().map(Loss::metric).filter(is_claimed);
         let metrics = BTreeSet::from_iter(dataset.task.metrics().iter().copied().chain(losses));
-        let metrics = metrics.into_iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows)));
+        let metrics = metrics.into_iter().map(|metric| metric.name()).chain(study.metrics.iter().map(|own| own.name()));
+        let metrics = metrics.flat_map(|name| Rows::ALL.map(|rows| rows.column(name)));
         let columns = metrics.chain(results.column(TREES_USED).map(|_| TREES_USED.to_owned()));
         Ok(Self {
             dataset: dataset.name.clone(),

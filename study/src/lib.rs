@@ -10,6 +10,7 @@ mod frame;
 pub mod metrics;
 mod notice;
 mod objective;
+mod own_metric;
 pub mod plan;
 mod profile;
 mod random;
@@ -21,7 +22,7 @@ mod study;
 pub mod tree;
 
 pub use coppice_learner::lightgbm::VERSION as LIGHTGBM_VERSION;
-pub use coppice_learner::{Learner, Loss, Metric, Params, Rows, Task, Value, moving as params};
+pub use coppice_learner::{Learner, Loss, Metric, Params, Rows, Task, Tool, Toolset, Value, moving as params};
 pub use coppice_words::{suggest, text};
 
 pub use self::axis::Axis;
@@ -29,6 +30,7 @@ pub use self::design::{Design, NamedConfiguration, Sample};
 pub use self::file::StudyFile;
 pub use self::frame::{Column, Frame};
 pub use self::notice::{Notice, Severity};
+pub use self::own_metric::OwnMetric;
 pub use self::plan::{Job, Run};
 pub use self::profile::{CHARACTERISTICS, ColumnKind, ColumnProfile, MORE_CHARACTERISTICS, Profile};
 pub use self::random::Random;

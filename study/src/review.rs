@@ -63,6 +63,9 @@ impl Study {
 
     /// What keeps some of a dataset's runs from the grower: `native_categorical`, or settings. Empty if nothing does.
     pub fn grower_obstacles(&self, dataset: &Dataset) -> Vec<String> {
+        if !self.learner.is_lightgbm() {
+            return vec!["learner".to_owned()];
+        }
         let studied = dataset.space.iter().flat_map(|axis| axis.values.iter().map(|value| (axis.name.as_str(), value)));
         let named = self.configurations.iter().flat_map(|named| named.settings.iter());
         let obstacle = |(name, value): (&str, &crate::Value)| {

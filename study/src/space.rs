@@ -8,7 +8,7 @@ use crate::Axis;
 
 /// The parameters that the thesis has a rule for.
 pub const THESIS_ROLES: [Role; 3] = [Role::Rate, Role::Depth, Role::Trees];
-pub const THESIS_PARAMETERS: [&str; 3] = ["learning_rate", "max_depth", "num_estimators"];
+pub(crate) const THESIS_DEEPEST: i64 = 22;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Values {
@@ -30,13 +30,22 @@ impl Space {
         Self { parameters: THESIS_ROLES.into_iter().filter_map(with_rule).collect(), max_node_size: None }
     }
 
+    /// What a study varies unless its file says otherwise.
+    pub fn default_of(learner: &Learner) -> Self {
+        if learner.is_lightgbm() {
+            return Self::thesis();
+        }
+        let listed = learner.default_space().map(|(name, values)| (name.to_owned(), Values::Listed(values)));
+        Self { parameters: listed.collect(), max_node_size: None }
+    }
+
     /// The values on a dataset that has `rows` rows before it is split.
     pub fn axes(&self, rows: u64) -> Vec<Axis> {
         let axis = |(name, values): (&String, &Values)| {
             let (values, rules) = match values {
                 Values::Listed(values) => (values.clone(), Vec::new()),
                 Values::Thesis(Role::Rate) => thesis_rates(rows as f64),
-                Values::Thesis(Role::Depth) => ((3..=22).map(Value::Int).collect(), Vec::new()),
+                Values::Thesis(Role::Depth) => ((3..=THESIS_DEEPEST).map(Value::Int).collect(), Vec::new()),
                 Values::Thesis(_) => thesis_tree_counts(rows as f64),
             };
             Axis { name: name.clone(), values, rules }

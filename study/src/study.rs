@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use coppice_learner::{Learner, ParamError, Params, Task};
+use coppice_learner::{Learner, ParamError, Params, Task, Tool, Toolset};
 use coppice_words::text::{counted, human_count};
 use serde::{Deserialize, Serialize};
 
 use crate::design::{self, MAX_CONFIGURATIONS};
 use crate::file::{AnalysisSettings, Preparation, SplitSettings};
-use crate::{Axis, Design, NamedConfiguration, Profile, Sample, SplitInfo};
+use crate::{Axis, Design, NamedConfiguration, OwnMetric, Profile, Sample, SplitInfo};
 
 /// The version of the JSON form of [`Study`]. A release reads every version up to its own.
-pub const STUDY_FORMAT: u32 = 2;
+pub const STUDY_FORMAT: u32 = 3;
 
 /// The most results that one study may ask for.
 pub const MAX_RESULTS: u64 = 50_000_000;
@@ -23,6 +23,11 @@ pub struct Study {
     pub seed: u64,
     #[serde(default, skip_serializing_if = "Learner::is_lightgbm")]
     pub learner: Learner,
+    /// That of any learner but LightGBM, which is the one that the release links.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub learner_version: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub metrics: Vec<OwnMetric>,
     /// For datasets that did not give their own. Releases 0.1.0 and 0.2.0 had only the thesis's.
     #[serde(default = "thesis")]
     pub preparation: Preparation,
@@ -102,6 +107,10 @@ pub enum StudyError {
     SameConfiguration(String),
     #[error("a configuration's name needs 1 to 100 characters, no space at either end, and may not be \"defaults\"")]
     BadConfigurationName,
+    #[error("the study gives no version for {0}; submit it with `coppice submit`")]
+    NoVersion(Learner),
+    #[error("the name of the metric `{0}` is taken; rename your function")]
+    SameMetric(String),
 }
 
 impl Study {
@@ -124,6 +133,14 @@ impl Study {
         &self.configurations
     }
 
+    pub fn toolset(&self) -> Toolset {
+        let learner = match self.learner_version.clone() {
+            None if self.learner.is_lightgbm() => Tool::linked(),
+            version => Tool { name: self.learner.clone(), version: version.unwrap_or_default() },
+        };
+        Toolset { learner, metrics: self.metrics.iter().map(OwnMetric::tool).collect() }
+    }
+
     pub fn design(&self) -> Design {
         match &self.sample {
             Some(sample) => Design::Sampled { runs: sample.runs.len() },
@@ -138,6 +155,9 @@ impl Study {
 
     /// The oldest format that holds this study. An older release must refuse what it would misread, and no more.
     pub fn least_format(&self) -> u32 {
+        if self.toolset().needs_python() {
+            return 3;
+        }
         if self.sample.is_some() || !self.configurations.is_empty() || self.stops_early() { 2 } else { 1 }
     }
 
@@ -182,6 +202,14 @@ impl Study {
             return Err(StudyError::Newer(self.format));
         }
         Self::check_name(&self.name)?;
+        if let Some(tool) = self.toolset().tools().find(|tool| !Tool::is_version(&tool.version)) {
+            return Err(StudyError::NoVersion(tool.name.clone()));
+        }
+        for (index, metric) in self.metrics.iter().enumerate() {
+            if metric.has_taken_name(&self.metrics[..index]) {
+                return Err(StudyError::SameMetric(metric.name().to_owned()));
+            }
+        }
         if self.datasets.is_empty() {
             return Err(StudyError::NoDatasets);
         }

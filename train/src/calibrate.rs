@@ -3,14 +3,13 @@
 //! A run's first rounds are a poor sample: trees grow or shrink as the fit improves, runs part, and boosters finish.
 //! But a run at k times the learning rate passes through much the same stages in 1/k of the rounds.
 
-use coppice_learner::Learner;
-use coppice_learner::lightgbm::{self, EARLY_STOPPING_ROUND, LEARNING_RATE};
-use coppice_study::results::Outcome;
+use coppice_learner::Role;
 use coppice_study::{Job, Run, Value};
 use serde::{Deserialize, Serialize};
 
+use crate::Trainer;
 use crate::library::thread_seconds;
-use crate::{Observer, Trainer};
+use crate::observer::Unread;
 
 /// Past this rate, boosting overshoots and no longer resembles the slow run.
 const HIGHEST_RATE: f64 = 0.7;
@@ -59,33 +58,27 @@ pub fn seconds_per_cost(trainer: &mut Trainer, probes: &[Probe], alive: &mut dyn
     ratios.iter().sum::<f64>() / ratios.len().max(1) as f64
 }
 
-/// Passes on that training is moving, and drops its results.
-struct Unread<'a>(&'a mut dyn FnMut());
-
-impl Observer for Unread<'_> {
-    fn alive(&mut self) {
-        self.0();
-    }
-
-    fn passed(&mut self, _: &Run, _: u32, _: &Outcome) {}
-}
-
 fn whole_seconds(trainer: &mut Trainer, probe: &Probe, alive: &mut dyn FnMut()) -> f64 {
     let full_rounds = |run: &Run| f64::from(run.trees.last().copied().unwrap_or(1));
     let longest = probe.runs.iter().map(full_rounds).fold(1.0, f64::max);
     let speedup = (probe.cost / PROBE_SECONDS).min(longest / FEWEST_ROUNDS).max(1.0);
+    let learner = trainer.learner();
     let shorten = |run: &Run| {
-        let mut params = Learner::Lightgbm.parse(&run.params, trainer.split.task).ok()?;
-        let rate = lightgbm::number(&params, LEARNING_RATE);
-        params.set(LEARNING_RATE, Value::Float((rate * speedup).min(HIGHEST_RATE.max(rate))));
-        let patience = lightgbm::number(&params, EARLY_STOPPING_ROUND);
-        params.set(EARLY_STOPPING_ROUND, Value::Int((patience / speedup).ceil() as i64));
+        let mut params = learner.parse(&run.params, trainer.split.task).ok()?;
+        let in_effect = |role| learner.name_of(role).zip(learner.number_of(&params, role));
+        let (rate, patience) = (in_effect(Role::Rate), in_effect(Role::Patience));
+        if let Some((name, rate)) = rate {
+            params.set(name, Value::Float((rate * speedup).min(HIGHEST_RATE.max(rate))));
+        }
+        if let Some((name, patience)) = patience {
+            params.set(name, Value::Int((patience / speedup).ceil() as i64));
+        }
         Some(Run { params: params.to_string(), trees: vec![(full_rounds(run) / speedup).ceil() as u32] })
     };
     let runs: Vec<_> = probe.runs.iter().filter_map(shorten).collect();
     let before = trainer.work();
     // A run that LightGBM refuses here will fail as quickly in the study, which is the place to report it.
-    let _ = trainer.train_observed(&runs, &mut Unread(alive));
+    let _ = trainer.train(&runs, &mut Unread(alive));
     let after = trainer.work();
     let counts = probe.runs.iter().map(|run| run.trees.len()).sum::<usize>() as f64 / runs.len().max(1) as f64;
     (after.boosting_seconds - before.boosting_seconds) * speedup

@@ -3,6 +3,7 @@
 use coppice_learner::ParamError;
 
 use crate::library::LightgbmError;
+use crate::{Blame, PythonError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TrainError {
@@ -12,11 +13,20 @@ pub enum TrainError {
     BadCounts,
     #[error("{source} (with {params:?})")]
     Lightgbm { params: String, source: LightgbmError },
+    #[error("{source} (with {params:?})")]
+    Python { params: String, source: PythonError },
+    /// Python failed outside any one run.
+    #[error(transparent)]
+    NoPython(#[from] PythonError),
 }
 
 impl TrainError {
-    /// Whether another attempt would fail the same way. LightGBM is deterministic, so only a lack of memory may pass.
-    pub fn is_bad_parameter(&self) -> bool {
-        !matches!(self, Self::Lightgbm { source, .. } if source.is_out_of_memory())
+    /// LightGBM is deterministic, so of its errors only a lack of memory may pass.
+    pub fn blame(&self) -> Blame {
+        match self {
+            Self::Lightgbm { source, .. } if source.is_out_of_memory() => Blame::Memory,
+            Self::Python { source, .. } | Self::NoPython(source) => source.blame(),
+            _ => Blame::Run,
+        }
     }
 }

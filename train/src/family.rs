@@ -1,8 +1,7 @@
 //! What a trainer hands to an engine.
 
-use coppice_learner::lightgbm::EARLY_STOPPING_ROUND;
-use coppice_learner::{Learner, ParamError};
-use coppice_study::{Params, Run, Split};
+use coppice_learner::{Learner, ParamError, Role};
+use coppice_study::{Params, Run, Scores, Split, metrics};
 
 use crate::{Observer, TrainError};
 
@@ -29,15 +28,27 @@ pub(crate) struct Family<'a> {
     pub observer: &'a mut dyn Observer,
 }
 
+impl Family<'_> {
+    /// Every metric of one of its models, from the predictions for the training rows and the test rows.
+    pub fn score(&mut self, [train, test]: [&[f64]; 2]) -> Scores {
+        let mut scores =
+            metrics::score(self.split, &Learner::Lightgbm.losses(self.params, self.split.task), train, test);
+        scores.extend(self.observer.own_scores([train, test]));
+        scores
+    }
+}
+
 /// The coordinator has checked the run too. Checking here keeps a worker safe from whatever it connects to.
-pub(crate) fn check(split: &Split, run: &Run) -> Result<Params, TrainError> {
+pub(crate) fn check(learner: &Learner, split: &Split, run: &Run) -> Result<Params, TrainError> {
     if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
         return Err(TrainError::BadCounts);
     }
-    let params = Learner::Lightgbm.run_and_trees(&Learner::Lightgbm.parse(&run.params, split.task)?, split.task).0;
-    if params.get(EARLY_STOPPING_ROUND).is_some() && split.valid.is_none() {
+    let params = learner.run_and_trees(&learner.parse(&run.params, split.task)?, split.task).0;
+    if let Some(name) =
+        learner.name_of(Role::Patience).filter(|_| learner.stops_early(&params) && split.valid.is_none())
+    {
         let reason = "this split has no validation rows to stop on; set it under [fixed], which cuts them";
-        return Err(ParamError::Refused { name: EARLY_STOPPING_ROUND, reason }.into());
+        return Err(ParamError::Refused { name, reason }.into());
     }
     Ok(params)
 }

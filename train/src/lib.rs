@@ -3,6 +3,7 @@
 //! A result equals the one from `lightgbm.train` on that configuration alone, followed by `predict`: see [`plain`].
 //! A [`Trainer`] gets there on one of two engines. The grower (`on_grower`) takes the settings that it covers, and
 //! LightGBM itself (`on_lightgbm`) takes the rest. Each saving switches itself off where it would change a result.
+//! Every other learner trains in a Python child (`on_python`).
 
 mod calibrate;
 mod checkpoint;
@@ -15,6 +16,7 @@ mod member;
 mod observer;
 mod on_grower;
 mod on_lightgbm;
+mod on_python;
 pub mod plain;
 pub mod side_by_side;
 mod stopping;
@@ -30,4 +32,5 @@ pub use self::library as lightgbm;
 pub use self::observer::Observer;
 pub use self::on_grower::grower_raw_scores;
 pub use self::on_lightgbm::fit;
+pub use self::on_python::{Blame, Interpreter, PYTHON_VARIABLES, Python, PythonError};
 pub use self::trainer::Trainer;

@@ -7,26 +7,30 @@ use coppice_study::{Learner, Run, Split, metrics};
 use crate::TrainError;
 use crate::family::check;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
+use crate::observer::{Observer, Unread};
 use crate::stopping::Watch;
 
 /// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
 pub fn outcome(split: &Split, params: &str, trees: u32) -> Result<Outcome, TrainError> {
-    observed_outcome(split, params, trees, &mut || {})
+    observed_outcome(split, params, trees, &mut Unread(&mut || {}))
 }
 
-/// Like [`outcome`], and calls `alive` after every round.
-pub fn observed_outcome(
+/// Like [`outcome`], and tells `observer` of every round.
+pub(crate) fn observed_outcome(
     split: &Split,
     params: &str,
     trees: u32,
-    alive: &mut dyn FnMut(),
+    observer: &mut dyn Observer,
 ) -> Result<Outcome, TrainError> {
     let losses = Learner::Lightgbm.losses(&Learner::Lightgbm.parse(params, split.task)?, split.task);
-    with_model(split, params, trees, alive, |booster, trees_used, seconds| {
-        let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
-        let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
-        Ok(Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost: Some(cost) })
-    })
+    let ([train, test], trees_used, cost) =
+        with_model(split, params, trees, &mut || observer.alive(), |booster, trees_used, seconds| {
+            let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
+            Ok(([train?, test?], trees_used, Some(Cost { leaves: booster.leaves(trees_used)?, seconds })))
+        })?;
+    let mut scores = metrics::score(split, &losses, &train, &test);
+    scores.extend(observer.own_scores([&train, &test]));
+    Ok(Outcome { scores, trees_used, cost })
 }
 
 /// The same model's raw scores of the training rows and of the test rows, each one class after another.
@@ -44,7 +48,7 @@ fn with_model<T>(
     alive: &mut dyn FnMut(),
     read: impl FnOnce(&Booster, Option<u32>, f64) -> Result<T, LightgbmError>,
 ) -> Result<T, TrainError> {
-    let settings = check(split, &Run { params: params.to_owned(), trees: vec![trees] })?;
+    let settings = check(&Learner::Lightgbm, split, &Run { params: params.to_owned(), trees: vec![trees] })?;
     let mut watch = Watch::of(&settings);
     let settings = lightgbm::complete(&settings, split.task, split.classes, &split.categorical);
     let attempt = || {

@@ -8,8 +8,8 @@ use coppice_proto::{DatasetPlan, Submitted};
 use coppice_study::{Study, plan};
 use serde::Serialize;
 
-use crate::LocalTrainer;
 use crate::train::Engine;
+use crate::{LocalTrainer, TrainerCommand};
 
 /// Sending, storing, analysing and writing out one result. Only a short study notices it.
 const SECONDS_PER_KEPT_RESULT: f64 = 200e-6;
@@ -34,8 +34,8 @@ pub struct DatasetForecast {
     pub name: String,
     pub rows: u64,
     pub features: usize,
-    /// `grower` if that trains every run, and otherwise `lightgbm`.
-    pub engine: &'static str,
+    /// `grower` if that trains every run, and otherwise the learner's name.
+    pub engine: String,
     /// The settings under which LightGBM itself must train.
     pub grower_ruled_out_by: Vec<String>,
     #[serde(flatten)]
@@ -64,11 +64,12 @@ pub async fn forecast(
     spool: &Path,
     recorded: Option<Submitted>,
     slots: usize,
-    engine: Engine,
+    trainer: TrainerCommand,
 ) -> io::Result<Forecast> {
     let left = recorded.into_iter().flat_map(|recorded| recorded.datasets);
     let left: HashMap<_, _> = left.map(|dataset| (dataset.name.clone(), dataset)).collect();
-    let (mut trainer, mut datasets) = (LocalTrainer::new(engine)?, Vec::new());
+    let engine = trainer.engine();
+    let (mut trainer, mut datasets) = (LocalTrainer::new(trainer, study.toolset())?, Vec::new());
     for (index, dataset) in study.datasets.iter().enumerate() {
         let grower_ruled_out_by = study.grower_obstacles(dataset);
         let is_on_grower = matches!(engine, Engine::Grower(_)) && grower_ruled_out_by.is_empty();
@@ -76,7 +77,7 @@ pub async fn forecast(
             name: dataset.name.clone(),
             rows: dataset.profile.rows,
             features: dataset.profile.columns.len(),
-            engine: if is_on_grower { "grower" } else { "lightgbm" },
+            engine: if is_on_grower { "grower".to_owned() } else { study.learner.to_string() },
             grower_ruled_out_by,
             amounts: amounts(study, index, left.get(&dataset.name), (&mut trainer, spool), slots).await?,
         });

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use coppice_proto::{Assignment, ClientError, Ending};
-use coppice_study::{Part, Run, Split, SplitHash, Task};
+use coppice_study::{Part, Run, Split, SplitHash, Task, Toolset};
 use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
 
@@ -155,7 +155,8 @@ impl Slot {
         let errand = Errand::Train { runs, checkpoint: fetch_checkpoint(context, job).await, checkpoint_every };
         let on_reply = |reply| pass_on(reply, outbox);
         context.leases.set_busy(job.lease, true);
-        let trained = self.trainer.ask(&context.config, (&job.split, path), (errand, job.cost), on_reply).await;
+        let trained =
+            self.trainer.ask(&context.config, &job.toolset, (&job.split, path), (errand, job.cost), on_reply).await;
         context.leases.set_busy(job.lease, false);
         Ok(trained?)
     }
@@ -194,7 +195,7 @@ impl Slot {
             file.flush().await.map(|()| hash)
         };
         let hash = store.await.map_err(|error| cache.error(error))?;
-        Ok(self.trainer.ask(config, (&hash, &path), (errand, 0.0), drop).await?)
+        Ok(self.trainer.ask(config, &Toolset::default(), (&hash, &path), (errand, 0.0), drop).await?)
     }
 }
 

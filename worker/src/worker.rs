@@ -84,6 +84,7 @@ async fn join(mut config: Config, client: &Client, link: Arc<Link>) -> Result<(A
         memory: config.memory,
         study: config.study.clone(),
         lightgbm_version: LIGHTGBM_VERSION.to_owned(),
+        tools: config.trainer.tools().to_vec(),
     };
     let session = link.persist(|| client.register(&info)).await?;
     Ok((Arc::new(Context { config, session, link, cache, leases: Leases::default() }), slot))

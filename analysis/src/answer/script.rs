@@ -2,9 +2,10 @@
 //!
 //! All that is particular to the dataset stays inside `read`, so that other data can take its place with no harm.
 
+use coppice_learner::{Code, Learner};
 use coppice_study::{Loss, Metric, Params, Task};
 
-use crate::configuration::{Training, python_script};
+use crate::configuration::python_script;
 use crate::{DatasetResults, Part, SplitFiles, text};
 
 /// Of the lines of the parameters.
@@ -19,13 +20,32 @@ impl Part {
         params: &Params,
         score: Option<f64>,
     ) -> Option<String> {
-        let Training { import, train, predict } = self.training(params);
-        let scorer = self.scorer(Metric::from_name(&self.metrics[metric].name)?, params, results.classes)?;
-        let scoring = if scorer.starts_with("np.") { "import numpy as np" } else { "from sklearn import metrics" };
+        let stops_early = self.learner.stops_early(params);
+        let Code { import, train, predict } = self.learner.code(self.task, stops_early);
+        let valid = if stops_early { "X_valid, y_valid, weight_valid = read(\"valid\")\n" } else { "" };
+        let name = &self.metrics[metric].name;
+        let (scoring, scorer) = match self.own_metrics.iter().find(|function| function.name() == name) {
+            Some(function) => (
+                format!("from {} import {name}", function.module()),
+                format!("{name}(y, predicted, **({{}} if weight is None else {{\"sample_weight\": weight}}))"),
+            ),
+            None => {
+                let scorer = self.scorer(Metric::from_name(name)?, params, results.classes)?;
+                (
+                    if scorer.starts_with("np.") { "import numpy as np" } else { "from sklearn import metrics" }
+                        .to_owned(),
+                    scorer,
+                )
+            }
+        };
+        let own_learner = if let Learner::Own(function) = &self.learner { Some(function) } else { None };
+        let allow = String::from_iter(
+            own_learner.into_iter().chain(&self.own_metrics).map(|function| format!(" --allow {function}")),
+        );
         let expected = score.map(|score| format!("  # {}", text::score(score, None))).unwrap_or_default();
         Some(format!(
             "# Run this in the output folder. If that has no prepared/ yet, first run there:
-#   coppice run study.toml --out . --prepared
+#   coppice run study.toml --out . --prepared{allow}
 from pathlib import Path
 {import}
 import pandas as pd
@@ -36,11 +56,11 @@ import pandas as pd
 {}
 
 X, y, weight = read(\"train\")
-{train}
+{valid}{train}
 X, y, weight = read(\"test\")
 predicted = {predict}
 print({scorer}){expected}",
-            python_script(params, WIDTH),
+            python_script(&self.learner, params, WIDTH),
             reader(results.files.as_ref()?),
         ))
     }
@@ -59,7 +79,7 @@ print({scorer}){expected}",
             Metric::Accuracy => call("accuracy_score", ".argmax(axis=1)"),
             Metric::Rmse => call("root_mean_squared_error", ""),
             Metric::R2 => call("r2_score", ""),
-            _ => loss_scorer(self.loss(params, metric)?),
+            _ => loss_scorer(self.learner.loss(params, metric)?),
         })
     }
 }

@@ -51,7 +51,8 @@ pub fn by_dataset(
     measure: &Measure,
     holds_out: bool,
 ) -> Result<BTreeMap<String, Vec<SplitResults>>, AnalysisError> {
-    let table = Results::new(results)?;
+    let learner = study.map(|study| study.learner.clone()).unwrap_or_default();
+    let table = Results::new(results, &learner)?;
     let [test, half_a, half_b] = [Rows::Test, Rows::HalfA, Rows::HalfB].map(|rows| table.scores(&measure.name, rows));
     let Some(test) = test? else { return Ok(BTreeMap::new()) };
     let halves = half_a?.zip(half_b?).filter(|_| holds_out).map(<[_; 2]>::from);

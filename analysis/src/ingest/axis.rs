@@ -3,10 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use coppice_study::params::Parameter;
-use coppice_study::{Axis, Task, Value};
+use coppice_study::{Axis, Learner, Task, Value};
 
-use crate::configuration::is_unlimited;
 use crate::stats::least;
 
 /// Numbers this close are one value: a table that passed through another tool may have lost its last digits.
@@ -21,7 +19,7 @@ pub fn order(a: &Value, b: &Value) -> Ordering {
 
 /// [`order`] for the values of one parameter, of which "no limit" is the highest.
 pub fn order_of(parameter: &str, a: &Value, b: &Value) -> Ordering {
-    is_unlimited(parameter, a).cmp(&is_unlimited(parameter, b)).then(order(a, b))
+    a.is_no_limit_for(parameter).cmp(&b.is_no_limit_for(parameter)).then(order(a, b))
 }
 
 /// The position of a value in a sorted list, or of one that differs from it only by rounding.
@@ -50,11 +48,19 @@ pub fn build(name: &str, listed: Option<&Axis>, seen: &HashMap<usize, &Value>) -
     (Axis { name: name.to_owned(), values, rules }, positions)
 }
 
-/// The value nearest to the parameter's reference, and the smaller on a tie. A parameter that LightGBM does not have
+/// The value nearest to the parameter's reference, and the smaller on a tie. A parameter that the learner does not have
 /// takes `default`, its value in the `defaults` row, or failing that its middle value.
-pub fn baseline(axis: &Axis, task: Task, default: Option<&Value>) -> usize {
-    let Some(reference) =
-        Parameter::find(&axis.name).ok().map(|parameter| parameter.reference(task)).or(default.cloned())
+pub fn baseline(learner: &Learner, axis: &Axis, task: Task, default: Option<&Value>) -> usize {
+    let Some(reference) = learner
+        .parameter(&axis.name)
+        .ok()
+        .filter(|parameter| !parameter.takes_anything())
+        .map(|parameter| parameter.reference(task))
+        .or(default
+            .filter(|default| {
+                axis.values.iter().any(|value| value.as_number().is_some() == default.as_number().is_some())
+            })
+            .cloned())
     else {
         return axis.values.len().saturating_sub(1) / 2;
     };

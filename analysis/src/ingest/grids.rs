@@ -56,7 +56,12 @@ impl<'a> Arranger<'a> {
             let varying = self.nodes.iter().zip(&by_grid).filter(|(node, _)| node.parameters.contains(&parameter));
             let seen = varying.flat_map(|(_, rows)| rows).filter_map(coded).collect();
             let (axis, by_code) = axis::build(name, listed.iter().find(|axis| axis.name == *name), &seen);
-            baseline.push(axis::baseline(&axis, self.task, by_grid[0].first().and_then(coded).map(|(_, value)| value)));
+            baseline.push(axis::baseline(
+                self.table.learner,
+                &axis,
+                self.task,
+                by_grid[0].first().and_then(coded).map(|(_, value)| value),
+            ));
             axes.push(axis);
             positions.push(by_code);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use coppice_study::{Study, design};
+use coppice_study::Study;
 
 use crate::{DatasetResults, Layout, Part};
 
@@ -14,13 +14,13 @@ pub fn of(part: &Part, study: Option<&Study>) -> Layout {
         return if size == 0 { Layout::Complete } else { Layout::Capped { size } };
     };
     let sampled =
-        Vec::from_iter((0..part.parameters.len()).filter(|&index| design::is_sampled(&part.parameters[index])));
+        Vec::from_iter((0..part.parameters.len()).filter(|&index| part.learner.is_sampled(&part.parameters[index])));
     let combinations = |results: &DatasetResults| {
         sampled.iter().fold(1usize, |count, &parameter| count.saturating_mul(results.axes[parameter].values.len()))
     };
     let all = part.datasets.iter().map(combinations).max().unwrap_or(0);
     let runs = match study {
-        Some(study) => study.sample().map(|sample| sample.runs.len()).filter(|&runs| runs < all),
+        Some(study) => study.sample.as_ref().map(|sample| sample.runs.len()).filter(|&runs| runs < all),
         None if part.parameters.len() < 3 || part.nodes[..full].iter().any(|node| node.parameters.len() > 1) => None,
         None => {
             let runs = |results: &DatasetResults| {

@@ -10,8 +10,7 @@ pub mod table;
 use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_study::file::{AnalysisSettings, Better};
-use coppice_study::params::Parameter;
-use coppice_study::{Dataset, Frame, Metric, Rows, Study, Task, tree};
+use coppice_study::{Dataset, Frame, Metric, OwnMetric, Rows, Study, Task, tree};
 
 use self::grids::Arranger;
 use self::table::{Described, NodeName, Numbers, Results};
@@ -47,7 +46,8 @@ pub fn parts(
     settings: &AnalysisSettings,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Part>, AnalysisError> {
-    let table = Results::new(results)?;
+    let learner = input.record.as_ref().map(|record| record.study.learner.clone()).unwrap_or_default();
+    let table = Results::new(results, &learner)?;
     let tests = table.metrics.iter().map(|&metric| Ok((metric, table.scores(metric, Rows::Test)?)));
     let tests = tests.collect::<Result<_, AnalysisError>>()?;
     let unrecorded = input.record.iter().flat_map(|record| record.unrecorded_losses.clone()).collect();
@@ -88,6 +88,10 @@ impl Reader<'_> {
         matches!(self.tests.get(metric), Some(Some(column)) if rows.iter().any(|&row| !column.at(row).is_nan()))
     }
 
+    fn own_metrics(&self) -> impl Iterator<Item = &OwnMetric> {
+        self.study.into_iter().flat_map(|study| &study.metrics)
+    }
+
     /// Without the study, only the metrics tell. Coppice records accuracy for multiclass tasks alone.
     fn guess_task(&self, rows: &[usize]) -> Task {
         let has_any = |metrics: &[&str]| metrics.iter().any(|metric| self.has(metric, rows));
@@ -111,7 +115,11 @@ impl Reader<'_> {
                 names.into_iter().filter(|name| sources.iter().any(|(_, source)| self.has(name, &source.rows)));
             let measure = |name: &str| match Metric::from_name(name) {
                 Some(metric) => Ok(metric.into()),
-                None => Measure::named(name, better.or(Measure::direction(name)).or(self.settings.better)),
+                None => {
+                    let own = self.own_metrics().find(|own| own.name() == name);
+                    let stated = own.map(|own| if own.higher_is_better { Better::Higher } else { Better::Lower });
+                    Measure::named(name, stated.or(better).or(Measure::direction(name)).or(self.settings.better))
+                }
             };
             present.filter(|name| seen.insert(name.to_string())).map(measure).collect::<Result<Vec<_>, _>>()
         };
@@ -121,8 +129,11 @@ impl Reader<'_> {
         }
         let planned = sources.iter().find_map(|(_, source)| self.study.zip(source.planned));
         let leading = planned.into_iter().flat_map(|(study, dataset)| study.leading_metrics(dataset));
-        let mut metrics =
-            recorded(leading.filter(|metric| !self.unrecorded.contains(metric)).map(Metric::name).collect(), None)?;
+        let names = self
+            .own_metrics()
+            .map(OwnMetric::name)
+            .chain(leading.filter(|metric| !self.unrecorded.contains(metric)).map(|metric| metric.name()));
+        let mut metrics = recorded(names.collect(), None)?;
         if metrics.is_empty() {
             let mut names = self.table.metrics.clone();
             // A table has an objective's loss only if its models trained for it.
@@ -150,7 +161,9 @@ impl Reader<'_> {
         let seen = self.nodes_in_use(sources).map(|node| node.parameters.clone());
         let mut nodes: BTreeSet<_> = seen.chain([Vec::new()]).collect();
         for (study, dataset) in sources.iter().filter_map(|(_, source)| self.study.zip(source.planned)) {
-            nodes.extend(tree::nodes(study, dataset).iter().map(|node| NodeName::new(&node.name).parameters));
+            nodes.extend(
+                tree::nodes(study, dataset).iter().map(|node| NodeName::new(&study.learner, &node.name).parameters),
+            );
         }
         let mut nodes = Vec::from_iter(nodes);
         nodes.sort_by_key(Vec::len);
@@ -159,7 +172,7 @@ impl Reader<'_> {
 
     /// The study's named configurations in its own order, and then any other that the table has.
     fn configurations(&self, sources: &[(&str, Source)]) -> Vec<Named> {
-        let planned = self.study.iter().flat_map(|study| study.configurations());
+        let planned = self.study.iter().flat_map(|study| &study.configurations);
         let mut all: Vec<_> =
             planned.map(|named| Named { name: named.name.clone(), settings: Some(named.settings.clone()) }).collect();
         for name in self.nodes_in_use(sources).filter_map(|node| node.configuration.clone()) {
@@ -183,7 +196,7 @@ impl Reader<'_> {
         }
         let node_names = self.nodes(&sources);
         let parameters = Vec::from_iter(node_names.iter().flatten().cloned().collect::<BTreeSet<_>>());
-        for name in parameters.iter().filter(|name| Parameter::find(name).is_err()) {
+        for name in parameters.iter().filter(|name| self.table.learner.parameter(name).is_err()) {
             let rule = "so its baseline is its value in the `defaults` row, or else its middle value";
             notes.push(format!("{name} is not a setting of LightGBM, {rule}."));
         }
@@ -247,6 +260,8 @@ impl Reader<'_> {
             notes.push(format!("Only the most complete repeats of {} are used, {rule}.", text::list(uneven)));
         }
         let part = Part {
+            learner: self.table.learner.clone(),
+            own_metrics: self.own_metrics().map(|own| own.function.clone()).collect(),
             task,
             fixed: self.study.map(|study| study.fixed.clone()).unwrap_or_default(),
             depth_sets_leaves: self.study.is_some() || self.table.shows_leaves(),

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 
-use coppice_study::params::{NUM_LEAVES, Parameter};
-use coppice_study::{CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, Rows, Task, Value, design, tree};
+use coppice_learner::Learner;
+use coppice_learner::lightgbm::NUM_LEAVES;
+use coppice_study::{CHARACTERISTICS, Column, Frame, MORE_CHARACTERISTICS, Rows, Task, Value, tree};
 
 use crate::{AnalysisError, Cost};
 
@@ -61,12 +62,12 @@ pub struct NodeName {
 }
 
 impl NodeName {
-    pub fn new(node: &str) -> Self {
+    pub fn new(learner: &Learner, node: &str) -> Self {
         if let Some(name) = tree::configuration_name(node.trim()) {
             return Self { configuration: Some(name.to_owned()), ..Self::default() };
         }
         let names: BTreeSet<_> = tree::node_parameters(node.trim()).into_iter().map(str::trim).collect();
-        let (seeds, parameters) = names.into_iter().map(str::to_owned).partition(|name| design::is_seed(name));
+        let (seeds, parameters) = names.into_iter().map(str::to_owned).partition(|name| learner.is_seed(name));
         Self { parameters, seeds, configuration: None }
     }
 
@@ -77,6 +78,7 @@ impl NodeName {
 
 pub struct Results<'a> {
     frame: &'a Frame,
+    pub learner: &'a Learner,
     pub datasets: Coded<String>,
     /// Two spellings of a node have two codes.
     pub nodes: Coded<NodeName>,
@@ -95,19 +97,19 @@ pub struct Described {
 }
 
 impl<'a> Results<'a> {
-    pub fn new(frame: &'a Frame) -> Result<Self, AnalysisError> {
+    pub fn new(frame: &'a Frame, learner: &'a Learner) -> Result<Self, AnalysisError> {
         const NEEDS: &str = "`dataset`, `node`, a column for each parameter of a node, and a metric such as `test_auc`";
         let absent = |name: &str| AnalysisError::NoColumn { table: RESULTS, column: name.to_owned(), needs: NEEDS };
         let column = |name: &str| frame.column(name).ok_or_else(|| absent(name));
         let datasets = names(RESULTS, "dataset", column("dataset")?)?;
         let Coded { distinct, codes } = names(RESULTS, "node", column("node")?)?;
-        let nodes = Coded { distinct: distinct.iter().map(|name| NodeName::new(name)).collect(), codes };
+        let nodes = Coded { distinct: distinct.iter().map(|name| NodeName::new(learner, name)).collect(), codes };
         let mut parameters = BTreeMap::new();
         for name in nodes.distinct.iter().flat_map(NodeName::varied) {
             if parameters.contains_key(name) {
                 continue;
             }
-            let values = parameter_values(name, column(name)?);
+            let values = parameter_values(learner, name, column(name)?);
             let varies: Vec<_> = nodes.distinct.iter().map(|node| node.varied().any(|varied| varied == name)).collect();
             let is_gap = |(node, code): (usize, usize)| varies[node] && values.distinct[code].is_none();
             if let Some(row) = nodes.codes().zip(values.codes()).position(is_gap) {
@@ -121,7 +123,7 @@ impl<'a> Results<'a> {
         if metrics.is_empty() {
             return Err(absent("test_..."));
         }
-        Ok(Self { frame, datasets, nodes, repeats: frame.column("repeat").map(code), parameters, metrics })
+        Ok(Self { frame, learner, datasets, nodes, repeats: frame.column("repeat").map(code), parameters, metrics })
     }
 
     /// `None` if there is no such column.
@@ -175,10 +177,10 @@ pub fn described(frame: &Frame) -> Result<BTreeMap<String, Described>, AnalysisE
     Ok(by_name)
 }
 
-/// Puts the values of LightGBM's parameters into their canonical form: pandas writes a depth of 3 as 3.0.
-fn parameter_values(name: &str, column: &Column) -> Coded<Option<Value>> {
+/// Puts the values of the learner's parameters into their canonical form: pandas writes a depth of 3 as 3.0.
+fn parameter_values(learner: &Learner, name: &str, column: &Column) -> Coded<Option<Value>> {
     let mut values = code(column);
-    if let Ok(parameter) = Parameter::find(name) {
+    if let Ok(parameter) = learner.parameter(name) {
         for value in &mut values.distinct {
             // An empty list is an empty cell.
             let given = value.clone().unwrap_or(Value::Text(String::new()));

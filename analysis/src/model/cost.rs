@@ -56,7 +56,7 @@ pub struct Cheapest {
     pub cheapest: Priced,
     /// One standard error of a good configuration's difference from the best, in the metric's units.
     pub noise: f64,
-    /// Complete, and in LightGBM's own names.
+    /// Complete, and in the learner's own names.
     pub params: Params,
 }
 

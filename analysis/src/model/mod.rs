@@ -12,6 +12,7 @@ mod measure;
 mod scenario;
 mod tuning;
 
+use coppice_learner::{Function, Learner};
 use coppice_study::file::AnalysisSettings;
 use coppice_study::{Params, Task};
 
@@ -44,6 +45,9 @@ pub struct Analysis {
 /// The analysis of the datasets of one task.
 #[derive(Clone, Debug, Default)]
 pub struct Part {
+    pub learner: Learner,
+    /// The functions of the study's own metrics.
+    pub own_metrics: Vec<Function>,
     pub task: Task,
     /// Of the resampling.
     pub seed: u64,

@@ -20,7 +20,7 @@ pub struct Best {
     pub values: Vec<Value>,
     pub score: f64,
     pub defaults_score: Option<f64>,
-    /// Complete, and in LightGBM's own names.
+    /// Complete, and in the learner's own names.
     pub params: Params,
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use coppice_study::params::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
-use coppice_study::{Params, Profile, Task, Value, design};
+use coppice_learner::lightgbm::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
+use coppice_study::{Learner, Params, Profile, Task, Value};
 use serde::Serialize;
 
 use super::{Clusters, Guide, RecommendError, Summary};
@@ -75,11 +75,14 @@ pub struct Tuning {
 }
 
 /// Each parameter's canonical name and its values on the new dataset.
-type Axes = Vec<(&'static str, Vec<Value>)>;
+type Axes<'a> = Vec<(&'a str, Vec<Value>)>;
 
 impl Summary {
     /// Without a `metric`, the advice is for the first one that the study was analysed on.
     pub fn advise(&self, task: Task, profile: &Profile, metric: Option<&str>) -> Result<Advice, RecommendError> {
+        if !self.learner.is_lightgbm() {
+            return Err(RecommendError::OtherLearner(self.learner.title()));
+        }
         let guide = self.tasks.iter().find(|guide| guide.task == task).ok_or_else(|| {
             let tasks = text::list(self.tasks.iter().map(|guide| guide.task));
             let others = if tasks.is_empty() {
@@ -98,7 +101,7 @@ impl Summary {
             guide.portfolios.iter().find(|portfolios| portfolios.metric == index).ok_or(RecommendError::NoPortfolio)?;
         let axes = guide.parameters.iter().map(|(name, scale)| scale.values(name, profile.rows, task));
         let axes = axes.collect::<Result<Axes, _>>()?;
-        Params::parse(&self.fixed.to_string(), task)?;
+        self.learner.parse(&self.fixed.to_string(), task)?;
 
         let (mut picks, mut group, mut cluster, mut differences) = (&portfolios.overall, 0, None, Vec::new());
         let mut warnings = Vec::new();
@@ -165,8 +168,9 @@ impl Summary {
 
 /// One fit with a stated tree count. `kept` is the count that stands in for early stopping.
 fn complete(params: Params, kept: Option<u32>, task: Task) -> Params {
-    let trees = kept.unwrap_or(params.run_and_trees(task).1);
-    let mut params = params.filter(|name, _| kept.is_none() || name != EARLY_STOPPING_ROUND).with_leaves_for_depth();
+    let trees = kept.unwrap_or(Learner::Lightgbm.run_and_trees(&params, task).1);
+    let mut params =
+        Learner::Lightgbm.with_implied(params.filter(|name, _| kept.is_none() || name != EARLY_STOPPING_ROUND));
     params.set(NUM_ESTIMATORS, Value::Int(trees.into()));
     params
 }
@@ -238,7 +242,7 @@ impl Clusters {
 
 fn tuning(worth: &[&Worth], axes: &Axes) -> Option<Vec<Tuning>> {
     // An older summary may list a seed, which is a replicate and nothing to tune.
-    let is_seed = |worth: &Worth| axes.get(worth.parameter).is_some_and(|(name, _)| design::is_seed(name));
+    let is_seed = |worth: &Worth| axes.get(worth.parameter).is_some_and(|(name, _)| Learner::Lightgbm.is_seed(name));
     let worth: Vec<_> = worth.iter().copied().filter(|worth| !is_seed(worth)).collect();
     let lead = |gain: Option<Gain>| gain.map_or(0.0, |gain| gain.held_out.unwrap_or(gain.value));
     let lasting = |worth: &&Worth| worth.lasting.or(Some(Estimate::alone(lead(worth.alone), None)));

@@ -4,8 +4,7 @@ mod advice;
 
 use std::collections::BTreeMap;
 
-use coppice_study::params::Parameter;
-use coppice_study::space::THESIS_PARAMETERS;
+use coppice_learner::Learner;
 use coppice_study::{Params, Space, Task, Value};
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +14,15 @@ use crate::ingest::axis::order;
 use crate::{Analysis, Input, Measure, Part, Portfolios, Worth};
 
 /// The version of the JSON form of [`Summary`]. A release reads every version up to its own.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     format: u32,
     study: Option<String>,
+    /// Format 2 is for a summary that names one, so that no older release takes its settings for LightGBM's.
+    #[serde(default, skip_serializing_if = "Learner::is_lightgbm")]
+    learner: Learner,
     /// The study's settings for every model. The evidence holds only with them.
     fixed: Params,
     /// The share of its results that the study had, if not all.
@@ -72,16 +74,20 @@ pub enum RecommendError {
     NoMetric { name: String, known: String },
     #[error("the study has no dataset with results for `defaults` and another configuration; let it run further")]
     NoPortfolio,
+    #[error("that study is of {0}, and `recommend` gives LightGBM's settings; its report has the values to use")]
+    OtherLearner(String),
     #[error("the study's configurations do not fit LightGBM: {0}")]
-    Parameter(#[from] coppice_study::params::ParamError),
+    Parameter(#[from] coppice_learner::ParamError),
 }
 
 impl Summary {
     pub fn new(input: &Input, analysis: &Analysis) -> Self {
         let study = input.record.as_ref().map(|record| &record.study);
         let total = analysis.results_total.filter(|&total| total > analysis.results_done);
+        let learner = study.map(|study| study.learner.clone()).unwrap_or_default();
         Self {
-            format: FORMAT,
+            format: if learner.is_lightgbm() { 1 } else { FORMAT },
+            learner,
             study: study.map(|study| study.name.clone()),
             fixed: study.map(|study| study.fixed.clone()).unwrap_or_default(),
             partial: total.map(|total| analysis.results_done as f64 / total as f64),
@@ -153,7 +159,7 @@ impl Scale {
     /// Where another tool's lists differ between datasets by no known rule, a position stands for its median value.
     fn new(part: &Part, parameter: usize) -> Self {
         let axes = || part.datasets.iter().map(|dataset| &dataset.axes[parameter]);
-        if THESIS_PARAMETERS.contains(&&*part.parameters[parameter]) && axes().any(|axis| !axis.rules.is_empty()) {
+        if axes().any(|axis| !axis.rules.is_empty()) {
             return Self::Thesis;
         }
         let median = |position: usize| {
@@ -165,8 +171,8 @@ impl Scale {
     }
 
     /// The parameter's canonical name, and its checked values on a dataset of this size.
-    fn values(&self, name: &str, rows: u64, task: Task) -> Result<(&'static str, Vec<Value>), RecommendError> {
-        let parameter = Parameter::find(name)?;
+    fn values<'a>(&self, name: &'a str, rows: u64, task: Task) -> Result<(&'a str, Vec<Value>), RecommendError> {
+        let parameter = Learner::Lightgbm.parameter(name)?;
         let values = match self {
             Self::Listed(values) => {
                 values.iter().map(|value| parameter.check(value, &[task])).collect::<Result<_, _>>()?

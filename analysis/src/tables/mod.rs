@@ -99,7 +99,7 @@ impl Analysis {
             .parameters(self, |part, row, parameter| {
                 Some(row.values[part.nodes[row.node].parameters.binary_search(&parameter).ok()?].to_string())
             })
-            .with("params", |_, row| configuration::json(&row.params))
+            .with("params", |part, row| configuration::json(&part.learner, &row.params))
             .finish()
     }
 
@@ -113,7 +113,7 @@ impl Analysis {
             .with("cost", |_, row| row.cheapest.cost)
             .with("best_cost", |_, row| row.best.cost)
             .with("cost_unit", |_, row| row.cost.name().to_owned())
-            .with("params", |_, row| configuration::json(&row.params))
+            .with("params", |part, row| configuration::json(&part.learner, &row.params))
             .finish()
     }
 
@@ -310,7 +310,7 @@ impl Analysis {
             .with("configuration", |_, row| row.pick.label.clone())
             .with("used", |_, row| row.used)
             .maybe("params_dataset", |part, row| Some(part.datasets[shown(part, row)?.dataset].name.clone()))
-            .maybe("params", |part, row| Some(configuration::json(&shown(part, row)?.params)))
+            .maybe("params", |part, row| Some(configuration::json(&part.learner, &shown(part, row)?.params)))
             .finish()
     }
 

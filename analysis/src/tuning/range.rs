@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use coppice_study::Value;
 
 use super::scored;
-use crate::configuration::{is_unlimited, value_label};
+use crate::configuration::value_label;
 use crate::ingest::axis::{order, position};
 use crate::{Best, Part, TuningRange, text};
 
@@ -35,7 +35,7 @@ impl Winner {
         Some(Self {
             dataset: best.dataset,
             position: position(name, axis, &value),
-            is_unlimited: is_unlimited(name, &value),
+            is_unlimited: value.is_no_limit_for(name),
             label: value_label(name, &value),
             value,
         })

@@ -47,7 +47,7 @@ impl Folder {
             }
         }
         let Ok(tally) = stream_table(&study, &mut store);
-        let input = Input::of_study(tally.into_record(study, "4.7.0".to_owned(), Vec::new()));
+        let input = Input::of_study(tally.into_record(study, &coppice_study::Toolset::default(), Vec::new()));
         Self { results: csv::read(&store.csv[..]).unwrap(), input }
     }
 

@@ -24,7 +24,7 @@ pub struct Args {
     /// The folder to write to
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Also write each split as LightGBM saw it, to check results in Python
+    /// Also write each split as the learner saw it, to check results in Python
     #[arg(long)]
     prepared: bool,
     /// Write only the results and the other tables that need no analysis

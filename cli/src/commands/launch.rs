@@ -85,6 +85,9 @@ struct Common {
     /// The coppice binary for the workers [default: this one]
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
+    /// The Python that has the other learners, by its path on the workers
+    #[arg(long, value_name = "PATH", env = "COPPICE_PYTHON")]
+    python: Option<String>,
     /// More flags of `coppice worker`
     #[arg(last = true, value_name = "WORKER FLAGS")]
     worker_flags: Vec<String>,
@@ -150,11 +153,18 @@ async fn on_slurm(SlurmArgs { array, slurm, common }: SlurmArgs) -> Outcome {
 }
 
 impl Common {
+    /// A Python among the workers' own flags goes before the one that launch was given.
+    fn flags(&self) -> Vec<String> {
+        let has_own = self.worker_flags.iter().any(|flag| flag.split('=').next() == Some("--python"));
+        let python = self.python.iter().filter(|_| !has_own).map(|python| format!("--python={python}"));
+        python.chain(self.worker_flags.iter().cloned()).collect()
+    }
+
     /// A mistake is found here, not on every host or after hours in a queue.
     fn check_worker_flags(&self, engine_flags: &[String]) -> Outcome {
         let command = super::worker::Args::augment_args(clap::Command::new("coppice worker").no_binary_name(true));
         let flags = ["--coordinator=given-by-launch".to_owned()];
-        let matches = command.try_get_matches_from([&flags, engine_flags, &self.worker_flags].concat());
+        let matches = command.try_get_matches_from([&flags, engine_flags, &self.flags()].concat());
         let refusal = |error: clap::Error| {
             let text = error.to_string();
             let cause = text.trim_start_matches("error: ").lines().next().unwrap_or_default();
@@ -184,7 +194,7 @@ impl Common {
         let tls_ca = self.connect.tls_ca.as_ref().map(read).transpose().bad_input()?;
         // A dry run shows only the name of the token's file.
         let token = if self.dry_run { String::new() } else { worker_token(&self.connect).await? };
-        Ok(Worker { coordinator, token, tls_ca, flags: self.worker_flags.clone() })
+        Ok(Worker { coordinator, token, tls_ca, flags: self.flags() })
     }
 }
 

@@ -44,6 +44,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Outcome {
     let mut input = args.input.read()?;
+    let toolset = input.file.toolset();
+    let trainer = input.python.trainer_of(&toolset, args.engine.engine)?;
     let (coordinator, client) = match args.connect.coordinator.is_empty() {
         true => args.storage.open(&input.file.name).await?.unzip(),
         false => (None, Some(args.connect.client()?)),
@@ -63,8 +65,12 @@ pub async fn run(args: Args) -> Outcome {
     let slots = args.slots.unwrap_or_else(|| Resources::detect().slots).get();
     study.advice().iter().for_each(|advice| note(format_args!("warning: {advice}")));
     note("calibrating on this machine");
-    let forecast = forecast(study, prepared.spool.path(), recorded, slots, args.engine.engine).await?;
-    print(if args.json { serde_json::to_string_pretty(&forecast)? } else { table(&forecast, args.engine.engine) })
+    let forecast = forecast(study, prepared.spool.path(), recorded, slots, trainer).await?;
+    let who_trains = match toolset.learner.name.is_lightgbm() {
+        true => engine_sentence(&forecast.datasets, args.engine.engine),
+        false => format!("{} will train, in Python.", toolset.learner.title()),
+    };
+    print(if args.json { serde_json::to_string_pretty(&forecast)? } else { table(&forecast, &who_trains) })
 }
 
 /// Which engine will train, and why if it is not the grower.
@@ -86,7 +92,7 @@ fn engine_sentence(datasets: &[DatasetForecast], engine: Engine) -> String {
     )
 }
 
-fn table(Forecast { slots, all, analysis_memory_bytes, datasets, .. }: &Forecast, engine: Engine) -> String {
+fn table(Forecast { slots, all, analysis_memory_bytes, datasets, .. }: &Forecast, who_trains: &str) -> String {
     let row = |name: &str, rows: String, features: String, amounts: &Amounts| {
         let [total, new, runs] = [amounts.results_total, amounts.results_new, amounts.runs].map(human_count);
         let [cpu, time] = [amounts.cpu_seconds, amounts.seconds].map(human_seconds);
@@ -101,10 +107,9 @@ fn table(Forecast { slots, all, analysis_memory_bytes, datasets, .. }: &Forecast
     );
     rows.push(row("all", String::new(), String::new(), all));
     format!(
-        "{}\n\n{}\nThe longest run takes about {}, and the analysis needs about {} of memory.\n\
+        "{}\n\n{who_trains}\nThe longest run takes about {}, and the analysis needs about {} of memory.\n\
          {} of {} results are new: about {} with --slots {slots}, and up to {} of memory a slot",
         aligned(rows, 1),
-        engine_sentence(datasets, engine),
         human_seconds(all.longest_run_seconds),
         human_bytes(*analysis_memory_bytes),
         human_count(all.results_new),

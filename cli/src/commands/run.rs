@@ -11,7 +11,7 @@ use coppice_outputs::FolderPublisher;
 use coppice_prepare::Memo;
 use coppice_proto::status::{StudyStatus, human_count};
 use coppice_proto::{Action, Client, Connection, Wanted};
-use coppice_worker::Summary;
+use coppice_worker::{Summary, TrainerCommand};
 use tokio_util::sync::CancellationToken;
 
 use crate::commands::serve::{self, AnalysisArgs, DEFAULT_DATABASE, DatabaseArgs};
@@ -64,7 +64,7 @@ pub struct Local {
     memory: Option<u64>,
     #[command(flatten)]
     engine: EngineArgs,
-    /// Also write each split as LightGBM saw it, to check results in Python
+    /// Also write each split as the learner saw it, to check results in Python
     #[arg(long)]
     prepared: bool,
     #[command(flatten)]
@@ -125,6 +125,7 @@ async fn lasting_trouble(coordinator: &Coordinator, patience: Duration) -> Failu
 
 impl Local {
     pub async fn run(&self, input: Input) -> Outcome {
+        let trainer = input.python.trainer_of(&input.file.toolset(), self.engine.engine)?;
         let out = self.storage.out(&input.file.name);
         let database = self.storage.database.or_sqlite(out.join(DEFAULT_DATABASE))?;
         let folder = RunFolder::claim(&out)?;
@@ -154,7 +155,7 @@ impl Local {
         let outcome = async {
             let patience = if self.storage.database.is_named() { SERVER_PATIENCE } else { FILE_PATIENCE };
             let study = tokio::select! {
-                study = self.train(&client, id, &name, &folder) => study?,
+                study = self.train(trainer, &client, id, &name, &folder) => study?,
                 failure = lasting_trouble(&coordinator, patience) => return Err(failure),
             };
             let download =
@@ -170,7 +171,14 @@ impl Local {
     }
 
     /// Trains until the study has finished, or until what is left is beyond this machine.
-    async fn train(&self, client: &Client, id: i64, name: &str, folder: &RunFolder) -> Outcome<StudyStatus> {
+    async fn train(
+        &self,
+        trainer: TrainerCommand,
+        client: &Client,
+        id: i64,
+        name: &str,
+        folder: &RunFolder,
+    ) -> Outcome<StudyStatus> {
         let defaults = coppice_worker::Config::new(folder.scratch.join("splits"))?;
         let config = coppice_worker::Config {
             id: self.worker_id(&folder.scratch),
@@ -178,7 +186,7 @@ impl Local {
             memory: self.memory.unwrap_or(defaults.memory),
             study: Some(name.to_owned()),
             exit_when_idle: true,
-            trainer: defaults.trainer.with_engine(self.engine.engine),
+            trainer,
             ..defaults
         };
         let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());

@@ -14,6 +14,7 @@ use crate::{connect, download, input, progress};
 #[command(
     after_help = "Examples:\n  coppice submit study.toml\n  coppice submit study.toml --coordinator head:7420 --wait"
 )]
+#[command(mut_arg("allow", |arg| arg.hide(true)))]
 pub struct Args {
     /// Show progress until the study ends, and print its answer
     #[arg(long)]

@@ -7,20 +7,20 @@ use anyhow::Context;
 use coppice_proto::Client;
 use coppice_study::audit::{Claim, Difference};
 use coppice_study::text::{counted, human_count};
-use coppice_study::{Frame, LIGHTGBM_VERSION, Random, StudyRecord};
+use coppice_study::{Frame, Random, StudyRecord};
 use coppice_worker::LocalTrainer;
 use coppice_worker::train::Engine;
 use tokio::io::AsyncWriteExt;
 
 use crate::commands::run::start_coordinator;
 use crate::commands::serve::{AnalysisArgs, DEFAULT_DATABASE, DatabaseArgs};
-use crate::connect;
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};
+use crate::{connect, python};
 
-/// Check a sample of a study's results against plain LightGBM
+/// Check a sample of a study's results against the learner's own plain fit
 ///
-/// Each sampled row of results.csv is trained again alone, as lightgbm.train would train it, and every metric must be
+/// Each sampled row of results.csv is trained again alone, as the learner's library would train it, and every metric must be
 /// the same to the last bit. The exit status is 1 if any differs. The splits come from the database in the folder, or
 /// from --database-url or --coordinator.
 #[derive(clap::Args)]
@@ -41,10 +41,14 @@ pub struct Args {
     database: DatabaseArgs,
     #[command(flatten)]
     connect: connect::Args,
+    #[command(flatten)]
+    python: python::Args,
 }
 
 pub async fn run(args: Args) -> Outcome {
     let record = read_record(&args.folder)?;
+    let toolset = record.toolset();
+    let trainer = LocalTrainer::new(args.python.trainer_of(&toolset, Engine::Lightgbm)?, toolset.clone())?;
     let results = args.folder.join("results.csv");
     let sample = sample_rows(&results, args.sample.get(), args.seed);
     let sample = sample.with_context(|| format!("cannot read {}", results.display())).bad_input()?;
@@ -62,7 +66,7 @@ pub async fn run(args: Args) -> Outcome {
             AnalysisArgs::default().publisher(std::env::temp_dir())?,
         )
         .await?;
-        let wrong = count_wrong(&claims, &client).await;
+        let wrong = count_wrong(&claims, trainer, &client).await;
         coordinator.shutdown().await;
         wrong?
     } else if args.connect.coordinator.is_empty() {
@@ -71,15 +75,21 @@ pub async fn run(args: Args) -> Outcome {
             args.folder.display()
         )));
     } else {
-        count_wrong(&claims, &args.connect.client()?).await?
+        count_wrong(&claims, trainer, &args.connect.client()?).await?
     };
 
     let checked = format!("{} drawn from {}", counted(claims.len() as u64, "result"), human_count(record.results_done));
+    let learner = toolset.learner.title();
+    let cure = if record.study.learner.is_lightgbm() {
+        "train the study again into a new folder with --engine lightgbm, and report this"
+    } else {
+        "check that the learner gives the same model each time and on each machine"
+    };
     match wrong {
-        0 => print(format_args!("{checked}: plain LightGBM {LIGHTGBM_VERSION} gives the same bits for each")),
+        0 => print(format_args!("{checked}: plain {learner} gives the same bits for each")),
         _ => Err(Failure::other(format!(
-            "{checked}: plain LightGBM {LIGHTGBM_VERSION} gives other numbers for {wrong}. If nobody has edited \
-             results.csv, train the study again into a new folder with --engine lightgbm, and report this"
+            "{checked}: plain {learner} gives other numbers for {wrong}. If nobody has edited \
+             results.csv, {cure}"
         ))),
     }
 }
@@ -90,13 +100,6 @@ fn read_record(folder: &Path) -> Outcome<StudyRecord> {
     let text = std::fs::read(&path).with_context(unreadable).bad_input()?;
     let record: StudyRecord = serde_json::from_slice(&text).with_context(unreadable).bad_input()?;
     record.study.check().bad_input()?;
-    if record.lightgbm_version != LIGHTGBM_VERSION {
-        return Err(Failure::bad_input(format!(
-            "these results are from LightGBM {:?}, and this is {LIGHTGBM_VERSION}; verify them with the release of \
-             Coppice that trained them",
-            record.lightgbm_version
-        )));
-    }
     Ok(record)
 }
 
@@ -117,8 +120,8 @@ fn sample_rows(path: &Path, size: usize, seed: u64) -> anyhow::Result<Frame> {
 }
 
 /// Prints each difference, and counts the claims that have one. Claims on one split follow each other.
-async fn count_wrong(claims: &[Claim], client: &Client) -> Outcome<usize> {
-    let (mut trainer, mut wrong) = (LocalTrainer::new(Engine::Lightgbm)?, 0);
+async fn count_wrong(claims: &[Claim], mut trainer: LocalTrainer, client: &Client) -> Outcome<usize> {
+    let mut wrong = 0;
     for on_one_split in claims.chunk_by(|a, b| a.split == b.split) {
         let Claim { dataset, repeat, split, .. } = &on_one_split[0];
         note(format_args!("{dataset}, repeat {repeat}: training {}", counted(on_one_split.len() as u64, "model")));
@@ -133,9 +136,9 @@ async fn count_wrong(claims: &[Claim], client: &Client) -> Outcome<usize> {
             for Difference { column, claimed, retrained } in differences {
                 let [claimed, retrained] =
                     [claimed, retrained].map(|cell| cell.map_or("empty".into(), |x| x.to_string()));
-                let configuration = format!("{} num_iterations={}", claim.params, claim.trees);
+                let configuration = format!("{} with {} trees", claim.params, claim.trees);
                 print(format_args!(
-                    "{dataset}, repeat {repeat}, {}: {column} is {claimed} in results.csv, and {retrained} from LightGBM",
+                    "{dataset}, repeat {repeat}, {}: {column} is {claimed} in results.csv, and {retrained} when trained alone",
                     configuration.trim_start()
                 ))?;
             }

@@ -11,7 +11,7 @@ use coppice_worker::{Config, Summary, WorkerError};
 use tokio_util::sync::CancellationToken;
 
 use crate::failure::{BadInput, Failure, Outcome};
-use crate::{connect, units};
+use crate::{connect, python, units};
 
 const LONGEST_NAME: usize = 200;
 /// No job's estimate is lower, so a smaller `--memory` is a slip such as a missing unit.
@@ -57,6 +57,8 @@ pub struct Args {
     hung_after: Option<Duration>,
     #[command(flatten)]
     engine: EngineArgs,
+    #[command(flatten)]
+    python: python::Args,
 }
 
 #[derive(clap::Args)]
@@ -79,7 +81,7 @@ pub async fn run(args: Args) -> Outcome {
         exit_when_idle: args.exit_when_idle,
         nice: args.nice,
         hung_after: args.hung_after.unwrap_or(defaults.hung_after),
-        trainer: defaults.trainer.with_engine(args.engine.engine),
+        trainer: args.python.trainer_of_any_study(args.engine.engine)?,
         ..defaults
     };
     let (signal, stop) = (coppice_worker::stop_signal()?, CancellationToken::new());
@@ -93,6 +95,7 @@ pub async fn run(args: Args) -> Outcome {
     });
     let Config { id, slots, memory, .. } = &config;
     tracing::info!("worker {id} starts for {}; slots: {slots}, memory: {}", client.url(), human_bytes(*memory));
+    config.trainer.tools().iter().for_each(|tool| tracing::info!("it can also run {} as {}", tool.title(), tool.name));
     let Summary { jobs, runs, boosting_seconds } = match coppice_worker::run(config, client, stop).await {
         Err(error) if matches!(&error, WorkerError::TurnedAway(cause) if cause.is_bad_input()) => {
             Err(error).bad_input()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use coppice_proto::wire::work_server::Work;
 use coppice_proto::{Ending, Held, Lease, Offer, PROTOCOL, wire};
-use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash, Study};
+use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash, Study, Tool};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tonic::{Request, Response, Streaming};
@@ -58,8 +58,17 @@ fn registration(request: wire::RegisterRequest) -> Result<Registration> {
         return turn_away("LightGBM", &request.lightgbm_version, LIGHTGBM_VERSION);
     }
     request.study.as_deref().map(Study::check_name).transpose().map_err(Error::invalid)?;
-    let wire::RegisterRequest { worker, host, slots, memory, study, .. } = request;
-    Ok(Registration { holder: holder(worker)?, host: clipped(&host, LONGEST_NAME), version, slots, memory, study })
+    let wire::RegisterRequest { worker, host, slots, memory, study, tools, .. } = request;
+    let tools = tools.iter().map(|tool| tool.parse::<Tool>()).collect::<Result<_, _>>().map_err(Error::invalid)?;
+    Ok(Registration {
+        holder: holder(worker)?,
+        host: clipped(&host, LONGEST_NAME),
+        version,
+        slots,
+        memory,
+        study,
+        tools,
+    })
 }
 
 #[tonic::async_trait]

@@ -25,8 +25,8 @@ impl Outputs {
         let _turn = self.table_turns.take(definition.results_total()).await;
         let failed_jobs = self.store.failed_jobs(study, &definition).await?;
         let draft = self.publisher.draft()?;
-        let (mut draft, tally) = self.store.read_results(definition.clone(), &study.lightgbm, draft).await?;
-        let record = tally.into_record(Arc::unwrap_or_clone(definition), study.lightgbm.clone(), failed_jobs);
+        let (mut draft, tally) = self.store.read_results(definition.clone(), &study.toolset, draft).await?;
+        let record = tally.into_record(Arc::unwrap_or_clone(definition), &study.toolset, failed_jobs);
         let finish = move || Ok(Tables { files: draft.finish_tables(&record)?, draft, results: record.results_done });
         tokio::task::spawn_blocking(finish).await?
     }

@@ -72,14 +72,17 @@ impl Scheduler {
     }
 
     async fn claim_now(self: &Arc<Self>, wish: &Arc<Wish>) -> Result<Claimed> {
-        let confined_to = self.presence.find(&wish.holder).and_then(|(profile, _)| profile.study);
+        let profile = match self.presence.find(&wish.holder) {
+            Some((profile, _)) => profile,
+            None => self.standing(&wish.holder).await?.profile,
+        };
         let outlook = self.lookout.outlook();
-        if let Some(job) = self.try_claim(wish, confined_to.as_deref()).await? {
+        if let Some(job) = self.try_claim(wish, &profile).await? {
             return Ok(Claimed::Job(job));
         }
         self.look_out().await?;
         if outlook != self.lookout.outlook()
-            && let Some(job) = self.try_claim(wish, confined_to.as_deref()).await?
+            && let Some(job) = self.try_claim(wish, &profile).await?
         {
             return Ok(Claimed::Job(job));
         }
@@ -100,7 +103,7 @@ impl Scheduler {
                     return Ok(Claimed::Wait);
                 }
                 let _turn = self.lookout.waiters.acquire().await;
-                if let Some(job) = self.try_claim(wish, profile.study.as_deref()).await? {
+                if let Some(job) = self.try_claim(wish, &profile).await? {
                     return Ok(Claimed::Job(job));
                 }
             }
@@ -120,8 +123,7 @@ impl Scheduler {
     }
 
     fn is_offered(&self, wish: &Wish, profile: &Profile) -> bool {
-        profile.has_left == 0
-            && self.lookout.outlook().hopeless(profile.study.as_deref(), wish.offer.free_memory).is_some()
+        profile.has_left == 0 && self.lookout.outlook().hopeless(profile, wish.offer.free_memory).is_some()
     }
 
     async fn standing(&self, holder: &Holder) -> Result<Standing> {
@@ -136,8 +138,8 @@ impl Scheduler {
     }
 
     /// In a task of its own, since a claim that was dropped halfway would leave its study's share too high.
-    async fn try_claim(self: &Arc<Self>, wish: &Arc<Wish>, confined_to: Option<&str>) -> Result<Option<Assignment>> {
-        let Some(hopeless) = self.lookout.outlook().hopeless(confined_to, wish.offer.free_memory) else {
+    async fn try_claim(self: &Arc<Self>, wish: &Arc<Wish>, profile: &Profile) -> Result<Option<Assignment>> {
+        let Some(hopeless) = self.lookout.outlook().hopeless(profile, wish.offer.free_memory) else {
             return Ok(None);
         };
         let (scheduler, wish) = (self.clone(), wish.clone());

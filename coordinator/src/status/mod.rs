@@ -14,7 +14,6 @@ use coppice_proto::status::{
     DatasetStatus, RunningJob, Status, StudyState, StudyStatus, WorkerState, WorkerStatus, human_bytes, human_seconds,
     timestamp,
 };
-use coppice_study::LIGHTGBM_VERSION;
 
 use self::meter::{Meter, Sample};
 use self::time_left::{Remaining, seconds_left, seconds_left_of_job};
@@ -125,8 +124,8 @@ impl Monitor {
                 () => WorkerState::Busy,
             };
             let (id, host, slots, memory, version) = (row.id, row.host, row.slots, row.memory, row.version);
-            let (study, benched) = (row.study, row.benched);
-            WorkerStatus { id, host, state, slots, memory, version, study, last_seen_seconds, benched, running }
+            let (study, benched, tools) = (row.study, row.benched, row.tools);
+            WorkerStatus { id, host, state, slots, memory, version, tools, study, last_seen_seconds, benched, running }
         });
         Ok(workers
             .filter(|worker| worker.state != WorkerState::Left || worker.last_seen_seconds < SHOW_LEFT_SECONDS)
@@ -143,7 +142,9 @@ impl Monitor {
         let (study, jobs) = (&overview.study, overview.jobs());
         let serves = |worker: &&WorkerStatus| worker.study.as_ref().is_none_or(|name| *name == study.name);
         let workers: Vec<_> = workers.iter().filter(serves).collect();
-        let most_memory = workers.iter().filter(|worker| worker.state.takes_jobs()).map(|worker| worker.memory).max();
+        let can_train =
+            |worker: &&&WorkerStatus| worker.state.takes_jobs() && study.toolset.lacking(&worker.tools).is_none();
+        let most_memory = workers.iter().filter(can_train).map(|worker| worker.memory).max();
         let dataset = |row: &DatasetRow| DatasetStatus {
             name: row.name.clone(),
             results_done: row.results_done,
@@ -249,15 +250,19 @@ fn stalled(
         _ if study.jobs.queued + study.jobs.running == 0 => return None,
         _ => {}
     }
-    if overview.study.lightgbm != LIGHTGBM_VERSION {
-        let old = &overview.study.lightgbm;
-        return Some(format!("it began on LightGBM {old}, and this release has {LIGHTGBM_VERSION}; submit it again"));
-    }
     let present = || workers.iter().filter(|worker| worker.state != WorkerState::Lost);
     if present().flat_map(|worker| &worker.running).any(|job| job.study == study.name) {
         return None;
     }
     let Some(most_memory) = most_memory else {
+        // With no worker at all, the first that starts must have the tools too.
+        let toolset = &overview.study.toolset;
+        let lacks = Vec::from_iter(
+            present().filter(|worker| worker.state != WorkerState::Left).map(|worker| toolset.lacking(&worker.tools)),
+        );
+        if let Some(tool) = lacks.iter().copied().reduce(Option::and).unwrap_or_else(|| toolset.lacking(&[])) {
+            return Some(format!("no worker has {}; {}", tool.title(), tool.cure()));
+        }
         let last_seen = workers.iter().map(|worker| worker.last_seen_seconds).reduce(f64::min);
         let start = address.command("worker");
         return Some(match (present().find_map(|worker| worker.benched.as_ref()), last_seen) {

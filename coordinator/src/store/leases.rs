@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use coppice_proto::{Held, Lease};
-use coppice_study::{LIGHTGBM_VERSION, Run, RunResults, SplitHash};
+use coppice_study::{Run, RunResults, SplitHash, Toolset};
 
 use super::Store;
 use super::pending::{PendingRun, Progress};
@@ -36,6 +36,7 @@ row! {
         dataset: i64,
         repeat: u32,
         split: SplitHash,
+        toolset: Toolset,
         memory: u64,
         run_cost: f64,
         attempt: u32,
@@ -58,7 +59,7 @@ row! {
 }
 
 pub(super) const JOB_COLUMNS: &str = "id, study_id, dataset, repeat, split, memory, run_cost, attempt, worker, started, crashes, losses, reports, \
-    busy_ms, runs";
+    busy_ms, runs, (SELECT lightgbm FROM studies WHERE studies.id = study_id) AS toolset";
 
 /// Jobs as this coordinator last left them, which saves a report from reading its job first. The guard of
 /// [`Store::settle`] catches one that is out of date.
@@ -174,12 +175,10 @@ impl Store {
         let find = sql(format!(
             "SELECT {JOB_COLUMNS} FROM jobs
              WHERE id = :job AND attempt = :attempt AND worker = :worker AND incarnation = :incarnation
-                 AND (state = 'done' OR {RUNNING} AND {IN_TIME})
-                 AND (SELECT lightgbm FROM studies WHERE studies.id = study_id) = :lightgbm"
+                 AND (state = 'done' OR {RUNNING} AND {IN_TIME})"
         ));
         let find = holder.bind(find).bind("job", lease.job).bind("attempt", lease.attempt);
-        // A lease can outlast an upgrade of the coordinator, and its results must not be filed under the new LightGBM.
-        let find = find.bind("lenient", u32::from(lenient)).bind("lightgbm", LIGHTGBM_VERSION);
+        let find = find.bind("lenient", u32::from(lenient));
         // It goes round again when another report on the same lease gets in between.
         loop {
             let found = match self.recent.take(holder, lease) {
@@ -220,7 +219,8 @@ impl Store {
         if runs.is_empty() {
             return Ok(());
         }
-        let recorded = self.counts_of_runs(&job.split, runs.iter().map(|run| &*run.params).collect()).await?;
+        let recorded =
+            self.counts_of_runs(&job.split, &job.toolset, runs.iter().map(|run| &*run.params).collect()).await?;
         let stray = runs.iter().find(|run| !recorded.has(&run.params, &run.trees));
         stray.map_or(Ok(()), |run| {
             Err(Error::Invalid(format!("the reported run {:?} is not part of the job", run.params)))
@@ -261,7 +261,7 @@ impl Store {
             .bind("cost", cost)
             .bind("done", u32::from(done))
             .bind("split", job.split.as_str())
-            .bind("lightgbm", LIGHTGBM_VERSION)
+            .bind("lightgbm", &job.toolset.to_string())
             .table("results", results);
         let followers = [
             "UPDATE datasets

@@ -62,7 +62,7 @@ row! {
         name: String,
         state: StudyState,
         revision: i64,
-        lightgbm: String,
+        toolset: coppice_study::Toolset,
         analysis_error: Option<String>,
         analysis_failure: Option<String>,
     }
@@ -83,7 +83,8 @@ impl StudyRow {
     }
 }
 
-const STUDY_ROWS: &str = "SELECT id, name, state, revision, lightgbm, analysis_error, analysis_failure FROM studies";
+const STUDY_ROWS: &str =
+    "SELECT id, name, state, revision, lightgbm AS toolset, analysis_error, analysis_failure FROM studies";
 
 impl Cell for StudyState {
     fn read(row: &sqlx::any::AnyRow, column: usize) -> sqlx::Result<Self> {

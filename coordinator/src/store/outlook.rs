@@ -1,6 +1,6 @@
 //! What the unfinished studies have for a worker, read once for all the workers that wait.
 
-use coppice_study::LIGHTGBM_VERSION;
+use coppice_study::Toolset;
 
 use super::sql::{row, sql};
 use super::{Profile, Store};
@@ -12,6 +12,7 @@ row! {
     struct Opening {
         id: i64,
         name: String,
+        toolset: Toolset,
         /// Of those that could start now.
         least_ready: Option<i64>,
         least_queued: Option<i64>,
@@ -20,8 +21,10 @@ row! {
 }
 
 impl Opening {
-    fn has_job_for(&self, confined_to: Option<&str>, least: Option<i64>, memory: u64) -> bool {
-        confined_to.is_none_or(|name| name == self.name) && least.is_some_and(|least| least as u64 <= memory)
+    fn has_job_for(&self, worker: &Profile, least: Option<i64>, memory: u64) -> bool {
+        worker.study.as_ref().is_none_or(|name| *name == self.name)
+            && self.toolset.lacking(&worker.tools).is_none()
+            && least.is_some_and(|least| least as u64 <= memory)
     }
 }
 
@@ -31,8 +34,8 @@ pub struct Outlook(Vec<Opening>);
 
 impl Outlook {
     /// The studies that have no job for such a claim; `None` if that is all of them.
-    pub fn hopeless(&self, confined_to: Option<&str>, free_memory: u64) -> Option<Vec<i64>> {
-        let has_job = |study: &&Opening| study.has_job_for(confined_to, study.least_ready, free_memory);
+    pub fn hopeless(&self, worker: &Profile, free_memory: u64) -> Option<Vec<i64>> {
+        let has_job = |study: &&Opening| study.has_job_for(worker, study.least_ready, free_memory);
         self.0.iter().find(has_job)?;
         Some(self.0.iter().filter(|study| !has_job(study)).map(|study| study.id).collect())
     }
@@ -40,7 +43,7 @@ impl Outlook {
     /// As [`Standing::has_work_left`](super::Standing::has_work_left).
     pub fn has_work_left(&self, worker: &Profile) -> bool {
         let is_open = |study: &Opening| {
-            let fits = |least| study.has_job_for(worker.study.as_deref(), least, worker.memory);
+            let fits = |least| study.has_job_for(worker, least, worker.memory);
             fits(study.least_queued) || fits(study.least_running)
         };
         worker.has_left == 0 && self.0.iter().any(is_open)
@@ -52,14 +55,14 @@ impl Store {
         const QUEUED: &str =
             "SELECT memory FROM jobs WHERE study_id = studies.id AND jobs.state = 'queued' AND memory >= 0";
         let outlook = sql(format!(
-            "SELECT id, name, running.least_running, ({QUEUED} ORDER BY memory LIMIT 1) AS least_queued,
+            "SELECT id, name, lightgbm AS toolset, running.least_running, ({QUEUED} ORDER BY memory LIMIT 1) AS least_queued,
                  CASE WHEN state = 'running' THEN ({QUEUED} AND not_before <= :now ORDER BY memory LIMIT 1) END
                      AS least_ready
              FROM studies
              LEFT JOIN (SELECT study_id, min(memory) AS least_running FROM jobs WHERE state = 'running' GROUP BY 1)
                  AS running ON running.study_id = studies.id
-             WHERE state IN ('running', 'paused') AND lightgbm = :lightgbm ORDER BY id"
+             WHERE state IN ('running', 'paused') ORDER BY id"
         ));
-        self.read.rows(outlook.bind("lightgbm", LIGHTGBM_VERSION)).await.map(Outlook)
+        self.read.rows(outlook).await.map(Outlook)
     }
 }

@@ -75,6 +75,7 @@ row! {
         id: String,
         host: String,
         version: String,
+        tools: Vec<coppice_study::Tool>,
         slots: u32,
         memory: u64,
         study: Option<String>,
@@ -114,7 +115,8 @@ row! {
 impl Store {
     /// The oldest study first. One statement, so that a study's state and its counts are of the same moment.
     pub async fn overview(&self, with_finished: bool) -> Result<Vec<StudyOverview>> {
-        let overview = sql("SELECT studies.id, studies.name, studies.state, revision, lightgbm, analysis_error,
+        let overview =
+            sql("SELECT studies.id, studies.name, studies.state, revision, lightgbm AS toolset, analysis_error,
                  analysis_failure,
                  (SELECT count(*) FROM outputs WHERE outputs.study_id = studies.id AND path = 'report.html') AS reports,
                  datasets.name AS dataset_name, results_total, results_done, jobs_total, jobs_done, cost_total,

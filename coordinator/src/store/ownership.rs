@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use coppice_proto::KeptStudy;
 use coppice_proto::status::StudyState;
-use coppice_study::{LIGHTGBM_VERSION, Study};
+use coppice_study::Study;
 
 use super::lane::Transaction;
 use super::results::to_json;
@@ -98,7 +98,7 @@ impl Store {
         let study = study.clone();
         let compare = move || {
             let earlier: Study = serde_json::from_str(&defined.definition).map_err(Error::damaged)?;
-            let fate = match defined.lightgbm == LIGHTGBM_VERSION {
+            let fate = match defined.lightgbm == study.toolset().to_string() {
                 true if to_json(&earlier) == to_json(&*study) => Fate::Resumes,
                 true if holds_all_of(&study, &earlier) => Fate::Grows,
                 _ => Fate::IsKept(Box::new(earlier)),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use coppice_proto::DatasetPlan;
 use coppice_study::plan::{PlanIo, PlannedJob, start_of, stream_plan};
-use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
+use coppice_study::{SplitHash, Study, Toolset};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -45,6 +45,7 @@ struct SpooledJob {
 
 struct Planner {
     database: Asker<Sql, Vec<Found>>,
+    toolset: Toolset,
     /// Whether a split has any result. A new one has none, and then its runs need not be looked up.
     has_results: HashMap<SplitHash, bool>,
     datasets: Vec<DatasetPlan>,
@@ -58,11 +59,15 @@ impl PlanIo for Planner {
     fn recorded(&mut self, split: &SplitHash, runs: &[&str]) -> Result<HashMap<String, Vec<u32>>> {
         if !self.has_results.contains_key(split) {
             let any = sql("SELECT trees, run FROM results WHERE split = :split AND lightgbm = :lightgbm LIMIT 1");
-            let found = self.database.ask(any.bind("split", split.as_str()).bind("lightgbm", LIGHTGBM_VERSION))?;
+            let found =
+                self.database.ask(any.bind("split", split.as_str()).bind("lightgbm", &self.toolset.to_string()))?;
             self.has_results.insert(split.clone(), !found.is_empty());
         }
-        let rows =
-            if self.has_results[split] { self.database.ask(RecordedCounts::query(split, runs))? } else { Vec::new() };
+        let rows = if self.has_results[split] {
+            self.database.ask(RecordedCounts::query(split, &self.toolset, runs))?
+        } else {
+            Vec::new()
+        };
         Ok(RecordedCounts::from_rows(runs, rows).0)
     }
 
@@ -94,8 +99,14 @@ impl Store {
                 ..DatasetPlan::default()
             });
             let (memory, spool) = (vec![0; study.datasets.len()], BufWriter::new(tempfile::tempfile()?));
-            let mut planner =
-                Planner { database, has_results: HashMap::new(), datasets: datasets.collect(), memory, spool };
+            let mut planner = Planner {
+                database,
+                toolset: study.toolset(),
+                has_results: HashMap::new(),
+                datasets: datasets.collect(),
+                memory,
+                spool,
+            };
             let recorded = stream_plan(&study, &mut planner)?;
             let Planner { mut datasets, memory, spool, .. } = planner;
             datasets.iter_mut().zip(recorded).for_each(|(dataset, rows)| dataset.results_recorded = rows);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use coppice_study::results::{Batch, Cost, Draft, Outcome, ResultKey, Score, TableIo, Tally, stream_table};
-use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
+use coppice_study::{SplitHash, Study, Toolset};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -69,14 +69,14 @@ pub struct RecordedCounts(pub HashMap<String, Vec<u32>>);
 
 impl RecordedCounts {
     /// Selects the index of each run, and its counts joined by commas.
-    pub fn query(split: &SplitHash, runs: &[&str]) -> Sql {
+    pub fn query(split: &SplitHash, toolset: &Toolset, runs: &[&str]) -> Sql {
         // A subquery for each run, because a join might scan all the results of the split.
         sql("SELECT CAST(wanted.value ->> 0 AS BIGINT),
                  (SELECT string_agg(CAST(trees AS TEXT), ',') FROM results
                   WHERE split = :split AND lightgbm = :lightgbm AND run = wanted.value ->> 1)
              FROM :wanted AS wanted")
         .bind("split", split.as_str())
-        .bind("lightgbm", LIGHTGBM_VERSION)
+        .bind("lightgbm", &toolset.to_string())
         .table("wanted", runs.iter().map(|params| run_key(params)).enumerate())
     }
 
@@ -128,18 +128,23 @@ impl TableIo for Transfer {
 }
 
 impl Store {
-    pub(super) async fn counts_of_runs(&self, split: &SplitHash, runs: Vec<&str>) -> Result<RecordedCounts> {
-        Ok(RecordedCounts::from_rows(&runs, self.read.rows(RecordedCounts::query(split, &runs)).await?))
+    pub(super) async fn counts_of_runs(
+        &self,
+        split: &SplitHash,
+        toolset: &Toolset,
+        runs: Vec<&str>,
+    ) -> Result<RecordedCounts> {
+        Ok(RecordedCounts::from_rows(&runs, self.read.rows(RecordedCounts::query(split, toolset, &runs)).await?))
     }
 
     /// Adds the results recorded so far to `draft`, a batch at a time.
     pub async fn read_results(
         &self,
         study: Arc<Study>,
-        lightgbm: &str,
+        toolset: &Toolset,
         draft: Box<dyn Draft>,
     ) -> Result<(Box<dyn Draft>, Tally)> {
-        let lightgbm = lightgbm.to_owned();
+        let lightgbm = toolset.to_string();
         let transfer = move |database| {
             let mut transfer = Transfer { database, lightgbm, draft };
             stream_table(&study, &mut transfer).map(|tally| (transfer.draft, tally))

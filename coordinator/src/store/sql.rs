@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::time::Duration;
 
+use coppice_study::{SplitHash, Tool, Toolset};
 use serde::Serialize;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::query::Query;
@@ -154,7 +155,19 @@ macro_rules! cells {
 }
 
 cells!(i64 = i64, u64 = i64, u32 = i64, f64 = f64, String = String, Option<String> = Option<String>, Vec<u8> = Vec<u8>);
-cells!(Option<i64> = Option<i64>, coppice_study::SplitHash = String);
+cells!(Option<i64> = Option<i64>, SplitHash = String);
+
+impl Cell for Toolset {
+    fn read(row: &AnyRow, column: usize) -> sqlx::Result<Self> {
+        String::read(row, column)?.parse().map_err(|error| sqlx::Error::Decode(Box::new(error)))
+    }
+}
+
+impl Cell for Vec<Tool> {
+    fn read(row: &AnyRow, column: usize) -> sqlx::Result<Self> {
+        serde_json::from_str(&String::read(row, column)?).map_err(|error| sqlx::Error::Decode(error.into()))
+    }
+}
 
 impl<T: Cell> FromRow for T {
     fn from_row(row: &AnyRow) -> sqlx::Result<Self> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use coppice_proto::status::StudyState;
 use coppice_proto::{Change, Submitted};
-use coppice_study::{LIGHTGBM_VERSION, SplitHash, Study};
+use coppice_study::{SplitHash, Study};
 
 use super::lane::Transaction;
 use super::ownership::{self, Fate, Namesake};
@@ -104,7 +104,7 @@ async fn define(
     let upsert = sql("INSERT INTO studies (id, name, state, revision, lightgbm, definition)
                       VALUES (:id, :name, 'running', 1, :lightgbm, :definition)
                       ON CONFLICT (id) DO UPDATE SET lightgbm = :lightgbm, definition = :definition");
-    let upsert = upsert.bind("id", id).bind("name", &study.name).bind("lightgbm", LIGHTGBM_VERSION);
+    let upsert = upsert.bind("id", id).bind("name", &study.name).bind("lightgbm", &study.toolset().to_string());
     transaction.run(upsert.bind("definition", &to_json(study))).await?;
     for statement in [
         "INSERT INTO study_splits SELECT :id, used.value ->> 0 FROM :used AS used",

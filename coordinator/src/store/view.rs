@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use coppice_study::params::{LEARNING_RATE, MAX_DEPTH, NUM_ESTIMATORS, NUM_LEAVES};
+use coppice_learner::{Role, Value};
 use coppice_study::{Study, tree};
 use tokio::sync::mpsc;
 
@@ -15,6 +15,15 @@ use crate::error::{Error, Result};
 
 /// Bounds the memory that listing a study takes. A run whose configurations span two batches gets two rows.
 const CONFIGURATIONS_PER_BATCH: usize = 10_000;
+
+/// The parameters that the view has a column for, and casts to a number, each with whether that is a whole one.
+const COLUMNS: [(&str, bool); 3] = [("learning_rate", false), ("max_depth", true), ("num_leaves", true)];
+
+/// False for such a value as a forest's `max_depth = "None"`, which is NULL in the view.
+fn fits_its_column(name: &str, value: &Value) -> bool {
+    let fits = |is_whole| if is_whole { value.as_int().is_some() } else { value.as_number().is_some() };
+    COLUMNS.into_iter().all(|(column, is_whole)| column != name || fits(is_whole))
+}
 
 /// A row of `study_runs` without its tree counts.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -31,13 +40,16 @@ type Batch = BTreeMap<ListedRun, Vec<u32>>;
 /// Every row of the results table on one repeat, as its run and its tree count.
 fn configurations(study: &Study, mut visit: impl FnMut(ListedRun, u32) -> Option<()>) -> Option<()> {
     let studied = study.datasets.iter().flat_map(|dataset| &dataset.space).map(|axis| axis.name.as_str());
-    let mut shown: BTreeSet<_> = studied.chain([LEARNING_RATE, MAX_DEPTH, NUM_LEAVES]).collect();
-    shown.remove(NUM_ESTIMATORS);
+    let mut shown: BTreeSet<_> = studied.chain(COLUMNS.map(|(name, _)| name)).collect();
+    let learner = &study.learner;
+    shown.retain(|name| learner.role_of(name) != Some(Role::Trees));
     for (index, dataset) in study.datasets.iter().enumerate() {
         for node in tree::nodes(study, dataset) {
             for params in node.configurations(&study.fixed) {
-                let (run, trees) = params.run_and_trees(dataset.task);
-                let values = shown.iter().map(|name| (name, params.in_effect(name, dataset.task)));
+                let (run, trees) = learner.run_and_trees(&params, dataset.task);
+                let values = shown.iter().map(|name| {
+                    (name, learner.in_effect(&params, name, dataset.task).filter(|value| fits_its_column(name, value)))
+                });
                 let (key, parameters) = (run_key(&run.to_string()), to_json(&BTreeMap::from_iter(values)));
                 visit(ListedRun { dataset: index, node: node.name.clone(), key, parameters }, trees)?;
             }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use coppice_study::LIGHTGBM_VERSION;
+use coppice_study::{LIGHTGBM_VERSION, Tool};
 
+use super::results::to_json;
 use super::sql::{FromRow, row, sql};
 use super::{Holder, Store};
 use crate::error::{Error, Result};
@@ -15,6 +16,18 @@ pub struct Registration {
     pub slots: u32,
     pub memory: u64,
     pub study: Option<String>,
+    pub tools: Vec<Tool>,
+}
+
+/// The condition that a row of `workers`, under this name, has every tool of the row of `studies`.
+pub(super) fn has_tools(worker: &str) -> String {
+    format!(
+        r#"(studies.lightgbm = {worker}.lightgbm OR NOT EXISTS (
+            SELECT 1 FROM (SELECT '[["' || replace(studies.lightgbm, ' + ', '"],["') || '"]]' AS list) AS needs,
+                :each(needs.list) AS tool
+            WHERE tool.value ->> 0 <> {worker}.lightgbm
+                AND replace({worker}.tools, '"' || (tool.value ->> 0) || '"', '') = {worker}.tools))"#
+    )
 }
 
 row! {
@@ -24,6 +37,7 @@ row! {
         memory: u64,
         /// The name of the study that it is confined to.
         study: Option<String>,
+        tools: Vec<Tool>,
         has_left: i64,
     }
 }
@@ -57,23 +71,24 @@ impl FromRow for StandingRow {
 
 impl Store {
     pub async fn register(&self, worker: &Registration) -> Result<()> {
-        let upsert =
-            sql("INSERT INTO workers (id, incarnation, host, version, lightgbm, slots, memory, study, last_seen)
-             VALUES (:worker, :incarnation, :host, :version, :lightgbm, :slots, :memory, :study, :now)
+        let upsert = sql(
+            "INSERT INTO workers (id, incarnation, host, version, lightgbm, slots, memory, study, tools, last_seen)
+             VALUES (:worker, :incarnation, :host, :version, :lightgbm, :slots, :memory, :study, :tools, :now)
              ON CONFLICT (id) DO UPDATE SET incarnation = :incarnation, host = :host, version = :version,
                  lightgbm = :lightgbm, slots = :slots, memory = :memory, study = :study, last_seen = :now,
-                 benched = NULL, has_left = 0");
+                 tools = :tools, benched = NULL, has_left = 0",
+        );
         let upsert = worker.holder.bind(upsert).bind("host", &worker.host).bind("version", &worker.version);
         let upsert =
             upsert.bind("lightgbm", LIGHTGBM_VERSION).bind("slots", worker.slots).bind("memory", worker.memory);
-        self.write.run(upsert.bind("study", worker.study.as_deref())).await
+        self.write.run(upsert.bind("study", worker.study.as_deref()).bind("tools", &to_json(&worker.tools))).await
     }
 
     /// Notes a sign of life. It fails for a worker that is unknown or superseded.
     pub async fn touch(&self, holder: &Holder, benched: Option<&str>) -> Result<Profile> {
         let touch = sql("UPDATE workers SET last_seen = :now, benched = :benched
                          WHERE id = :worker AND incarnation = :incarnation AND lightgbm = :lightgbm
-                         RETURNING memory, study, has_left");
+                         RETURNING memory, study, tools, has_left");
         let touch = holder.bind(touch).bind("benched", benched).bind("lightgbm", LIGHTGBM_VERSION);
         match self.pulse.row(touch).await? {
             Some(profile) => Ok(profile),
@@ -105,9 +120,11 @@ impl Store {
     /// It fails for a worker that is unknown or superseded. One that registered before an upgrade of LightGBM is
     /// unknown, so that it is checked again.
     pub async fn standing(&self, holder: &Holder) -> Result<Standing> {
-        let standing = sql("SELECT incarnation, memory, study, has_left, (
+        let has_tools = has_tools("workers");
+        let standing = sql(format!(
+            "SELECT incarnation, memory, study, tools, has_left, (
                  SELECT count(*) FROM studies
-                 WHERE studies.state IN ('running', 'paused') AND studies.lightgbm = :lightgbm AND workers.has_left = 0
+                 WHERE studies.state IN ('running', 'paused') AND {has_tools} AND workers.has_left = 0
                      AND COALESCE(workers.study, studies.name) = studies.name
                      AND ((SELECT turn FROM jobs
                            WHERE jobs.state = 'queued' AND study_id = studies.id AND jobs.memory <= workers.memory
@@ -115,7 +132,8 @@ impl Store {
                          OR EXISTS (SELECT 1 FROM jobs
                            WHERE jobs.state = 'running' AND study_id = studies.id AND jobs.memory <= workers.memory))
              ) AS open_studies
-             FROM workers WHERE id = :worker AND lightgbm = :lightgbm");
+             FROM workers WHERE id = :worker AND lightgbm = :lightgbm"
+        ));
         match self
             .read
             .row::<StandingRow>(standing.bind("worker", &holder.id).bind("lightgbm", LIGHTGBM_VERSION))

@@ -65,6 +65,7 @@ pub fn worker(id: &str) -> WorkerInfo {
         memory: 16_000_000_000,
         study: None,
         lightgbm_version: LIGHTGBM_VERSION.to_owned(),
+        tools: Vec::new(),
     }
 }
 

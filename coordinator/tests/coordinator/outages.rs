@@ -11,7 +11,7 @@ use crate::lab::{Lab, claim, complete, drain, eventually};
 
 on_both_databases!(
     a_restarted_coordinator_waits_one_lease,
-    a_lease_from_before_an_upgrade_of_lightgbm_records_nothing,
+    a_lease_from_before_an_upgrade_of_lightgbm_records_under_the_old_one,
     a_silent_worker_loses_its_job_by_the_clock
 );
 
@@ -28,13 +28,14 @@ async fn a_restarted_coordinator_waits_one_lease(mut lab: Lab) {
     assert!(complete(&worker, &job).await);
 }
 
-async fn a_lease_from_before_an_upgrade_of_lightgbm_records_nothing(mut lab: Lab) {
+async fn a_lease_from_before_an_upgrade_of_lightgbm_records_under_the_old_one(mut lab: Lab) {
     lab.queue(1).await;
     let job = claim(&lab.worker("w").await).await;
     lab.sql("UPDATE studies SET lightgbm = '4.6.0'").await;
     lab.restart(|_| ()).await;
-    assert!(!complete(&lab.worker("w").await, &job).await);
-    assert_eq!(lab.count("results").await, 0);
+    assert!(complete(&lab.worker("w").await, &job).await);
+    assert_eq!(lab.count("results WHERE lightgbm = '4.7.0'").await, 0);
+    assert_ne!(lab.count("results WHERE lightgbm = '4.6.0'").await, 0);
 }
 
 async fn a_silent_worker_loses_its_job_by_the_clock(mut lab: Lab) {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use coppice_proto::status::WorkerState;
 use coppice_proto::{Claimed, ClientError, Offer, WorkerInfo};
+use coppice_study::{OwnMetric, Study};
 
 use crate::fixture;
 use crate::lab::{Lab, claim, complete, drain, try_claim};
@@ -17,6 +18,7 @@ on_both_databases!(
     a_waiting_claim_hears_of_new_work_and_of_the_end,
     status_says_why_nothing_moves,
     a_worker_with_another_lightgbm_is_turned_away,
+    a_job_goes_only_to_a_worker_that_has_each_of_its_tools,
     a_forgotten_worker_registers_again,
     two_coordinators_hand_out_each_job_once,
 );
@@ -113,8 +115,26 @@ async fn status_says_why_nothing_moves(lab: Lab) {
     worker.leave().await.unwrap();
     check(Some(WorkerState::Left), Some("no worker is left")).await;
     lab.sql("UPDATE studies SET lightgbm = '4.6.0'").await;
-    check(Some(WorkerState::Left), Some("it began on LightGBM 4.6.0")).await;
+    check(Some(WorkerState::Left), Some("no worker has LightGBM 4.6.0; submit the study again")).await;
     assert_eq!(try_claim(&lab.worker("w").await).await, Claimed::NoWorkLeft);
+}
+
+async fn a_job_goes_only_to_a_worker_that_has_each_of_its_tools(lab: Lab) {
+    let metric =
+        OwnMetric { function: "python:m:f".parse().unwrap(), higher_is_better: true, version: "abc".to_owned() };
+    lab.submit(&Study { metrics: vec![metric], ..lab.study("s", &[("d", 1000)], 1) }).await;
+    let worker_with = async |name: &str, tools: &[&str]| {
+        let tools = tools.iter().map(|tool| tool.parse().unwrap()).collect();
+        lab.client.register(&WorkerInfo { tools, ..fixture::worker(name) }).await.unwrap()
+    };
+    let edited = worker_with("edited", &["python:m:f abcd", "xgboost 3.2.0"]).await;
+    assert_eq!(try_claim(&edited).await, Claimed::NoWorkLeft);
+    let stalled = lab.client.status().await.unwrap().studies.remove(0).stalled.unwrap();
+    assert!(stalled.contains("--allow python:m:f"), "{stalled}");
+    let able = worker_with("able", &["xgboost 3.2.0", "python:m:f abc"]).await;
+    let job = claim(&able).await;
+    assert!(complete(&able, &job).await);
+    assert_eq!(lab.count("results WHERE lightgbm = '4.7.0 + python:m:f abc'").await, lab.count("results").await);
 }
 
 async fn a_worker_with_another_lightgbm_is_turned_away(lab: Lab) {

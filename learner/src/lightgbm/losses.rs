@@ -3,20 +3,19 @@
 use super::number;
 use crate::{Loss, Metric, Params, Value};
 
-/// The objective's own loss, and then one without a setting of its own, by which a study can tune that setting.
 pub(crate) fn losses(params: &Params) -> Vec<Loss> {
-    let metrics: &[Metric] = match params.get("objective").and_then(Value::as_text) {
-        Some("regression_l1") => &[Metric::Mae],
-        Some("huber") => &[Metric::Huber, Metric::Mae],
-        Some("fair") => &[Metric::Fair, Metric::Mae],
-        Some("mape") => &[Metric::Mape],
-        Some("quantile") => &[Metric::Pinball],
-        Some("poisson") => &[Metric::PoissonDeviance],
-        Some("gamma") => &[Metric::GammaDeviance, Metric::PoissonDeviance],
-        Some("tweedie") => &[Metric::TweedieDeviance, Metric::PoissonDeviance],
-        _ => &[],
+    let own = match params.get("objective").and_then(Value::as_text) {
+        Some("regression_l1") => Metric::Mae,
+        Some("huber") => Metric::Huber,
+        Some("fair") => Metric::Fair,
+        Some("mape") => Metric::Mape,
+        Some("quantile") => Metric::Pinball,
+        Some("poisson") => Metric::PoissonDeviance,
+        Some("gamma") => Metric::GammaDeviance,
+        Some("tweedie") => Metric::TweedieDeviance,
+        _ => return Vec::new(),
     };
-    metrics.iter().filter_map(|&metric| loss(params, metric)).collect()
+    loss(params, own).map(Loss::with_stand_in).unwrap_or_default()
 }
 
 pub(crate) fn loss(params: &Params, metric: Metric) -> Option<Loss> {

@@ -24,6 +24,8 @@ pub const NUM_LEAVES: &str = "num_leaves";
 
 pub(crate) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| Catalogue {
     one_of: "a LightGBM parameter",
+    keeps_spelling: false,
+    other_defaults: &[],
     settings: ROWS.iter().map(|row| row.setting).collect(),
     unsettable: UNSETTABLE,
     roles: &[

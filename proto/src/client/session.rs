@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-use coppice_study::{RunResults, SplitHash};
+use coppice_study::{RunResults, SplitHash, Tool};
 
 use super::studies::LONG_TIMEOUT;
 use super::{CALL_TIMEOUT, Client, Transport};
@@ -24,6 +24,8 @@ pub struct WorkerInfo {
     /// Confines the worker to this study.
     pub study: Option<String>,
     pub lightgbm_version: String,
+    /// The other learners, and the functions of its user's, that it can run.
+    pub tools: Vec<Tool>,
 }
 
 /// Cheap to clone, and its calls may overlap. It stays good across restarts of the coordinator, and registers again by
@@ -45,12 +47,13 @@ struct Shared {
 impl Client {
     /// Fails with [`ClientError::Refused`] if the worker's protocol or LightGBM is not the coordinator's.
     pub async fn register(&self, info: &WorkerInfo) -> Result<Session, ClientError> {
-        let WorkerInfo { id, incarnation, host, slots, memory, study, lightgbm_version } = info.clone();
+        let WorkerInfo { id, incarnation, host, slots, memory, study, lightgbm_version, tools } = info.clone();
         let registration = wire::RegisterRequest {
             worker: Some(wire::Worker { id, incarnation }),
             protocol: PROTOCOL,
             coppice_version: env!("CARGO_PKG_VERSION").to_owned(),
             lightgbm_version,
+            tools: tools.into_iter().map(String::from).collect(),
             host,
             slots,
             memory,

@@ -81,7 +81,7 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
         p {
             b { "Importance" } " is the share of a metric's variance over the whole grid that a parameter explains, by \
              functional ANOVA. " (method) " It is large wherever a poor value does harm. " b { "Tunability" } " is what \
-             tuning gains over LightGBM's defaults, which can be small for an important parameter whose default is \
+             tuning gains over the defaults, which can be small for an important parameter whose default is \
              good."
         }
         p {

@@ -21,7 +21,7 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
             }
             dt { "Configurations" }
             dd {
-                "Each is complete, and in LightGBM's own names. It gets its printed score on the rows that "
+                "Each is complete, and in the learner's own names. It gets its printed score on the rows that "
                 code { "--prepared" } " writes. The CSV files call " code { "num_iterations" } " by the study file's name, "
                 code { "num_estimators" } "."
                 @if let Some(rule) = analysis.parts.iter().find_map(Part::linked_settings) { " " (rule) }
@@ -47,7 +47,7 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                 }
             }
             dt { "Baseline" }
-            dd { "The level nearest to LightGBM's defaults, with 5 for the depth." }
+            dd { "The level nearest to the learner's defaults, with 5 for a depth that has no limit by default." }
             dt { "Gain" }
             dd {
                 "How much better a test score is than that of the defaults, or in a scenario of the baseline. Positive \
@@ -82,10 +82,10 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                 dt { "Fixed settings" }
                 dd {
                     @for (name, value) in record.study.fixed.iter() { code { (lightgbm_name(name)) " = " (value.to_string()) } ", " }
-                    "LightGBM's defaults wherever nothing is set."
+                    (record.study.learner.title()) "'s defaults wherever nothing is set."
                 }
                 dt { "Software" }
-                dd { "Coppice " (record.coppice_version) " and LightGBM " (record.lightgbm_version) "." }
+                dd { "Coppice " (record.coppice_version) " with " (Vec::from_iter(record.toolset().tools().map(|tool| tool.title())).join(" and ")) "." }
             }
             dt { "Sources" }
             dd {

@@ -164,7 +164,7 @@ pub fn tree(view: &View) -> Option<Figure> {
     }
     let sampled = part.full_node().is_some_and(|full| part.is_sampled(full));
     let caption = format!(
-        "A node varies its own parameters in every combination{}, and leaves the rest at LightGBM's defaults. The \
+        "A node varies its own parameters in every combination{}, and leaves the rest at their defaults. The \
          counts are of one dataset's results.",
         if sampled { " (the largest, in a sample of them)" } else { "" }
     );

@@ -118,7 +118,7 @@ pub fn portfolio(view: &View, portfolios: &Portfolios) -> Table {
                 leading(index, || view.group(group).to_owned()),
                 Cell::new((index + 1).to_string()),
                 Cell::new(&view.part.datasets[shown.dataset].name),
-                Cell::new(configuration::python(&shown.params)),
+                Cell::new(configuration::python(&view.part.learner, &shown.params)),
             ]
         })
     });

@@ -3,7 +3,7 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{CHARACTERISTICS, MORE_CHARACTERISTICS, Metric, suggest};
+use crate::{CHARACTERISTICS, MORE_CHARACTERISTICS, suggest};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,7 +19,6 @@ pub struct AnalysisSettings {
     /// Datasets that are clustered, and then left out of everything that is computed across datasets.
     pub exclude: Vec<String>,
     /// Empty for each task's default metrics.
-    #[serde(deserialize_with = "metrics")]
     pub metrics: Vec<String>,
     /// What the datasets are clustered on. Empty for the thesis's ten.
     #[serde(deserialize_with = "characteristics")]
@@ -99,10 +98,6 @@ fn clusters<'de, D: Deserializer<'de>>(from: D) -> Result<Option<usize>, D::Erro
 
 fn clip<'de, D: Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
     AnalysisSettings::check_clip(f64::deserialize(from)?).map_err(D::Error::custom)
-}
-
-fn metrics<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
-    names(from, |name| one_of("metric", name, &Metric::ALL.map(Metric::name)))
 }
 
 fn characteristics<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {

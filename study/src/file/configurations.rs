@@ -26,7 +26,7 @@ pub(super) fn check(
         }
         let mut settings = Params::default();
         for (key, value) in table.get_ref().iter().filter(|(key, _)| key.get_ref() != NAME) {
-            match find(learner, key, "in this configuration", |name| settings.get(name).is_some())? {
+            match find(learner, key, "in this configuration", |name| learner.sets(&settings, name))? {
                 Ok(parameter) if learner.role_of(parameter.name) == Some(Role::Patience) => {
                     let why = "every model of a study trains on the same rows, so put it under [fixed]";
                     return Err(Problem::at(key, format!("a configuration cannot set `{}`: {why}", parameter.name)));

@@ -9,7 +9,8 @@ mod split;
 
 use std::collections::BTreeSet;
 
-use coppice_learner::{Learner, Params, Role, Task};
+use coppice_learner::{Learner, Metric, Params, Role, Task, Tool, Toolset};
+use coppice_words::suggest;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -19,7 +20,7 @@ use self::error::Problem;
 pub use self::error::StudyFileError;
 use self::parameters::{Checked, Entries, Rules};
 pub use self::split::*;
-use crate::{Dataset, NamedConfiguration, STUDY_FORMAT, Sample, Skipped, Space, Study};
+use crate::{Dataset, NamedConfiguration, OwnMetric, STUDY_FORMAT, Sample, Skipped, Space, Study, StudyError};
 
 const DEFAULT_SEED: u64 = 42;
 
@@ -29,6 +30,9 @@ pub struct StudyFile {
     pub name: String,
     pub seed: u64,
     pub learner: Learner,
+    /// As in [`Study`]. If the file names none, the command that reads it fills in the one that is installed.
+    pub learner_version: Option<String>,
+    pub metrics: Vec<OwnMetric>,
     /// For datasets that do not give their own.
     pub task: Task,
     /// For datasets that do not give their own.
@@ -52,6 +56,10 @@ pub struct StudyFile {
 struct Unchecked {
     name: Spanned<String>,
     seed: Option<u64>,
+    learner: Option<Spanned<Learner>>,
+    learner_version: Option<Spanned<String>>,
+    #[serde(default)]
+    metrics: Vec<Spanned<OwnMetric>>,
     #[serde(default)]
     task: Task,
     #[serde(default)]
@@ -66,8 +74,12 @@ struct Unchecked {
     fixed: Entries,
     #[serde(default)]
     configurations: Vec<Spanned<Entries>>,
-    #[serde(default)]
-    analysis: AnalysisSettings,
+    #[serde(default = "no_analysis_table")]
+    analysis: Spanned<AnalysisSettings>,
+}
+
+fn no_analysis_table() -> Spanned<AnalysisSettings> {
+    Spanned::new(0..0, AnalysisSettings::default())
 }
 
 impl StudyFile {
@@ -77,6 +89,8 @@ impl StudyFile {
             name,
             seed: DEFAULT_SEED,
             learner: Learner::default(),
+            learner_version: None,
+            metrics: Vec::new(),
             task: Task::default(),
             native_categorical: false,
             preparation: None,
@@ -89,6 +103,11 @@ impl StudyFile {
             analysis: AnalysisSettings::default(),
             warnings: Vec::new(),
         }
+    }
+
+    /// The same, for another learner over its default space.
+    pub fn with_learner(self, learner: Learner) -> Self {
+        Self { space: Space::default_of(&learner), learner, ..self }
     }
 
     pub fn parse(text: &str) -> Result<Self, StudyFileError> {
@@ -107,9 +126,33 @@ impl StudyFile {
         let datasets: Vec<_> = file.datasets.into_inner().into_iter().map(Spanned::into_inner).collect();
         let tasks: BTreeSet<_> = datasets.iter().map(|entry| entry.task.unwrap_or(file.task)).collect();
         let tasks = Vec::from_iter(tasks);
-        let learner = Learner::default();
+        let learner = file.learner.as_ref().map(|learner| learner.get_ref().clone()).unwrap_or_default();
+        if let Some(version) = &file.learner_version
+            && (learner.package().is_none() || !Tool::is_version(version.get_ref()))
+        {
+            let rule = "`learner_version` is for a learner that pip installs, and is a version such as \"3.2.0\"";
+            return Err(Problem::at(version, rule));
+        }
+        let mut metrics: Vec<OwnMetric> = Vec::new();
+        for metric in &file.metrics {
+            if metric.get_ref().has_taken_name(&metrics) {
+                return Err(Problem::at(metric, StudyError::SameMetric(metric.get_ref().name().to_owned())));
+            }
+            metrics.push(metric.get_ref().clone());
+        }
+        let valid = Vec::from_iter(
+            metrics.iter().map(OwnMetric::name).chain(Metric::ALL.map(|metric| -> &str { metric.name() })),
+        );
+        if let Some(name) = file.analysis.get_ref().metrics.iter().find(|name| !valid.contains(&name.as_str())) {
+            return Err(Problem::at(&file.analysis, suggest::unknown("metric", name, &valid)));
+        }
         let rules = Rules { learner: &learner, tasks: &tasks };
         let Checked { space, sample, fixed, mut warnings } = parameters::check(&file.space, &file.fixed, rules)?;
+        if let Some(named) =
+            file.learner.as_ref().filter(|_| space.parameters.is_empty() && learner.name_of(Role::Trees).is_none())
+        {
+            return Err(Problem::at(named, "your own learner has no default space; list its parameters under [space]"));
+        }
         let configurations = configurations::check(&file.configurations, rules, &mut warnings)?;
         let mut split = file.split;
         if learner.stops_early(&fixed) {
@@ -123,6 +166,8 @@ impl StudyFile {
             name: file.name.into_inner(),
             seed: file.seed.unwrap_or(DEFAULT_SEED),
             learner,
+            learner_version: file.learner_version.map(Spanned::into_inner),
+            metrics,
             task: file.task,
             native_categorical: file.native_categorical,
             preparation: file.preparation,
@@ -132,7 +177,7 @@ impl StudyFile {
             sample,
             fixed,
             configurations,
-            analysis: file.analysis,
+            analysis: file.analysis.into_inner(),
             warnings,
         })
     }
@@ -145,6 +190,11 @@ impl StudyFile {
         names.find(|name| self.learner.parameter(name).is_ok_and(|parameter| parameter.is_list()))
     }
 
+    /// What its results will be made with, once its versions are filled in.
+    pub fn toolset(&self) -> Toolset {
+        self.resolve(Vec::new(), Vec::new()).toolset()
+    }
+
     /// The resolved study, once its datasets have been prepared.
     pub fn resolve(&self, datasets: Vec<Dataset>, skipped: Vec<Skipped>) -> Study {
         let study = Study {
@@ -152,6 +202,8 @@ impl StudyFile {
             name: self.name.clone(),
             seed: self.seed,
             learner: self.learner.clone(),
+            learner_version: self.learner_version.clone(),
+            metrics: self.metrics.clone(),
             preparation: self.preparation.unwrap_or_default(),
             split: self.split.clone(),
             fixed: self.fixed.clone(),

@@ -56,7 +56,7 @@ pub(super) fn check(studied: &Entries, fixed: &Entries, rules: Rules) -> Result<
     let Rules { learner, tasks } = rules;
     let (mut space, mut params, mut warnings) = (Space::default(), Params::default(), Vec::new());
     for (key, value) in fixed {
-        match find(learner, key, BOTH_TABLES, |name| params.get(name).is_some())? {
+        match find(learner, key, BOTH_TABLES, |name| learner.sets(&params, name))? {
             Ok(parameter) => {
                 let value = single(parameter, value, tasks).map_err(|message| Problem::at(key, message))?;
                 params.set(parameter.name, value);
@@ -74,7 +74,9 @@ pub(super) fn check(studied: &Entries, fixed: &Entries, rules: Rules) -> Result<
         if key.get_ref() == SAMPLE {
             continue;
         }
-        let is_taken = |name: &str| params.get(name).is_some() || space.parameters.contains_key(name);
+        let is_taken = |name: &str| {
+            learner.sets(&params, name) || space.parameters.keys().any(|other| learner.is_same([name, other]))
+        };
         let parameter = find(learner, key, BOTH_TABLES, is_taken)?
             .map_err(|ignored| Problem::at(key, format!("{ignored}; remove it")))?;
         if learner.role_of(parameter.name) == Some(Role::Patience) {
@@ -87,8 +89,8 @@ pub(super) fn check(studied: &Entries, fixed: &Entries, rules: Rules) -> Result<
         space.parameters.insert(parameter.name.to_owned(), values);
     }
     if space.parameters.is_empty() {
-        space.parameters = Space::thesis().parameters;
-        space.parameters.retain(|name, _| params.get(name).is_none());
+        space.parameters = Space::default_of(learner).parameters;
+        space.parameters.retain(|name, _| !learner.sets(&params, name));
     }
     let sample = studied.iter().find(|(key, _)| key.get_ref() == SAMPLE);
     let sample =
@@ -148,6 +150,7 @@ pub(super) fn single(parameter: Parameter, value: &toml::Value, tasks: &[Task]) 
         toml::Value::Integer(number) => Value::Int(*number),
         toml::Value::Float(number) => Value::Float(*number),
         toml::Value::String(text) => Value::Text(text.clone()),
+        toml::Value::Array(items) if parameter.takes_anything() => Value::Text(serde_json::json!(items).to_string()),
         toml::Value::Array(items) => Value::Text(items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")),
         other => Value::Text(other.to_string()),
     };
@@ -158,7 +161,14 @@ fn values(parameter: Parameter, value: &toml::Value, Rules { learner, tasks }: R
     let name = parameter.name;
     let rule = learner.role_of(name).filter(|role| THESIS_ROLES.contains(role));
     if let Some(role) = rule.filter(|_| value.as_str() == Some("thesis")) {
-        return Ok(Values::Thesis(role));
+        return match role {
+            // CatBoost's trees are full, so the thesis's deepest would have millions of leaves.
+            Role::Depth if parameter.check(&Value::Int(space::THESIS_DEEPEST), tasks).is_err() => Err(format!(
+                "the thesis's depths go to {}, beyond this learner's; list some, such as [4, 6, 8]",
+                space::THESIS_DEEPEST
+            )),
+            _ => Ok(Values::Thesis(role)),
+        };
     }
     let listed: Result<Vec<Value>, String> = match value {
         toml::Value::Array(items) if !items.is_empty() => {
@@ -205,8 +215,10 @@ fn spread(range: &Range, whole: bool) -> Result<Vec<f64>, String> {
 
 fn idle_settings(learner: &Learner, space: &Space, fixed: &Params) -> Vec<String> {
     let turns_on = |needs: &[&str], name: &str, value: &Value| {
-        let is_set = learner.parameter(name).is_ok_and(|parameter| !parameter.is_unset_by(value, Task::default()));
-        is_set && (needs.contains(&name) || needs.contains(&format!("{name}={value}").as_str()))
+        let set = learner.parameter(name).ok().filter(|parameter| !parameter.is_unset_by(value, Task::default()));
+        set.is_some_and(|Parameter { main_name, .. }| {
+            needs.contains(&main_name) || needs.contains(&format!("{main_name}={value}").as_str())
+        })
     };
     let axes = space.axes(1000);
     let mut warnings = Vec::new();

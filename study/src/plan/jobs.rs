@@ -77,7 +77,7 @@ pub fn peaks(study: &Study, dataset: &Dataset) -> Peaks {
     RunParts::of(study, dataset).flatten().fold(Peaks::default(), |peaks, (_, Needed { params, rows })| {
         let rounds = rows.keys().last().copied().unwrap_or(0);
         Peaks {
-            seconds: peaks.seconds.max(learner.seconds(&params, rounds, &sizes)),
+            seconds: peaks.seconds.max(learner.seconds(&params, &Vec::from_iter(rows.into_keys()), &sizes)),
             bytes: peaks.bytes.max(learner.bytes(&params, rounds, &sizes)),
             bytes_on_lightgbm: peaks.bytes_on_lightgbm.max(learner.bytes(&params, rounds, &on_lightgbm)),
         }
@@ -117,7 +117,7 @@ fn cut_into_jobs(learner: &Learner, runs: Vec<(&Needed, Run)>, sizes: &Sizes, em
     let mut previous: Option<(Placement, &Params, f64)> = None;
     for (placement, Needed { params, rows }, run) in runs {
         let rounds = run.trees.last().copied().unwrap_or(0);
-        let alone = learner.seconds(params, rounds, sizes) + sizes.scoring_seconds(run.trees.len());
+        let alone = learner.seconds(params, &run.trees, sizes) + sizes.scoring_seconds(run.trees.len());
         let relative = previous
             .as_ref()
             .filter(|(other, ..)| other.family == placement.family && learner.can_share(params, sizes));

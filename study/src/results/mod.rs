@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::publish::{AnalysisFailure, Draft, FailureKind, OutputFile, Publisher};
 pub use self::table::{Batch, LEAVES, ResultKey, SECONDS, TREES_USED, TableIo, Tally, stream_table};
-use crate::{Metric, Study};
+use crate::{Metric, Study, Toolset};
 
 /// A metric's finite value, or the reason why it has none.
 pub type Score = Result<f64, String>;
@@ -29,7 +29,7 @@ pub struct Outcome {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
-    /// The leaves of all the model's trees.
+    /// The leaves of all the model's trees; 0 for a linear model, or a user's own.
     pub leaves: u64,
     /// The CPU time of the rounds behind it. A round that served several runs counts in full for each.
     pub seconds: f64,
@@ -82,7 +82,9 @@ pub struct StudyRecord {
     #[serde(flatten)]
     pub study: Study,
     pub coppice_version: String,
-    pub lightgbm_version: String,
+    /// A study of another learner has [`Study::learner_version`] in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lightgbm_version: Option<String>,
     pub results_done: u64,
     pub results_total: u64,
     pub failed_jobs: Vec<FailedJob>,
@@ -90,4 +92,13 @@ pub struct StudyRecord {
     /// The losses that some results lack, because release 0.2.0 or an older one trained them.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub unrecorded_losses: BTreeSet<Metric>,
+}
+
+impl StudyRecord {
+    /// What its results were made with.
+    pub fn toolset(&self) -> Toolset {
+        let mut toolset = self.study.toolset();
+        toolset.learner.version = self.lightgbm_version.clone().unwrap_or(toolset.learner.version);
+        toolset
+    }
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FailedJob, Outcome, StudyRecord, UndefinedMetric};
-use crate::params::{NUM_LEAVES, Parameter, Params, Value};
-use crate::{Column, Dataset, Frame, Loss, Metric, Rows, SplitHash, Study, Task, tree};
+use crate::{
+    Column, Dataset, Frame, Learner, Loss, Metric, Params, Rows, SplitHash, Study, Task, Toolset, Value, tree,
+};
 
 const ROWS_IN_BATCH: usize = 4096;
 
@@ -13,7 +14,7 @@ pub const TREES_USED: &str = "trees_used";
 pub const LEAVES: &str = "leaves";
 pub const SECONDS: &str = "seconds";
 
-/// What a result is recorded under, on one split and with one LightGBM.
+/// What a result is recorded under, on one split and with one toolset.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ResultKey {
     /// As in [`crate::Run::params`].
@@ -57,10 +58,10 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn into_record(self, study: Study, lightgbm_version: String, failed_jobs: Vec<FailedJob>) -> StudyRecord {
+    pub fn into_record(self, study: Study, toolset: &Toolset, failed_jobs: Vec<FailedJob>) -> StudyRecord {
         StudyRecord {
             coppice_version: env!("CARGO_PKG_VERSION").to_owned(),
-            lightgbm_version,
+            lightgbm_version: study.learner.is_lightgbm().then(|| toolset.learner.version.clone()),
             results_done: self.rows,
             results_total: study.results_total(),
             failed_jobs,
@@ -101,6 +102,7 @@ struct Row<'a> {
 struct Layout {
     parameters: Vec<String>,
     metrics: Vec<String>,
+    learner: Learner,
     stops_early: bool,
 }
 
@@ -108,13 +110,15 @@ impl Layout {
     fn of(study: &Study) -> Self {
         let axes = study.datasets.iter().flat_map(|dataset| &dataset.space);
         let studied: BTreeSet<_> = axes.map(|axis| axis.name.as_str()).collect();
-        let leaves = (!studied.contains(NUM_LEAVES)).then_some(NUM_LEAVES);
+        let implied = study.learner.implied_parameter().filter(|name| !studied.contains(name));
         let losses = study.datasets.iter().flat_map(|dataset| study.losses(dataset)).map(Loss::metric);
         let metrics: BTreeSet<Metric> =
             study.datasets.iter().flat_map(|dataset| dataset.task.metrics()).copied().chain(losses).collect();
+        let names = metrics.into_iter().map(|metric| metric.name()).chain(study.metrics.iter().map(|own| own.name()));
         Self {
-            parameters: studied.into_iter().chain(leaves).map(str::to_owned).collect(),
-            metrics: metrics.into_iter().flat_map(|metric| Rows::ALL.map(|rows| metric.column(rows))).collect(),
+            parameters: studied.into_iter().chain(implied).map(str::to_owned).collect(),
+            metrics: names.flat_map(|name| Rows::ALL.map(|rows| rows.column(name))).collect(),
+            learner: study.learner.clone(),
             stops_early: study.stops_early(),
         }
     }
@@ -138,7 +142,7 @@ impl Layout {
                 break;
             }
             let key = |(_, params): &(&str, Params)| {
-                let (run, trees) = params.run_and_trees(dataset.task);
+                let (run, trees) = study.learner.run_and_trees(params, dataset.task);
                 ResultKey { params: run.to_string(), trees }
             };
             let found = io.look_up(&dataset.splits[repeat].hash, &Vec::from_iter(wanted.iter().map(key)))?;
@@ -183,7 +187,7 @@ impl Layout {
             ("repeat".to_owned(), Column::Int(rows.iter().map(|row| Some(row.repeat as i64)).collect())),
             ("node".to_owned(), Column::Text(rows.iter().map(|row| Some(row.node.to_owned())).collect())),
         ];
-        identity.extend(self.parameters.iter().map(|name| (name.clone(), parameter_column(name, rows))));
+        identity.extend(self.parameters.iter().map(|name| (name.clone(), parameter_column(&self.learner, name, rows))));
         let floats = |name: &str, of: &dyn Fn(&Outcome) -> Option<f64>| {
             (name.to_owned(), Column::floats(rows.iter().map(|row| of(&row.outcome))))
         };
@@ -193,19 +197,24 @@ impl Layout {
         let (mut results, mut costs) = (identity.clone(), identity);
         results.extend(self.metrics.iter().map(|name| floats(name, &|outcome| outcome.score(name))));
         results.extend(self.stops_early.then(|| counts(TREES_USED, |outcome| outcome.trees_used.map(i64::from))));
-        costs.push(counts(LEAVES, |outcome| Some(outcome.cost?.leaves as i64)));
+        costs.push(counts(LEAVES, |outcome| Some(outcome.cost?.leaves as i64).filter(|&leaves| leaves > 0)));
         costs.push(floats(SECONDS, &|outcome| Some(outcome.cost?.seconds)));
         Batch { results: Frame { columns: results }, costs: Frame { columns: costs } }
     }
 }
 
 /// The type comes from the parameter, so that it is the same in every batch.
-fn parameter_column(name: &str, rows: &[Row]) -> Column {
-    let values = rows.iter().map(|row| row.params.in_effect(name, row.dataset.task));
-    match Parameter::find(name).map(|parameter| parameter.default(Task::default())) {
-        Ok(Value::Bool(_)) => Column::Bool(values.map(|value| value?.as_bool()).collect()),
-        Ok(Value::Int(_)) => Column::Int(values.map(|value| value?.as_int()).collect()),
-        Ok(Value::Float(_)) => Column::floats(values.map(|value| value?.as_number())),
+fn parameter_column(learner: &Learner, name: &str, rows: &[Row]) -> Column {
+    let values = rows.iter().map(|row| learner.in_effect(&row.params, name, row.dataset.task));
+    match learner
+        .parameter(name)
+        .ok()
+        .filter(|parameter| !parameter.has_mixed_values())
+        .map(|parameter| parameter.default(Task::default()))
+    {
+        Some(Value::Bool(_)) => Column::Bool(values.map(|value| value?.as_bool()).collect()),
+        Some(Value::Int(_)) => Column::Int(values.map(|value| value?.as_int()).collect()),
+        Some(Value::Float(_)) => Column::floats(values.map(|value| value?.as_number())),
         _ => Column::Text(values.map(|value| Some(value?.to_string())).collect()),
     }
 }

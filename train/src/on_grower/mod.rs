@@ -11,7 +11,7 @@ mod settings;
 use coppice_grower::{Booster, Declined, InstructionSet, Round, Settings, State};
 use coppice_learner::lightgbm::{self, Limits};
 use coppice_study::results::{Cost, Outcome};
-use coppice_study::{Params, Run, Split, metrics};
+use coppice_study::{Learner, Params, Run, Split};
 use serde::{Deserialize, Serialize};
 
 pub use self::bins::Bins;
@@ -150,7 +150,7 @@ impl<'r> Growing<'_, 'r> {
             let rounds = if is_over { u32::MAX } else { self.booster.state().rounds() };
             if rounds >= next_count {
                 let seconds = self.seconds();
-                let outcome = self.outcome(family.split, seconds);
+                let outcome = self.outcome(family, seconds);
                 member::report(&mut self.members, rounds, &outcome, family.observer);
                 family.work.scoring_seconds += self.seconds() - seconds;
                 self.clock_start = thread_seconds() - seconds;
@@ -204,14 +204,13 @@ impl<'r> Growing<'_, 'r> {
         Ok(false)
     }
 
-    fn outcome(&self, split: &Split, seconds: f64) -> Outcome {
+    fn outcome(&self, family: &mut Family, seconds: f64) -> Outcome {
         let state = self.stopping.as_ref().map_or(self.booster.state(), |stopping| &stopping.best);
         let (mut train, mut test) = (self.bins.train_scores(state.scores()), self.bins.test_scores(state.scores()));
         self.settings.objective.link(&mut train);
         self.settings.objective.link(&mut test);
         Outcome {
-            // The grower's objectives train for their tasks' own metrics.
-            scores: metrics::score(split, &[], &train, &test),
+            scores: family.score([&train, &test]),
             trees_used: self.stopping.as_ref().map(|stopping| stopping.watch.best_round),
             cost: Some(Cost { leaves: state.leaves(), seconds }),
         }
@@ -226,7 +225,7 @@ pub fn grower_raw_scores(
     params: &str,
     trees: u32,
 ) -> Result<Option<[Vec<f64>; 2]>, TrainError> {
-    let run = check(split, &Run { params: params.to_owned(), trees: vec![trees] })?;
+    let run = check(&Learner::Lightgbm, split, &Run { params: params.to_owned(), trees: vec![trees] })?;
     if !covers(split, &run) {
         return Ok(None);
     }

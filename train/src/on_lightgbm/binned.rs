@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 
 use coppice_learner::lightgbm;
-use coppice_study::{Loss, Params, Scores, Split, metrics};
+use coppice_study::{Params, Split};
 
 use crate::library::{Booster, Dataset, LightgbmError};
 
@@ -40,9 +40,9 @@ impl Binned {
         Booster::new(&self.train, &self.others, params, start)
     }
 
-    pub fn running_metrics(&self, booster: &Booster, split: &Split, losses: &[Loss]) -> Result<Scores, LightgbmError> {
+    pub fn running_predictions(&self, booster: &Booster) -> Result<[Vec<f64>; 2], LightgbmError> {
         let train = if self.others.len() > 1 { 2 } else { 0 };
-        Ok(metrics::score(split, losses, &booster.running_scores(train)?, &booster.running_scores(1)?))
+        Ok([booster.running_scores(train)?, booster.running_scores(1)?])
     }
 
     /// The booster's raw scores, bit for bit, for another booster to go on from.

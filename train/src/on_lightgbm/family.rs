@@ -9,8 +9,8 @@
 
 use coppice_grower::Shape;
 use coppice_learner::lightgbm::{self, Limits, Savings};
+use coppice_study::Value;
 use coppice_study::results::{Cost, Outcome};
-use coppice_study::{Learner, Value, metrics};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
@@ -108,13 +108,11 @@ impl<'r> Branches<'_, '_, 'r> {
             let answered = if block.finished { u32::MAX } else { round };
             if member::next_count(&branch.members).is_some_and(|count| count <= answered) {
                 let start = thread_seconds();
-                let losses = Learner::Lightgbm.losses(self.family.params, split.task);
-                let scores = match savings.running_scores {
-                    true => binned.running_metrics(&booster, split, &losses)?,
-                    false => {
-                        metrics::score(split, &losses, &booster.predict(&split.train)?, &booster.predict(&split.test)?)
-                    }
+                let [train, test] = match savings.running_scores {
+                    true => binned.running_predictions(&booster)?,
+                    false => [booster.predict(&split.train)?, booster.predict(&split.test)?],
                 };
+                let scores = self.family.score([&train, &test]);
                 self.family.work.scoring_seconds += thread_seconds() - start;
                 member::report(
                     &mut branch.members,

@@ -3,7 +3,7 @@
 use coppice_learner::Learner;
 use coppice_learner::lightgbm::{self, Limits, NUM_LEAVES};
 use coppice_study::results::{Cost, Outcome};
-use coppice_study::{Params, Split, Value, metrics};
+use coppice_study::{Params, Split, Value};
 
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
@@ -76,9 +76,7 @@ pub fn train_until_stopped(
             let (start, trees_used) = (thread_seconds(), Some(watch.best_round));
             let [train, test] = [&split.train, &split.test].map(|part| booster.predict_with(part, trees_used));
             let cost = Cost { leaves: booster.leaves(trees_used)?, seconds };
-            let losses = Learner::Lightgbm.losses(family.params, split.task);
-            let outcome =
-                Outcome { scores: metrics::score(split, &losses, &train?, &test?), trees_used, cost: Some(cost) };
+            let outcome = Outcome { scores: family.score([&train?, &test?]), trees_used, cost: Some(cost) };
             family.work.scoring_seconds += thread_seconds() - start;
             member::report(&mut members, if has_stopped { u32::MAX } else { round }, &outcome, family.observer);
         }

@@ -37,7 +37,7 @@ fn killed_after(rounds: u32, split: &Split, runs: &[Run]) -> (Gathered, Vec<u8>,
     let mut first = trainer(split, Engine::default());
     let mut killed = Killed { rounds_left: rounds, gathered: Gathered::default(), checkpoint: None };
     first.resume(KEY, None);
-    first.train_observed(runs, &mut killed).unwrap();
+    first.train(runs, &mut killed).unwrap();
     let mut left = runs.to_vec();
     for Run { params, trees } in &mut left {
         trees.retain(|&count| !killed.gathered.0.contains_key(&(params.clone(), count)));
@@ -56,7 +56,7 @@ fn any_instruction_set_goes_on_from_a_checkpoint_and_repeats_no_round() {
             let (mut gathered, checkpoint, left) = killed_after(rounds, &split, &runs);
             let mut second = trainer(&split, Engine::Grower(instructions));
             assert!(second.resume(KEY, Some(&checkpoint)));
-            second.train_observed(&left, &mut gathered).unwrap();
+            second.train(&left, &mut gathered).unwrap();
             assert_eq!(gathered.0, undisturbed.0, "{task} after {rounds} rounds");
             assert!(second.work().rounds <= whole.rounds - u64::from(rounds), "{task} after {rounds} rounds");
         }
@@ -72,7 +72,7 @@ fn a_damaged_or_foreign_checkpoint_is_ignored() {
     for (key, bytes) in [(KEY, &flipped[..]), (KEY, &checkpoint[..40]), (KEY, &[]), ("another split", &checkpoint)] {
         let (mut second, mut gathered) = (trainer(&split, Engine::default()), Gathered::default());
         assert!(!second.resume(key, Some(bytes)));
-        second.train_observed(&left, &mut gathered).unwrap();
+        second.train(&left, &mut gathered).unwrap();
         assert_eq!(gathered.0[&(String::new(), 20)].scores, plain(&split, "", 20));
     }
 }

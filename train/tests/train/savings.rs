@@ -2,7 +2,7 @@
 
 use coppice_learner::Learner;
 use coppice_study::Task;
-use coppice_train::{InstructionSet, Trainer, checkup, fit};
+use coppice_train::{Blame, InstructionSet, Trainer, checkup, fit};
 
 use crate::support::*;
 
@@ -64,8 +64,8 @@ fn a_bad_run_fails_for_good_and_the_others_go_on() {
     for bad in bad {
         let mut gathered = Gathered::default();
         let runs = [bad, run("num_leaves=4", &[5])];
-        let outcome = Trainer::new(noisy(Task::Binary, 200, 1)).train_observed(&runs, &mut gathered);
-        assert!(outcome.unwrap_err().is_bad_parameter());
+        let outcome = Trainer::new(noisy(Task::Binary, 200, 1)).train(&runs, &mut gathered);
+        assert_eq!(outcome.unwrap_err().blame(), Blame::Run);
         assert_eq!(Vec::from_iter(gathered.0.into_keys()), [("num_leaves=4".to_owned(), 5)]);
     }
 }

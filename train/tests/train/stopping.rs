@@ -35,6 +35,6 @@ fn a_run_ends_once_its_patience_has_run_out() {
 #[test]
 fn stopping_early_needs_validation_rows() {
     let outcome = Trainer::new(noisy(Task::Binary, 200, 1))
-        .train_observed(&[run("early_stopping_round=3", &[9])], &mut Gathered::default());
+        .train(&[run("early_stopping_round=3", &[9])], &mut Gathered::default());
     assert!(outcome.unwrap_err().to_string().contains("no validation rows"));
 }

@@ -88,7 +88,7 @@ pub fn trainer(split: &Split, engine: Engine) -> Trainer {
 
 pub fn train_on(engine: Engine, split: &Split, runs: &[Run]) -> (Gathered, Work) {
     let (mut trainer, mut gathered) = (trainer(split, engine), Gathered::default());
-    trainer.train_observed(runs, &mut gathered).unwrap();
+    trainer.train(runs, &mut gathered).unwrap();
     assert_eq!(gathered.0.len(), runs.iter().map(|run| run.trees.len()).sum::<usize>());
     (gathered, trainer.work())
 }

@@ -60,7 +60,7 @@ fn clean_boundary() -> Split {
 fn a_failure_in_a_deep_run_spares_the_runs_that_shared_its_trees() {
     let (split, mut gathered) = (clean_boundary(), Gathered::default());
     let runs = depths("learning_rate=0.3 min_sum_hessian_in_leaf=0.0", [2, 30], &[60]);
-    let outcome = Trainer::new(split.clone()).train_observed(&runs, &mut gathered);
+    let outcome = Trainer::new(split.clone()).train(&runs, &mut gathered);
     assert!(outcome.unwrap_err().to_string().contains("no rows on one side"));
     let finished = Vec::from_iter(gathered.0.into_values().map(|outcome| outcome.scores));
     assert_eq!(finished, [plain(&split, &runs[0].params, 60)]);

@@ -10,7 +10,7 @@ use coppice_study::{Split, SplitHash};
 
 use super::progress::Progress;
 use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
-use crate::train::{Engine, Observer, TrainError, Trainer, checkup, plain, seconds_per_cost};
+use crate::train::{Blame, Engine, Interpreter, Observer, TrainError, Trainer, checkup, seconds_per_cost};
 
 /// Trains what the worker sends to stdin, and ends the process when the worker goes away.
 pub fn serve_as_trainer() -> io::Result<()> {
@@ -48,13 +48,14 @@ pub fn serve_as_trainer() -> io::Result<()> {
 /// Keeps the trainer of the last request if the split is the same, and with it the binned data.
 fn load<'a>(held: &'a mut Option<(SplitHash, Trainer)>, request: &Request) -> Result<&'a mut Trainer, Refusal> {
     // Dropped before the next is read, so that two splits are never in memory at once.
-    let kept = held.take().filter(|(hash, _)| *hash == request.split);
-    let entry = match kept {
-        Some(entry) => entry,
-        None => {
+    let entry = match held.take() {
+        Some(entry) if entry.0 == request.split => entry,
+        other => {
+            let python = other.map(|(_, trainer)| trainer.into_python()).unwrap_or_default();
             let file = File::open(&request.path).map_err(Into::into);
             let split = file.and_then(|file| Split::read(BufReader::new(file), &request.split));
-            (request.split.clone(), Trainer::new(split.map_err(|error| Refusal::UnreadableSplit(error.to_string()))?))
+            let split = split.map_err(|error| Refusal::UnreadableSplit(error.to_string()))?;
+            (request.split.clone(), Trainer::new(split).with_python(python))
         }
     };
     Ok(&mut held.insert(entry).1)
@@ -63,6 +64,7 @@ fn load<'a>(held: &'a mut Option<(SplitHash, Trainer)>, request: &Request) -> Re
 fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> Result<(), Refusal> {
     let engine: Engine = request.engine.parse().map_err(|error| Refusal::Training(format!("{error}")))?;
     trainer.set_engine(engine);
+    trainer.set_tools(request.toolset.clone(), Interpreter { path: request.python.clone().into() });
     match (&request.errand, engine) {
         (Errand::Train { runs, checkpoint, checkpoint_every }, _) => {
             let is_sound = trainer.resume(request.split.as_str(), checkpoint.as_deref());
@@ -70,15 +72,11 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
                 progress.send(&Reply::Resumed(is_sound));
             }
             progress.go_in_steps(*checkpoint_every);
-            trainer.train_observed(runs, progress).map_err(refusal)
+            trainer.train(runs, progress).map_err(refusal)
         }
-        (Errand::TrainPlainly(runs), _) => runs.iter().try_for_each(|run| {
-            run.trees.iter().try_for_each(|&trees| {
-                let outcome = plain::observed_outcome(trainer.split(), &run.params, trees, &mut || progress.alive());
-                progress.passed(run, trees, &outcome.map_err(refusal)?);
-                Ok(())
-            })
-        }),
+        (Errand::TrainPlainly(runs), _) => {
+            runs.iter().try_for_each(|run| trainer.train_plainly(run, progress)).map_err(refusal)
+        }
         (Errand::Estimate(probes), _) => {
             let seconds_per_cost = seconds_per_cost(trainer, probes, &mut || progress.alive());
             progress.send(&Reply::Estimate(seconds_per_cost));
@@ -93,6 +91,10 @@ fn serve(trainer: &mut Trainer, request: &Request, progress: &mut Progress) -> R
 }
 
 fn refusal(error: TrainError) -> Refusal {
-    let refusal = if error.is_bad_parameter() { Refusal::BadParameter } else { Refusal::OutOfMemory };
+    let refusal = match error.blame() {
+        Blame::Run => Refusal::BadParameter,
+        Blame::Memory => Refusal::OutOfMemory,
+        Blame::Machine => Refusal::Training,
+    };
     refusal(error.to_string())
 }

@@ -4,12 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use coppice_study::results::Outcome;
-use coppice_study::{Job, Run, SplitHash};
+use coppice_study::{Job, Run, SplitHash, Toolset};
 
 use super::wire::{Errand, Reply};
 use super::{Supervisor, TrainerFailure};
-use crate::Config;
 use crate::train::{Engine, Probe};
+use crate::{Config, TrainerCommand};
 
 #[derive(Debug, thiserror::Error)]
 #[error(transparent)]
@@ -18,21 +18,24 @@ pub struct LocalTrainerError(#[from] TrainerFailure);
 /// The running program must serve as a trainer: see [`TrainerCommand::current`](crate::TrainerCommand::current).
 pub struct LocalTrainer {
     config: Config,
+    toolset: Toolset,
     supervisor: Supervisor,
 }
 
 impl LocalTrainer {
-    pub fn new(engine: Engine) -> io::Result<Self> {
-        let defaults = Config::new(PathBuf::new())?;
-        let config = Config { trainer: defaults.trainer.with_engine(engine), ..defaults };
-        Ok(Self { config, supervisor: Supervisor::default() })
+    pub fn new(trainer: TrainerCommand, toolset: Toolset) -> io::Result<Self> {
+        Ok(Self {
+            config: Config { trainer, ..Config::new(PathBuf::new())? },
+            toolset,
+            supervisor: Supervisor::default(),
+        })
     }
 
     pub fn engine(&self) -> Engine {
         self.config.trainer.engine()
     }
 
-    /// One plain LightGBM fit on a stored split. Gives what a worker would record for it.
+    /// One plain fit on a stored split. Gives what a worker would record for it.
     pub async fn train_plainly(
         &mut self,
         split: (&SplitHash, &Path),
@@ -47,7 +50,7 @@ impl LocalTrainer {
             }
         };
         // Predicting with a large model is one long step, so no step counts as an endless loop.
-        self.supervisor.ask(&self.config, split, (errand, f64::INFINITY), on_reply).await?;
+        self.supervisor.ask(&self.config, &self.toolset, split, (errand, f64::INFINITY), on_reply).await?;
         Ok(outcomes.pop().unwrap_or_default())
     }
 
@@ -64,7 +67,9 @@ impl LocalTrainer {
                 estimate = seconds_per_cost;
             }
         };
-        self.supervisor.ask(&self.config, split, (Errand::Estimate(Probe::choose(jobs)), 0.0), on_reply).await?;
+        self.supervisor
+            .ask(&self.config, &self.toolset, split, (Errand::Estimate(Probe::choose(jobs)), 0.0), on_reply)
+            .await?;
         Ok(estimate)
     }
 }

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::time::Duration;
 
 use coppice_process::{Child, Exit};
-use coppice_study::SplitHash;
+use coppice_study::{SplitHash, Tool, Toolset};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
-use super::watchdog::{self, Hang, Watchdog};
+use super::watchdog::{Hang, Watchdog};
 use super::wire::{self, Errand, GREETING, Order, Refusal, Reply, Request};
 use crate::Config;
 
@@ -34,6 +34,8 @@ pub enum TrainerFailure {
     OutOfMemory(String),
     #[error("{0}")]
     Training(String),
+    #[error("the job needs {}, which this worker was not started with", .0.title())]
+    Lacks(Tool),
 }
 
 /// Starts a trainer when one is needed, and keeps it while it is sound. Dropping this kills the process.
@@ -80,10 +82,15 @@ impl Supervisor {
     pub async fn ask(
         &mut self,
         config: &Config,
+        toolset: &Toolset,
         (split, path): (&SplitHash, &Path),
         (errand, seconds): (Errand, f64),
         mut on_reply: impl FnMut(Reply),
     ) -> Result<(), TrainerFailure> {
+        // Whatever a coordinator sends, only the code that this worker's user has named is run.
+        if let Some(tool) = toolset.lacking(config.trainer.tools()) {
+            return Err(TrainerFailure::Lacks(tool.clone()));
+        }
         // A trainer that died while it was idle is not this job's fault.
         self.process.take_if(|process| process.child.has_ended());
         let process = match &mut self.process {
@@ -92,7 +99,15 @@ impl Supervisor {
         };
         process.split = Some(split.clone());
         let engine = config.trainer.engine().to_string();
-        let request = wire::encode(&Order::Serve(Request { split: split.clone(), path: path.into(), engine, errand }))?;
+        let (toolset, python) = (toolset.clone(), config.trainer.interpreter.path.clone().into());
+        let request = wire::encode(&Order::Serve(Request {
+            split: split.clone(),
+            path: path.into(),
+            engine,
+            toolset,
+            python,
+            errand,
+        }))?;
         // If the process has gone, the missing reply says how.
         let _ = process.requests.send(request);
         let failure = loop {
@@ -145,7 +160,7 @@ impl Process {
             if let Ok(reply) = timeout(watchdog.check_every(), self.replies.recv()).await {
                 return reply;
             }
-            if let Err(hang) = watchdog.check(watchdog::activity(self.child.id())) {
+            if let Err(hang) = watchdog.check(coppice_process::activity(self.child.id())) {
                 return Some(Err(hang.into()));
             }
         }

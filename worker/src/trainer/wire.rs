@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::time::Duration;
 
-use coppice_study::{Run, RunResults, SplitHash};
+use coppice_study::{Run, RunResults, SplitHash, Toolset};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncReadExt};
@@ -28,6 +28,8 @@ pub struct Request {
     pub path: OsString,
     /// The displayed form of an [`Engine`](crate::train::Engine).
     pub engine: String,
+    pub toolset: Toolset,
+    pub python: OsString,
     pub errand: Errand,
 }
 

@@ -74,7 +74,13 @@ pub fn run(args: Args) -> Outcome {
     let categorical = dataset.native_features();
     // A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
     let for_python = |params: &Params| {
-        let complete = configuration::complete(params, dataset.task, dataset.classes.len(), &categorical);
+        let complete = configuration::complete(
+            &coppice_study::Learner::Lightgbm,
+            params,
+            dataset.task,
+            dataset.classes.len(),
+            &categorical,
+        );
         complete.filter(|name, _| name != "num_threads").with_histogram_pool()
     };
     let fitted =

@@ -6,6 +6,7 @@ use coppice_analysis::configuration::{lightgbm_name, python, python_script};
 use coppice_analysis::text::{count, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
 use coppice_fit::{Choice, Fitted, Scores, Trial};
+use coppice_learner::Learner;
 use coppice_prepare::{Extra, LoadedDataset, Separation};
 use coppice_study::{Metric, Params};
 
@@ -22,7 +23,7 @@ fn opening(name: &str, dataset: &LoadedDataset) -> String {
 }
 
 fn script(params: &Params) -> String {
-    format!("  {}", python_script(params, WIDTH).replace('\n', "\n  "))
+    format!("  {}", python_script(&Learner::Lightgbm, params, WIDTH).replace('\n', "\n  "))
 }
 
 pub fn advice(name: &str, dataset: &LoadedDataset, advice: &Advice, for_python: &dyn Fn(&Params) -> Params) -> String {
@@ -30,7 +31,11 @@ pub fn advice(name: &str, dataset: &LoadedDataset, advice: &Advice, for_python: 
     let mut sections =
         vec![opening(name, dataset), format!("Try this first, for {}:\n{}", advice.metric.title, script(&all[0]))];
     sections.extend(advice.warnings.iter().map(|warning| wrap(&format!("Warning: {warning}"), "")));
-    let others = all.iter().zip(1..).skip(1).map(|(params, number)| format!("\n  {number}. {}", python(params)));
+    let others = all
+        .iter()
+        .zip(1..)
+        .skip(1)
+        .map(|(params, number)| format!("\n  {number}. {}", python(&Learner::Lightgbm, params)));
     sections.extend(
         (all.len() > 1).then(|| format!("Then these, or let --fit try them all:{}", String::from_iter(others))),
     );
