@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use coppice_outputs::Scratch;
+use coppice_outputs::names::STUDY_FILE;
+use coppice_outputs::{Scratch, study_file};
 use coppice_prepare::Memo;
 use coppice_proto::Client;
 use coppice_study::file::{DatasetEntry, Preparation};
@@ -35,6 +36,8 @@ pub struct Args {
 /// A checked study file, and the folder that its paths start from.
 pub struct Input {
     pub file: StudyFile,
+    /// As the user wrote it. `None` where data files stand in its place.
+    pub text: Option<String>,
     pub base: PathBuf,
     /// Leave the datasets' notices to `study.json` and the report.
     pub quiet: bool,
@@ -87,6 +90,7 @@ impl Args {
                         ..StudyFile::new(name.chars().take(100).collect(), entries)
                             .with_learner(self.learner.clone().unwrap_or_default())
                     },
+                    text: None,
                     base: PathBuf::new(),
                     quiet: false,
                     python: python::Args::default(),
@@ -112,6 +116,7 @@ impl Input {
         }
         Ok(Self {
             file,
+            text: Some(text),
             base: path.parent().unwrap_or(Path::new("")).to_owned(),
             quiet: false,
             python: python::Args::default(),
@@ -130,6 +135,15 @@ impl Input {
             self.file.preparation = Some(stored.preparation);
         }
         self
+    }
+
+    /// Leaves the study file in the output folder, so that it can be run again from there.
+    pub fn copy_to(&self, out: &Path) -> Outcome {
+        let text = self.text.clone().map_or_else(|| study_file::text_of(&self.file), Ok)?;
+        if !study_file::copy(&text, &self.file.name, &self.base, out)? {
+            note(format_args!("warning: {} is another study file of yours, and stays", out.join(STUDY_FILE).display()));
+        }
+        Ok(())
     }
 
     /// Reads and splits every dataset, into a temporary folder inside `scratch`. Shows what was guessed or dropped.

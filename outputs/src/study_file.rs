@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use coppice_read::sources::is_glob;
-use coppice_study::StudyFile;
-use coppice_study::file::DatasetEntry;
+use coppice_study::file::{DatasetEntry, Preparation};
+use coppice_study::{Learner, StudyFile};
 use serde::{Deserialize, Serialize};
 use toml::{Spanned, Value};
 
@@ -30,16 +30,20 @@ pub fn text_of(file: &StudyFile) -> std::result::Result<String, toml::ser::Error
     #[derive(Serialize)]
     struct Bare<'a> {
         name: &'a str,
+        learner: &'a Learner,
+        preparation: Option<Preparation>,
         datasets: Vec<toml::Table>,
     }
     let unset = toml::Table::try_from(DatasetEntry::default())?;
     let keys = |entry| {
         let mut keys = toml::Table::try_from(entry)?;
-        keys.retain(|key, value| unset.get(key) != Some(value));
+        keys.retain(|key, value| unset.get(key) != Some(&*value));
         Ok(keys)
     };
     toml::to_string(&Bare {
         name: &file.name,
+        learner: &file.learner,
+        preparation: file.preparation,
         datasets: file.datasets.iter().map(keys).collect::<std::result::Result<_, toml::ser::Error>>()?,
     })
 }

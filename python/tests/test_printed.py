@@ -56,7 +56,9 @@ def test_printed_code_gets_its_printed_score(tmp_path, monkeypatch, capsys, task
         frame["kind"] = np.array(list("pqrst"))[(frame.b * 7).astype(int) % 5]
         frame["w"] = 1 + np.random.default_rng(index).random(len(frame))
         signal = frame.a + frame.b * frame.c + frame.y + (frame.kind == "r")
-        frame["y"] = {"binary": frame.y, "regression": np.exp(signal / 4), "multiclass": signal.clip(0, 2).round()}[task]
+        frame["y"] = {"binary": frame.y, "regression": np.exp(signal / 4), "multiclass": signal.clip(0, 2).round()}[
+            task
+        ]
         frame.to_csv(tmp_path / f"d{index}.csv", index=False)
     opening = f'name = "s"\ntask = "{task}"\nnative_categorical = true\n[[datasets]]\npath = "*.csv"\ntarget = "y"\n'
     (tmp_path / "study.toml").write_text(opening + tables)
@@ -74,6 +76,8 @@ def test_printed_code_gets_its_printed_score(tmp_path, monkeypatch, capsys, task
         exec(block, {})
         printed = block.rpartition("# ")[2]
         last_digit = 10 ** -len(printed.partition(".")[2])
-        assert float(capsys.readouterr().out.splitlines()[-1]) == pytest.approx(float(printed), abs=0.51 * last_digit), block
+        assert float(capsys.readouterr().out.splitlines()[-1]) == pytest.approx(
+            float(printed), abs=0.51 * last_digit
+        ), block
     advice = "".join(blocks) + "".join(pd.read_csv(out / "portfolios.csv").params)
     assert "categorical_feature" not in advice

@@ -65,5 +65,5 @@ pub async fn run(args: Args) -> Outcome {
         "the data are from the UCI Machine Learning Repository; {} credits their authors",
         credit.display()
     ));
-    args.local.run(Input { file, base, quiet: true, python: Default::default() }).await
+    args.local.run(Input { file, text: Some(text.to_owned()), base, quiet: true, python: Default::default() }).await
 }

@@ -150,6 +150,7 @@ impl Local {
         let name = prepared.study.name.clone();
         let id = progress::submit(&client, prepared, None, (!self.storage.database.is_named()).then_some(&out)).await?;
         client.control(&name, Action::Retry).await?;
+        input.copy_to(&out)?;
         let welcome = Welcome::new(&coordinator);
         note(format_args!("watch it at {} by opening {}", coordinator.url(), welcome.link(&coordinator.url())));
         let outcome = async {

@@ -13,7 +13,7 @@ fn only(names: &[&str]) -> Place {
 #[test]
 fn analysing_either_results_file_gives_the_runs_own_files_byte_for_byte() {
     for results in ["results.csv", "results.parquet"] {
-        let place = only(&[results, "datasets.csv", "study.json", "costs.csv"]);
+        let place = only(&[results, "datasets.csv", "study.json", "study.toml", "costs.csv"]);
         let printed = place.succeed(&["analyze", "out"]);
         assert_eq!(printed, place.read("out/answer.txt"));
         let files = place.files("out");

@@ -63,7 +63,7 @@ fn tuning(advice: &Advice) -> String {
     let parameters = advice.tuning.iter().map(|tuning| {
         let gain =
             tuning.gain.map_or("unknown".to_owned(), |gain| advice.metric.amount(gain.held_out.unwrap_or(gain.value)));
-        let verdict = if tuning.worth_tuning { "yes" } else { "no" };
+        let verdict = if tuning.worth_tuning { "yes" } else { "not shown" };
         [lightgbm_name(&tuning.parameter).to_owned(), verdict.to_owned(), gain, tuning.range.clone()]
     });
     let table = indented(["parameter", "worth tuning", "gain", "range"], parameters);
