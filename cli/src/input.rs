@@ -177,7 +177,7 @@ impl Input {
 
     fn present(&self, study: Study, spool: Scratch) -> Outcome<Prepared> {
         for dataset in study.datasets.iter().filter(|_| !self.quiet) {
-            dataset.typed_notices().for_each(|notice| note(notice.about(&dataset.name)));
+            dataset.notices.iter().for_each(|notice| note(notice.about(&dataset.name)));
         }
         for skipped in &study.skipped {
             note(format_args!("warning: skipped {}: {}", skipped.name, skipped.reason));

@@ -260,7 +260,7 @@ impl Work<'_> {
             classes: loaded.classes,
             space: self.file.space.axes(loaded.profile.rows),
             profile: loaded.profile,
-            notices: loaded.notices.iter().map(Notice::to_string).collect(),
+            notices: loaded.notices,
             splits,
         })
     }

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from coppice._command import InputError, call
 from coppice._inputs import Data, StrPath, as_file, as_flags, is_path, reading_keys
 from coppice._model_folder import read_model, write_model
-from coppice._notices import warn, warnings_among
+from coppice._notices import warn, warnings_in
 from coppice._recommend import ask
 from coppice._study import Study
 
@@ -68,7 +68,7 @@ class Model:
 
     @property
     def warnings(self) -> list[str]:
-        return warnings_among(self.notices)
+        return warnings_in(self.details, "data_warnings")
 
     @property
     def booster(self) -> lightgbm.Booster:
@@ -108,7 +108,7 @@ class Model:
             rows, out = as_file(data, Path(folder) / "rows.parquet"), Path(folder) / "predictions.parquet"
             flags = as_flags({**reading_keys(data), **options, "out": out, "json": True})
             said = json.loads(call(["predict", folder, str(rows), *flags], quiet=True))
-            warn(warnings_among(said["notices"]), calls_deep=2)
+            warn(said["warnings"], calls_deep=2)
             return pd.read_parquet(out)
 
 

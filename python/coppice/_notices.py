@@ -1,7 +1,8 @@
 """What Coppice guessed about the data, and which of those guesses deserve a look."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 _WARNING_MARK = "warning: "
 
@@ -10,13 +11,19 @@ class CoppiceWarning(UserWarning):
     """A guess that can lose information, or a sign that scores will mislead."""
 
 
-def warnings_among(notices: Iterable[str]) -> list[str]:
-    return [notice.removeprefix(_WARNING_MARK) for notice in notices if notice.startswith(_WARNING_MARK)]
+def warnings_in(record: Mapping[str, Any], key: str = "warnings") -> list[str]:
+    """The warnings among a record's `notices`. Releases 0.1.0 and 0.2.0 stored only a mark in front of each."""
+    if key in record:
+        return list(record[key])
+    lines = record.get("notices", [])
+    return [line.removeprefix(_WARNING_MARK) for line in lines if line.startswith(_WARNING_MARK)]
 
 
-def about(dataset: str, notice: str) -> str:
-    mark = _WARNING_MARK if notice.startswith(_WARNING_MARK) else ""
-    return f"{mark}{dataset}: {notice.removeprefix(mark)}"
+def notices_about(dataset: Mapping[str, Any]) -> list[str]:
+    """A dataset's notices, each with its name."""
+    name = dataset["name"]
+    named = {_WARNING_MARK + text: f"{_WARNING_MARK}{name}: {text}" for text in warnings_in(dataset)}
+    return [named.get(line, f"{name}: {line}") for line in dataset["notices"]]
 
 
 def warn(messages: Iterable[str], *, calls_deep: int = 1) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from coppice._command import InputError, call
 from coppice._inputs import Data, Dataset, StrPath, as_file, is_path, reading_keys, study_file
-from coppice._notices import about, warn, warnings_among
+from coppice._notices import notices_about, warn, warnings_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,13 +114,12 @@ class Study(Folder):
     @property
     def notices(self) -> list[str]:
         """All that was guessed or dropped in reading the datasets."""
-        datasets = self.details["datasets"]
-        return [about(dataset["name"], notice) for dataset in datasets for notice in dataset["notices"]]
+        return [notice for dataset in self.details["datasets"] for notice in notices_about(dataset)]
 
     @property
     def warnings(self) -> list[str]:
         """Those of the notices that can mean lost information or misleading scores."""
-        return warnings_among(self.notices)
+        return [f"{dataset['name']}: {text}" for dataset in self.details["datasets"] for text in warnings_in(dataset)]
 
 
 def load(folder: StrPath) -> Study:

@@ -2,13 +2,10 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
-
-/// How a warning starts when it is written as one line, which is also how studies store it.
+/// How a warning starts when it is written as one line.
 const WARNING_MARK: &str = "warning: ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     /// A guess that is nearly always right, or a step that loses nothing.
     Note,
@@ -16,7 +13,7 @@ pub enum Severity {
     Warning,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
     pub severity: Severity,
     /// A phrase in lower case, with the names of keys in backticks. It may quote any text of the user's.
@@ -30,11 +27,6 @@ impl Notice {
 
     pub fn warning(text: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, text: text.into() }
-    }
-
-    /// Reads back what [`fmt::Display`] wrote.
-    pub fn from_line(line: &str) -> Self {
-        line.strip_prefix(WARNING_MARK).map_or_else(|| Self::note(line), Self::warning)
     }
 
     pub fn is_warning(&self) -> bool {
@@ -56,12 +48,34 @@ impl fmt::Display for Notice {
     }
 }
 
-impl crate::Dataset {
-    pub fn typed_notices(&self) -> impl Iterator<Item = Notice> {
-        self.notices.iter().map(|line| Notice::from_line(line))
+/// Notices in JSON: all of them as lines under `notices`, and the texts of the warnings under `warnings`.
+pub mod as_lists {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Notice, WARNING_MARK};
+
+    #[derive(Serialize, Deserialize)]
+    struct Lists {
+        notices: Vec<String>,
+        /// Releases 0.1.0 and 0.2.0 stored none, and told a warning by its mark alone.
+        warnings: Option<Vec<String>>,
     }
 
-    pub fn warnings(&self) -> impl Iterator<Item = Notice> {
-        self.typed_notices().filter(Notice::is_warning)
+    pub fn serialize<S: Serializer>(notices: &[Notice], out: S) -> Result<S::Ok, S::Error> {
+        let warnings = notices.iter().filter(|notice| notice.is_warning()).map(|warning| warning.text.clone());
+        Lists { notices: notices.iter().map(Notice::to_string).collect(), warnings: Some(warnings.collect()) }
+            .serialize(out)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Notice>, D::Error> {
+        let Lists { notices, warnings } = Lists::deserialize(input)?;
+        let typed = |line: String| {
+            let warning = match &warnings {
+                Some(warnings) => warnings.iter().map(Notice::warning).find(|warning| warning.to_string() == line),
+                None => line.strip_prefix(WARNING_MARK).map(Notice::warning),
+            };
+            warning.unwrap_or_else(|| Notice::note(line))
+        };
+        Ok(notices.into_iter().map(typed).collect())
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::design::{self, MAX_CONFIGURATIONS};
 use crate::file::{AnalysisSettings, Preparation, SplitSettings};
+use crate::notice::Notice;
 use crate::{Axis, Design, NamedConfiguration, OwnMetric, Profile, Sample, SplitInfo};
 
 /// The version of the JSON form of [`Study`]. A release reads every version up to its own.
@@ -64,8 +65,9 @@ pub struct Dataset {
     /// The target's values in the order of their labels, so the positive class of a binary task is the second.
     pub classes: Vec<String>,
     pub profile: Profile,
-    /// What was guessed, dropped or worth a warning, a line each. [`Self::typed_notices`] gives their severity.
-    pub notices: Vec<String>,
+    /// What was guessed, dropped or worth a warning.
+    #[serde(flatten, with = "crate::notice::as_lists")]
+    pub notices: Vec<Notice>,
     /// The values of each studied parameter on this dataset, by name in alphabetical order.
     pub space: Vec<Axis>,
     /// One for each repeat.

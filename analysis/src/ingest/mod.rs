@@ -252,7 +252,12 @@ impl Reader<'_> {
                 replicates: Replicates { test_per_train, ..arranged.replicates },
                 classes: planned.map_or(0, |dataset| dataset.classes.len()),
                 files,
-                warnings: planned.iter().flat_map(|dataset| dataset.warnings()).map(|notice| notice.text).collect(),
+                warnings: planned
+                    .iter()
+                    .flat_map(|dataset| &dataset.notices)
+                    .filter(|notice| notice.is_warning())
+                    .map(|warning| warning.text.clone())
+                    .collect(),
             });
         }
         if !uneven.is_empty() {

@@ -125,7 +125,9 @@ fn ten_parameters(tasks: &[Task], datasets: u64) -> Analysis {
     let sizes = tasks.iter().flat_map(|&task| (0..datasets).map(move |index| (task, 1000 + index)));
     let mut study = study(&format!("[space]\nsample = 32\n{axes}"), sizes);
     for dataset in &mut study.datasets {
-        dataset.notices.push(format!("warning: a column of {} gives away the target", dataset.name));
+        dataset
+            .notices
+            .push(coppice_study::Notice::warning(format!("a column of {} gives away the target", dataset.name)));
     }
     let loss =
         |dataset: usize, params: &Params| Some(0.2 + Random::new(dataset as u64, &params.to_string()).unit() / 10.0);

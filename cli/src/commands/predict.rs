@@ -59,8 +59,9 @@ pub fn run(args: Args) -> Outcome {
     destination.write(&contents)?;
     note(format_args!("wrote {} to {}", counted(table.rows() as u64, "prediction"), args.out.display()));
     if args.json {
+        let warnings = Vec::from_iter(notices.iter().filter(|notice| notice.is_warning()).map(|warning| &warning.text));
         let notices = Vec::from_iter(notices.iter().map(ToString::to_string));
-        print(serde_json::json!({"rows": table.rows(), "notices": notices}))?;
+        print(serde_json::json!({"rows": table.rows(), "notices": notices, "warnings": warnings}))?;
     }
     Ok(())
 }

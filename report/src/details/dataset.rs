@@ -56,7 +56,7 @@ pub fn facts(view: &View, dataset: usize) -> Markup {
         text::whole(results.results_done),
         total.map(|total| format!("of {}", text::whole(total))).unwrap_or_default(),
     );
-    let guesses = record.iter().flat_map(|record| record.typed_notices()).filter(|notice| !notice.is_warning());
+    let guesses = record.iter().flat_map(|record| &record.notices).filter(|notice| !notice.is_warning());
     html! {
         @if let Some(record) = record {
             p { "It predicts " code { (record.target) } ", and was read from " code { (record.source) } "." }

@@ -131,7 +131,7 @@ fn a_study_of_many_parameters_of_every_type_stays_within_size() {
 #[test]
 fn the_first_screen_ranks_the_parameters_in_plain_words_and_real_values() {
     let mut study = synthetic::study(10, &Space::thesis());
-    study.datasets[3].notices.push("warning: `leak` gives away the target".to_owned());
+    study.datasets[3].notices.push(coppice_study::Notice::warning("`leak` gives away the target"));
     let report = Rendered::of(&synthetic::input(study));
     let screen = between(&report.front, "<section id=\"answers\">", "</section>").next().unwrap();
     let shown: String =

@@ -26,7 +26,8 @@ fn report() -> Rendered {
     for (dataset, name) in
         study.datasets.iter_mut().zip(NAMES.map(str::to_owned).into_iter().chain(["long".repeat(200)]))
     {
-        (dataset.target, dataset.source, dataset.notices) = (name.clone(), name.clone(), vec![name.clone()]);
+        (dataset.target, dataset.source, dataset.notices) =
+            (name.clone(), name.clone(), vec![coppice_study::Notice::note(name.clone())]);
         dataset.name = name;
     }
     study.name = format!("</title>{}", NAMES[1]);

@@ -112,6 +112,7 @@ pub fn run(args: Args) -> Outcome {
     document["params"] = json!(first);
     document["configurations"] =
         configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
+    document["data_warnings"] = data_warnings.clone().cloned().collect();
     document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
     document["notices"] = notices.iter().map(Notice::to_string).collect();
     document["fit"] =
