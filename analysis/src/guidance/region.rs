@@ -85,10 +85,15 @@ impl Region {
     }
 
     /// How far the effects could move the gain from the centre's. An effect is a mean over the whole grid, and may have
-    /// the other sign near the centre, so one that promises a gain counts as a risk too.
+    /// the other sign near the centre, so one that promises a gain counts as a risk too. That mean also hides
+    /// a value's harm wherever other parameters hold the model back, so its effect beside the defaults is added.
     fn fitted_risk(&self, space: &Space, gains: &Gains) -> f64 {
         let risk = |(parameter, &centre): (usize, &usize)| {
-            let shift = |step| Some((gains.effect(parameter, step)? - gains.effect(parameter, centre)?).abs());
+            let shift = |step: usize| {
+                let fitted: f64 = gains.effect(parameter, step)? - gains.effect(parameter, centre)?;
+                let alone = space.gain_alone(gains, parameter, step).zip(space.gain_alone(gains, parameter, centre));
+                Some(fitted.abs() + alone.map_or(0.0, |(moved, kept)| (moved - kept).abs()))
+            };
             self.spans[parameter].clone().filter_map(shift).fold(0.0, f64::max)
         };
         space.point(self.centre).iter().enumerate().map(risk).sum()

@@ -29,6 +29,8 @@ pub struct Space {
     /// By candidate and parameter: a step.
     points: Vec<Vec<usize>>,
     candidate_at: HashMap<Vec<usize>, usize>,
+    /// By parameter and step: the candidate that sets nothing else.
+    set_alone: HashMap<(usize, usize), usize>,
 }
 
 /// Comparable gains over `defaults`, on some rows of one dataset or as the mean of several.
@@ -80,7 +82,13 @@ impl Space {
             Vec::from_iter(scales.iter().enumerate().map(coordinate))
         };
         let points: Vec<_> = pool.candidates.iter().map(point).collect();
-        Self { candidate_at: points.iter().cloned().zip(0..).collect(), scales, points }
+        let mut set_alone = HashMap::new();
+        for (candidate, &(node, _)) in pool.candidates.iter().enumerate() {
+            if let [only] = part.nodes[node].parameters[..] {
+                set_alone.insert((only, points[candidate][only]), candidate);
+            }
+        }
+        Self { candidate_at: points.iter().cloned().zip(0..).collect(), set_alone, scales, points }
     }
 
     fn scale(
@@ -128,6 +136,11 @@ impl Space {
         };
         let fitted = self.scales.iter().enumerate().filter(|_| part.layout != Layout::Complete);
         Some(Gains { by_candidate: pool.gains(member, rows)?, effects: fitted.map(effects).collect() })
+    }
+
+    /// The gain of one parameter's step, with the others at their defaults.
+    pub fn gain_alone(&self, gains: &Gains, parameter: usize, step: usize) -> Option<f64> {
+        self.set_alone.get(&(parameter, step)).map(|&candidate| gains.by_candidate[candidate])
     }
 
     /// The gain at a point: its own if it was trained, and otherwise the fitted one.
