@@ -1,7 +1,7 @@
 //! Numbers and lists as they read in a sentence.
 
 use coppice_study::Value;
-pub use coppice_study::text::{counted as count, human_count as whole};
+pub use coppice_words::text::{counted as count, human_count as whole};
 
 /// The most characters on a line of plain text.
 pub(crate) const WIDTH: usize = 100;

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use coppice_study::params::ParamError;
+use coppice_learner::{Learner, ParamError};
 use coppice_study::{Params, Split};
 use coppice_train::TrainError;
 use serde::{Deserialize, Serialize};
@@ -36,7 +36,7 @@ impl FinalFit {
     /// A LightGBM model file. With several slots the members all run at once, which ends sooner than taking turns would.
     pub fn run(&self) -> Result<String, FinalFitError> {
         let fit = |member: &String| -> Result<String, FinalFitError> {
-            Ok(coppice_train::fit(&self.all_rows, &Params::parse(member, self.all_rows.task)?)?)
+            Ok(coppice_train::fit(&self.all_rows, &Learner::Lightgbm.parse(member, self.all_rows.task)?)?)
         };
         let models: Result<Vec<_>, _> = match self.slots {
             1 => self.members.iter().map(fit).collect(),
@@ -97,7 +97,7 @@ fn rescaled(line: &str, factor: f64, shift: f64) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use coppice_study::{Part, Random, Task};
-    use coppice_train::lightgbm::Booster;
+    use coppice_train::library::Booster;
 
     use super::*;
 
@@ -118,7 +118,7 @@ mod tests {
                 Split { task, classes, features: 2, categorical: vec![], train, valid: None, test, half_a_rows: 0 };
             // The last finds no split, so its one tree is a bare leaf.
             let settings = ["num_estimators=7", "num_estimators=12 extra_trees=true", "min_data_in_leaf=1000"];
-            let params = settings.map(|text| Params::parse(&format!("{text} {objective}"), task).unwrap());
+            let params = settings.map(|text| Learner::Lightgbm.parse(&format!("{text} {objective}"), task).unwrap());
             let models = params.each_ref().map(|params| coppice_train::fit(&split, params).unwrap());
             let predict = |model: &String| Booster::load(model).unwrap().predict(&split.train).unwrap();
             let (each, link) = (models.each_ref().map(predict), Link::of(&params[0], task).unwrap());

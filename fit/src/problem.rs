@@ -3,10 +3,10 @@
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
+use coppice_learner::lightgbm::{self, LEARNING_RATE, NUM_LEAVES};
 use coppice_prepare::{Extra, LoadedDataset, Separation};
-use coppice_study::params::{LEARNING_RATE, NUM_LEAVES};
-use coppice_study::text::human_count;
 use coppice_study::{Learner, Metric, Notice, Params, Split, Task, Value};
+use coppice_words::text::human_count;
 use serde::{Deserialize, Serialize};
 
 use crate::error::FitError;
@@ -122,17 +122,19 @@ impl Problem {
         };
         let candidate = |params: &Params| {
             let mut params = params.clone();
-            if params.number(LEARNING_RATE) < least_rate {
+            if lightgbm::number(&params, LEARNING_RATE) < least_rate {
                 params.set(LEARNING_RATE, Value::Float(least_rate));
             }
-            if dataset.classes.len() >= MANY_CLASSES && params.number(PENALTY) < 1.0 {
+            if dataset.classes.len() >= MANY_CLASSES && lightgbm::number(&params, PENALTY) < 1.0 {
                 params.set(PENALTY, Value::Float(1.0));
             }
             overridden(&params, &plan.fixed).to_string()
         };
         let mut candidates = plan.candidates.clone();
         // The faster rates leave time for small trees, which suit a noisy target and add variety to an average.
-        if least_rate > 0.0 && candidates.iter().all(|params| params.number(NUM_LEAVES) > f64::from(FEW_LEAVES)) {
+        if least_rate > 0.0
+            && candidates.iter().all(|params| lightgbm::number(&params, NUM_LEAVES) > f64::from(FEW_LEAVES))
+        {
             let mut small = Params::default();
             small.set(NUM_LEAVES, Value::Int(FEW_LEAVES.into()));
             candidates.extend(plan.candidates.first().map(|first| overridden(first, &small)));

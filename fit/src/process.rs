@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use coppice_process::Program;
 use coppice_study::Part;
-use coppice_train::lightgbm::Booster;
+use coppice_train::library::Booster;
 use serde::{Deserialize, Serialize};
 
 use crate::average::FinalFit;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use coppice_learner::Learner;
 use coppice_study::{Metric, Params, Random, Task, Value};
 
 use crate::trial::Tried;
@@ -29,7 +30,7 @@ impl Queue {
     }
 
     fn is_new(&self, candidate: &Params) -> bool {
-        !self.taken.contains(&candidate.run_and_trees(self.task).0.to_string())
+        !self.taken.contains(&Learner::Lightgbm.run_and_trees(&candidate, self.task).0.to_string())
     }
 
     /// The next candidate that is a run of its own. After the plan's, they are variations of `parent`, up to `most`.
@@ -41,7 +42,7 @@ impl Queue {
         }
         let (index, candidate) = (self.next, self.candidates[self.next].clone());
         self.next += 1;
-        self.taken.insert(candidate.run_and_trees(self.task).0.to_string());
+        self.taken.insert(Learner::Lightgbm.run_and_trees(&candidate, self.task).0.to_string());
         Some((index, candidate))
     }
 

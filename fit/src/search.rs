@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use coppice_study::params::ParamError;
+use coppice_learner::ParamError;
 use coppice_study::{Learner, Params};
 use coppice_train::{Engine, checkup};
 
@@ -44,7 +44,7 @@ pub fn run(problem: Problem, report: &(dyn Fn(Progress) + Sync)) -> Result<Choic
         engine => engine,
     };
     let (start, task) = (Instant::now(), problem.folds[0].task);
-    let parse = |text: &String| Params::parse(text, task);
+    let parse = |text: &String| Learner::Lightgbm.parse(text, task);
     let (defaults, fixed) = (parse(&problem.defaults)?, parse(&problem.fixed)?);
     let objective_loss = Learner::Lightgbm.loss(&defaults, metric);
     let mut folds = Folds { splits: problem.folds, metric, objective_loss, least_prediction, all_rows, engine };

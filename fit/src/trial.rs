@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use coppice_study::params::{LEARNING_RATE, NUM_ESTIMATORS};
+use coppice_learner::Learner;
+use coppice_learner::lightgbm::{self, LEARNING_RATE, NUM_ESTIMATORS};
 use coppice_study::{Metric, Params, Value};
 use coppice_train::TrainError;
 use coppice_train::side_by_side::{self, Predict};
@@ -33,7 +34,7 @@ pub struct Trial {
 
 impl Trial {
     pub fn trees(&self) -> u32 {
-        self.params.number(NUM_ESTIMATORS) as u32
+        lightgbm::number(&self.params, NUM_ESTIMATORS) as u32
     }
 }
 
@@ -69,9 +70,9 @@ pub fn try_out(
     trees: Trees,
     has_time: &dyn Fn(f64) -> bool,
 ) -> Result<Tried, TrialError> {
-    let (metric, (run, given)) = (folds.metric, candidate.run_and_trees(folds.task()));
+    let (metric, (run, given)) = (folds.metric, Learner::Lightgbm.run_and_trees(&candidate, folds.task()));
     // With fewer trees, predictions have hardly left the prior, however well they happen to rank the rows.
-    let warm_up = (run.number(LEARNING_RATE).recip() as u32).clamp(FEWEST_TREES, MOST_TREES);
+    let warm_up = (lightgbm::number(&run, LEARNING_RATE).recip() as u32).clamp(FEWEST_TREES, MOST_TREES);
     let patience = PATIENCE.max(warm_up);
     let (mut next_count, most) = match trees {
         Trees::UpTo(most) => (warm_up.min(most), most),

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use coppice_study::text::counted;
-pub use coppice_study::text::human_count;
+use coppice_words::text::counted;
+pub use coppice_words::text::human_count;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-pub use coppice_study::text::counted;
+pub use coppice_words::text::counted;
 
 /// One cause, worded for the person who has to mend it.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use coppice_study::{Notice, suggest};
+use coppice_study::Notice;
+use coppice_words::suggest;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Problem, Result, listed, quoted};

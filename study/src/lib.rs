@@ -21,9 +21,7 @@ mod split;
 mod study;
 pub mod tree;
 
-pub use coppice_learner::lightgbm::VERSION as LIGHTGBM_VERSION;
-pub use coppice_learner::{Learner, Loss, Metric, Params, Rows, Task, Tool, Toolset, Value, moving as params};
-pub use coppice_words::{suggest, text};
+pub use coppice_learner::{Learner, Loss, Metric, Params, Rows, Task, Tool, Toolset, Value};
 
 pub use self::axis::Axis;
 pub use self::design::{Design, NamedConfiguration, Sample};

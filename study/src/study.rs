@@ -126,15 +126,6 @@ impl Study {
         if fits { Ok(()) } else { Err(StudyError::BadConfigurationName) }
     }
 
-    /// The runs of a sampled design.
-    pub fn sample(&self) -> Option<&Sample> {
-        self.sample.as_ref()
-    }
-
-    pub fn configurations(&self) -> &[NamedConfiguration] {
-        &self.configurations
-    }
-
     pub fn toolset(&self) -> Toolset {
         let learner = match self.learner_version.clone() {
             None if self.learner.is_lightgbm() => Tool::linked(),

@@ -28,7 +28,6 @@ pub use self::calibrate::{Probe, seconds_per_cost};
 pub use self::engine::{Engine, UnknownEngine};
 pub use self::error::TrainError;
 pub use self::family::Work;
-pub use self::library as lightgbm;
 pub use self::observer::Observer;
 pub use self::on_grower::grower_raw_scores;
 pub use self::on_lightgbm::fit;

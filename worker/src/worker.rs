@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use coppice_learner::LIGHTGBM_VERSION;
 use coppice_proto::{Client, WorkerInfo};
-use coppice_study::LIGHTGBM_VERSION;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;

@@ -1,6 +1,7 @@
 //! Inputs on which little can be computed, and inputs that are wrong.
 
 use coppice_analysis::{Summary, Verdict, csv};
+use coppice_learner::lightgbm;
 use coppice_study::file::{ClusteringMethod, Levels};
 use coppice_study::results::FailedJob;
 use coppice_study::{Skipped, Task};
@@ -13,8 +14,9 @@ const SPACE: &str = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]
 
 #[test]
 fn one_dataset_explains_what_it_cannot_show() {
-    let analysis =
-        analysed(&run(&study(SPACE, [(Task::Binary, 1000)]), |_, params| Some(params.number("max_depth") / 10.0)));
+    let analysis = analysed(&run(&study(SPACE, [(Task::Binary, 1000)]), |_, params| {
+        Some(lightgbm::number(&params, "max_depth") / 10.0)
+    }));
     let scenario = analysis.parts[0].scenario(0, 2, 0).unwrap();
     assert_eq!((scenario.kruskal, scenario.shapiro, scenario.significant), (None, None, false));
     assert_says(&scenario.notes.join("; "), "fewer than two levels have two observations");

@@ -1,6 +1,7 @@
 //! Loss against cost.
 
 use coppice_analysis::Cost;
+use coppice_learner::lightgbm;
 
 use crate::tables::*;
 
@@ -21,7 +22,10 @@ fn the_cheapest_configuration_within_noise_is_named() {
     let analysis = analysed(&from_csv(&results("leaves")));
     let found = &analysis.parts[0].cheapest[0];
     assert_close(found.noise, 0.003, 1e-9, "noise");
-    assert_eq!((found.best.cost, found.cheapest.cost, found.params.number("num_leaves")), (256.0, 16.0, 16.0));
+    assert_eq!(
+        (found.best.cost, found.cheapest.cost, lightgbm::number(&found.params, "num_leaves")),
+        (256.0, 16.0, 16.0)
+    );
     assert_says(&findings(&analysis), "within noise of the best takes 6% of the best one's leaves");
     assert_says(&analysis.answer_text(), "num_leaves 16. It is within noise of the best, takes 6% of the leaves");
 }

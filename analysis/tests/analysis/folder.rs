@@ -42,7 +42,7 @@ impl Folder {
         for (index, dataset) in study.datasets.iter().enumerate() {
             for params in tree::nodes(&study, dataset).iter().flat_map(|node| node.configurations(&study.fixed)) {
                 let Some(scores) = score(index, dataset, &params) else { continue };
-                let (run, trees) = params.run_and_trees(dataset.task);
+                let (run, trees) = study.learner.run_and_trees(&params, dataset.task);
                 store.scores.insert((dataset.splits[0].hash.clone(), run.to_string(), trees), scores);
             }
         }

@@ -4,9 +4,10 @@ use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use coppice_learner::LIGHTGBM_VERSION;
 use coppice_proto::Action;
 use coppice_proto::status::{StudyState, human_bytes, human_count};
-use coppice_study::{Dataset, LIGHTGBM_VERSION, Random, Rows, SplitInfo, Study, StudyFile, Task};
+use coppice_study::{Dataset, Random, Rows, SplitInfo, Study, StudyFile, Task};
 
 use crate::fixture;
 use crate::rig::Rig;

@@ -7,7 +7,8 @@ use coppice_analysis::{Analysis, Input, Summary, analyze, csv, trials};
 use coppice_outputs::names::{ANSWER, RESULTS_CSV, RESULTS_PARQUET, STUDY};
 use coppice_outputs::{Destination, Files, Tables};
 use coppice_study::file::{AnalysisSettings, Better, ClusteringMethod, Levels};
-use coppice_study::{Frame, suggest, tree};
+use coppice_study::{Frame, tree};
+use coppice_words::suggest;
 
 use crate::failure::{BadInput, Failure, Outcome};
 use crate::terminal::{note, print};

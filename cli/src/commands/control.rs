@@ -1,7 +1,7 @@
 //! `coppice pause`, `resume`, `cancel`, `retry` and `delete`.
 
 use coppice_proto::{Action, ControlReply};
-use coppice_study::text::counted;
+use coppice_words::text::counted;
 
 use crate::connect;
 use crate::failure::Outcome;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use coppice_proto::status::{human_bytes, human_count, human_seconds};
-use coppice_study::text::counted;
+use coppice_words::text::counted;
 use coppice_worker::Resources;
 use coppice_worker::forecast::{Amounts, DatasetForecast, Forecast, forecast};
 use coppice_worker::train::Engine;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use coppice_fit::{Model, Predictions};
 use coppice_outputs::{Destination, read_model};
 use coppice_study::file::DatasetEntry;
-use coppice_study::text::counted;
+use coppice_words::text::counted;
 
 use crate::dataset_flags::ReadingFlags;
 use crate::failure::{BadInput, Failure, Outcome, fit_failure};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use coppice_coordinator::{Copied, backup, restore};
 use coppice_outputs::Scratch;
-use coppice_study::text::counted;
+use coppice_words::text::counted;
 
 use super::serve::{DEFAULT_DATABASE, DatabaseArgs, failure};
 use crate::failure::{BadInput, Outcome};

@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::Duration;
 
-use coppice_study::suggest::nearest;
+use coppice_words::suggest::nearest;
 use sqlx::any::AnyConnectOptions;
 
 use super::libpq::{Environment, Setting, Settings, gather, in_home};

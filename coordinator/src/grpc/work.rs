@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use coppice_learner::LIGHTGBM_VERSION;
 use coppice_proto::wire::work_server::Work;
 use coppice_proto::{Ending, Held, Lease, Offer, PROTOCOL, wire};
-use coppice_study::{LIGHTGBM_VERSION, RunResults, SplitHash, Study, Tool};
+use coppice_study::{RunResults, SplitHash, Study, Tool};
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tonic::{Request, Response, Streaming};

@@ -1,7 +1,8 @@
 //! Claiming a job.
 
+use coppice_learner::LIGHTGBM_VERSION;
 use coppice_proto::{Assignment, Lease, Offer};
-use coppice_study::{LIGHTGBM_VERSION, Run};
+use coppice_study::Run;
 
 use super::Store;
 use super::leases::{Holder, JOB_COLUMNS, Job, Settled};

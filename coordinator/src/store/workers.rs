@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use coppice_study::{LIGHTGBM_VERSION, Tool};
+use coppice_learner::LIGHTGBM_VERSION;
+use coppice_study::Tool;
 
 use super::results::to_json;
 use super::sql::{FromRow, row, sql};

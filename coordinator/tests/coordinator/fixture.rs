@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use coppice_learner::LIGHTGBM_VERSION;
 use coppice_proto::WorkerInfo;
 use coppice_study::{
-    Axis, Dataset, LIGHTGBM_VERSION, Part, Profile, Random, Run, RunResults, Scores, Split, SplitInfo, Study,
-    StudyFile, Task, Value,
+    Axis, Dataset, Part, Profile, Random, Run, RunResults, Scores, Split, SplitInfo, Study, StudyFile, Task, Value,
 };
 
 /// A study over `rates` learning rates and these tree counts, in which each of a dataset's `rates + 1` runs is a job.

@@ -62,6 +62,6 @@ pub fn facts(view: &View, dataset: usize) -> Markup {
             p { "It predicts " code { (record.target) } ", and was read from " code { (record.source) } "." }
         }
         (cards([size("Rows", "num_rows"), size("Features", "num_features"), cluster, Some(done)].into_iter().flatten()))
-        (notes(&Vec::from_iter(guesses.map(|Notice { text, .. }| text))))
+        (notes(&Vec::from_iter(guesses.map(|Notice { text, .. }| text.clone()))))
     }
 }

@@ -3,6 +3,7 @@
 #[path = "../../../analysis/tests/analysis/folder.rs"]
 mod folder;
 
+use coppice_learner::Learner;
 use coppice_study::space::Values;
 use coppice_study::{
     CHARACTERISTICS, ColumnKind, ColumnProfile, Dataset, Params, Profile, Random, Rows, Scores, Space, SplitInfo,
@@ -110,7 +111,7 @@ fn profile(kind: usize, random: &mut Random) -> Profile {
 /// A loss between 0 and 1 that is least at some values, which differ a little between datasets.
 pub fn bowl(index: usize, dataset: &Dataset, params: &Params) -> Option<f64> {
     let offsets = dataset.space.iter().zip(1..).map(|(axis, order)| {
-        let value = params.in_effect(&axis.name, dataset.task);
+        let value = Learner::Lightgbm.in_effect(params, &axis.name, dataset.task);
         let position =
             axis.values.iter().position(|listed| Some(listed) >= value.as_ref()).unwrap_or(axis.values.len() - 1);
         (position as f64 / axis.values.len() as f64 - 0.4 - 0.04 * (index % 7) as f64) / f64::from(order)

@@ -5,7 +5,7 @@ mod balance;
 mod nodes;
 mod sample;
 
-use coppice_learner::{Learner, Params};
+use coppice_learner::Params;
 use serde::{Deserialize, Serialize};
 
 pub use self::nodes::{DEFAULTS, Design, MAX_CONFIGURATIONS};
@@ -19,18 +19,6 @@ pub const ALPHA: f64 = 0.05;
 pub struct NamedConfiguration {
     pub name: String,
     pub settings: Params,
-}
-
-pub fn named_settings(fixed: &Params, settings: &Params) -> Params {
-    Learner::Lightgbm.named_settings(fixed, settings)
-}
-
-pub fn is_seed(name: &str) -> bool {
-    Learner::Lightgbm.is_seed(name)
-}
-
-pub fn is_sampled(name: &str) -> bool {
-    Learner::Lightgbm.is_sampled(name)
 }
 
 /// The fewest datasets whose perfect agreement passes the permutation test, after the correction for so many tests.

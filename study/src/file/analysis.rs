@@ -3,7 +3,9 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{CHARACTERISTICS, MORE_CHARACTERISTICS, suggest};
+use coppice_words::suggest;
+
+use crate::{CHARACTERISTICS, MORE_CHARACTERISTICS};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

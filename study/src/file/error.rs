@@ -1,8 +1,8 @@
 //! Errors in a study file, with the line that they are on.
 
-use toml::Spanned;
+use coppice_words::suggest;
 
-use crate::suggest;
+use toml::Spanned;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("line {line}: {message}\n  {line} | {text}")]

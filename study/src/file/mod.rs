@@ -15,7 +15,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::analysis::*;
-pub use self::dataset::*;
+pub use self::dataset::{
+    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, OpenmlChoice,
+    Preparation, Quote, TextEncoding,
+};
 use self::error::Problem;
 pub use self::error::StudyFileError;
 use self::parameters::{Checked, Entries, Rules};

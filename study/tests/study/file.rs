@@ -1,4 +1,4 @@
-use coppice_study::params::{ParamError, Parameter, all_names};
+use coppice_learner::{Learner, ParamError, lightgbm};
 use coppice_study::{Params, StudyFile, Task, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -94,11 +94,16 @@ fn file_and_network_parameters_are_refused_under_every_alias() {
         ["file", "machine", "port", "input_model", "output_model", "save_binary"].iter().any(|word| name.contains(word))
             && !name.contains("importance")
     };
-    let dangerous: Vec<_> = all_names().filter(|names| names.iter().any(|name| reaches_out(name))).flatten().collect();
+    let dangerous: Vec<_> = Learner::Lightgbm
+        .all_names()
+        .into_iter()
+        .filter(|names| names.iter().any(|name| reaches_out(name)))
+        .flatten()
+        .collect();
     assert!(dangerous.len() > 40);
     for name in dangerous {
-        assert!(matches!(Parameter::find(name), Err(ParamError::Refused { .. })), "{name}");
-        assert!(Params::parse(&format!("{name}=x"), Task::Binary).is_err(), "{name}");
+        assert!(matches!(Learner::Lightgbm.parameter(name), Err(ParamError::Refused { .. })), "{name}");
+        assert!(Learner::Lightgbm.parse(&format!("{name}=x"), Task::Binary).is_err(), "{name}");
     }
 }
 
@@ -125,8 +130,8 @@ proptest! {
 
     #[test]
     fn a_key_reads_back_as_the_same_settings(rate in 1e-12..1e6f64, depth in 1..100i64) {
-        let params = Params::parse(&format!("eta={rate} max_depth={depth}"), Task::Binary).unwrap();
-        prop_assert_eq!(params.number("learning_rate"), rate);
-        prop_assert_eq!(Params::parse(&params.to_string(), Task::Binary).unwrap(), params);
+        let params = Learner::Lightgbm.parse(&format!("eta={rate} max_depth={depth}"), Task::Binary).unwrap();
+        prop_assert_eq!(lightgbm::number(&params, "learning_rate"), rate);
+        prop_assert_eq!(Learner::Lightgbm.parse(&params.to_string(), Task::Binary).unwrap(), params);
     }
 }

@@ -1,3 +1,4 @@
+use coppice_learner::{Learner, lightgbm};
 use coppice_study::{Params, Task, tree};
 
 use crate::support::*;
@@ -33,9 +34,13 @@ fn the_tree_holds_every_subset_up_to_its_cap() {
     assert_eq!(nodes("[space]\nmax_node_size = 1"), ["defaults", "learning_rate", "max_depth", "num_estimators"]);
 }
 
+fn parsed(text: &str) -> Params {
+    Learner::Lightgbm.parse(text, Task::Binary).unwrap()
+}
+
 #[test]
 fn leaves_follow_from_depth_unless_they_are_set() {
-    let leaves = |text| Params::parse(text, Task::Binary).unwrap().with_leaves_for_depth().number("num_leaves");
+    let leaves = |text| lightgbm::number(&lightgbm::with_leaves_for_depth(parsed(text)), "num_leaves");
     let cases =
         ["max_depth=1", "max_depth=3", "max_depth=15", "max_depth=99", "max_depth=0", "max_depth=9 num_leaves=5"];
     assert_eq!(cases.map(leaves), [2.0, 7.0, 32767.0, 32768.0, 31.0, 5.0]);
@@ -45,7 +50,7 @@ fn leaves_follow_from_depth_unless_they_are_set() {
 fn equal_models_have_equal_keys() {
     let key = |text| {
         let (run, trees) =
-            Params::parse(text, Task::Binary).unwrap().with_leaves_for_depth().run_and_trees(Task::Binary);
+            Learner::Lightgbm.run_and_trees(&lightgbm::with_leaves_for_depth(parsed(text)), Task::Binary);
         format!("{run}/{trees}")
     };
     assert_eq!(key("eta=0.1 max_depth=0 objective=binary lambda_l2=-0.0 n_estimators=100"), "/100");
@@ -56,7 +61,7 @@ fn equal_models_have_equal_keys() {
 
 #[test]
 fn only_very_many_leaves_get_a_pool_of_histograms() {
-    let pool = |text| Params::parse(text, Task::Binary).unwrap().with_histogram_pool().number("histogram_pool_size");
+    let pool = |text| lightgbm::number(&lightgbm::with_histogram_pool(parsed(text)), "histogram_pool_size");
     assert_eq!(
         ["num_leaves=1024", "num_leaves=1025", "num_leaves=9999 hist_pool_size=8"].map(pool),
         [-1.0, 512.0, 8.0]

@@ -31,7 +31,7 @@ struct Case {
 #[test]
 fn results_equal_those_of_pypi_lightgbm_and_scikit_learn() {
     let reference: Reference = serde_json::from_str(include_str!("reference.json")).unwrap();
-    assert_eq!(reference.lightgbm, coppice_study::LIGHTGBM_VERSION);
+    assert_eq!(reference.lightgbm, coppice_learner::LIGHTGBM_VERSION);
     assert!(reference.cases.len() > 30);
     for case in &reference.cases {
         let part = |rows: std::ops::Range<usize>| Part {

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use coppice_analysis::Advice;
 use coppice_analysis::text::{count, score};
 use coppice_fit::{ENCODING, FAMILIAR_MODEL, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_learner::Data;
+use coppice_learner::lightgbm::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
 use coppice_outputs::ModelFolder;
 use coppice_prepare::{LoadedDataset, Reading};
-use coppice_study::params::{Data, EARLY_STOPPING_ROUND, NUM_ESTIMATORS, Parameter};
 use coppice_study::{Learner, Metric, Params, Task};
 use serde_json::{Value, json};
 
@@ -65,16 +66,19 @@ impl Args {
         if let Some(pair) = pairs.iter().find(|pair| !pair.contains('=')) {
             return Err(refuse(format!("{pair:?} has no value; write NAME=VALUE, as in objective=poisson")));
         }
-        let fixed = Params::parse(&pairs.join(" "), dataset.task).map_err(|error| refuse(error.to_string()))?;
+        let fixed =
+            Learner::Lightgbm.parse(&pairs.join(" "), dataset.task).map_err(|error| refuse(error.to_string()))?;
         if [NUM_ESTIMATORS, EARLY_STOPPING_ROUND].iter().any(|name| fixed.get(name).is_some()) {
             return Err(refuse("the folds choose the number of trees; leave that setting out".to_owned()));
         }
-        if let Some((name, _)) = fixed.iter().find(|(name, _)| Parameter::find(name).is_ok_and(Parameter::is_list)) {
+        if let Some((name, _)) =
+            fixed.iter().find(|(name, _)| Learner::Lightgbm.parameter(name).is_ok_and(|parameter| parameter.is_list()))
+        {
             dataset.add_no_columns(name);
         }
         let (training_rows, features) = (dataset.profile.rows as usize, dataset.profile.columns.len());
         let data = Data { task: dataset.task, training_rows, features, categorical: &dataset.native_features() };
-        fixed.check_on(data).map_err(|conflict| refuse(conflict.to_string()))?;
+        Learner::Lightgbm.check_on(&fixed, data).map_err(|conflict| refuse(conflict.to_string()))?;
         Ok(fixed)
     }
 
@@ -91,7 +95,7 @@ impl Args {
         let metric = Metric::from_name(name).ok_or_else(unknown)?;
         if [&fixed, &advice.defaults].iter().all(|params| params.get(OBJECTIVE).is_none()) {
             let settings = OBJECTIVES_WITH_A_LOSS
-                .map(|objective| Params::parse(&format!("{OBJECTIVE}={objective}"), dataset.task));
+                .map(|objective| Learner::Lightgbm.parse(&format!("{OBJECTIVE}={objective}"), dataset.task));
             let its_own = settings.iter().flatten().find(|settings| own_metric(settings, dataset.task) == Some(metric));
             its_own
                 .iter()

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use anyhow::Context;
 use coppice_analysis::{Summary, analyze, configuration};
+use coppice_learner::{Learner, lightgbm};
 use coppice_prepare::LoadedDataset;
 use coppice_read::DataError;
 use coppice_read::sources::dataset_name;
@@ -74,14 +75,9 @@ pub fn run(args: Args) -> Outcome {
     let categorical = dataset.native_features();
     // A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
     let for_python = |params: &Params| {
-        let complete = configuration::complete(
-            &coppice_study::Learner::Lightgbm,
-            params,
-            dataset.task,
-            dataset.classes.len(),
-            &categorical,
-        );
-        complete.filter(|name, _| name != "num_threads").with_histogram_pool()
+        let complete =
+            configuration::complete(&Learner::Lightgbm, params, dataset.task, dataset.classes.len(), &categorical);
+        lightgbm::with_histogram_pool(complete.filter(|name, _| name != "num_threads"))
     };
     let fitted =
         args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, (metric, fixed), start)).transpose()?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use coppice_proto::status::{
     Condition, FailureGroup, StudyState, StudyStatus, Throughput, human_bytes, human_count, human_seconds,
 };
-use coppice_study::text::counted;
+use coppice_words::text::counted;
 use maud::{Markup, html};
 
 use super::with_code;
