@@ -31,6 +31,7 @@ const MIGRATIONS: &[(&str, Option<Dialect>, &str)] = &[
     ("certificate", None, include_str!("../../../migrations/0009_certificate.sql")),
     ("losses", Some(Dialect::Postgres), include_str!("../../../migrations/0010_losses.postgres.sql")),
     ("losses", Some(Dialect::Sqlite), include_str!("../../../migrations/0011_losses.sqlite.sql")),
+    ("tools", None, include_str!("../../../migrations/0012_tools.sql")),
 ];
 
 pub const SCHEMA_VERSION: i64 = MIGRATIONS.len() as i64;
