@@ -72,7 +72,11 @@ fn possible_groups(examples: &Examples, copies: Option<&[u32]>) -> Vec<Dependenc
         let mut sorted = Vec::from_iter(0..rows);
         sorted.sort_by_key(|&row| units[row]);
         let groups = Vec::from_iter(sorted.chunk_by(|&a, &b| units[a] == units[b]));
-        if groups.iter().any(|group| group.len() > rows / 4) {
+        let largest = groups.iter().map(|group| group.len()).max().unwrap_or(0);
+        // A measurement in whole numbers has gaps, and some values far commoner than others. A numbering has neither.
+        let is_numbering =
+            |[least, .., most]: [f64; 5]| most - least < 1.2 * count as f64 && largest * count <= 3 * rows;
+        if largest > rows / 4 || !(is_named_so || feature.profile.percentiles.is_none_or(is_numbering)) {
             continue;
         }
         let share = |value: &dyn Fn(usize) -> f64| {

@@ -177,3 +177,10 @@ fn an_exposure_turns_the_target_into_a_weighted_rate() {
     assert_eq!((features(&dataset), part.labels, part.weights), (vec!["x"], rows.into(), Some(vec![0.5, 1.5, 1.0])));
     assert_refused("x,years,y\n5,0.5,1\n3,0,0\n4,1,3\n", keys, &["line 3", "above 0"]);
 }
+
+#[test]
+fn whole_numbers_are_groups_if_they_number_them_and_not_if_they_measure() {
+    let separation = |name: fn(usize) -> String| grouped("n,height,x,y", name, 10.0).separation();
+    assert_eq!(separation(|group| (500 + group).to_string()), Separation::Groups);
+    assert_eq!(separation(|group| (group * group).to_string()), Separation::Random);
+}
