@@ -134,6 +134,6 @@ fn every_corner_of_a_samples_box_beats_the_defaults_though_few_were_trained() {
     for corner in 0..64 {
         assert!(loss(std::array::from_fn(|parameter| ends(parameter)[corner >> parameter & 1])) < defaults);
     }
-    assert_eq!([ends(0), ends(5)], [[2.0, 4.0], [1.0, 4.0]]);
+    assert_eq!([ends(0), ends(5)], [[3.0, 3.0], [1.0, 4.0]]);
     assert_says(&said(&analysis, Question::Range), "The rest are judged by each parameter's fitted effect.");
 }
