@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use coppice_learner::{Learner, ParamError};
-use coppice_study::{Params, Split};
+use coppice_study::Split;
 use coppice_train::TrainError;
 use serde::{Deserialize, Serialize};
 

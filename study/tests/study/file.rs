@@ -1,5 +1,5 @@
 use coppice_learner::{Learner, ParamError, lightgbm};
-use coppice_study::{Params, StudyFile, Task, Value};
+use coppice_study::{StudyFile, Task, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
