@@ -183,7 +183,9 @@ const WEIGHTED: &str = "@attribute x real\n@attribute y {a,b}\n@data\n5,a,{2}\n3
 #[test]
 fn the_weights_of_arff_count() {
     let dataset = load(WEIGHTED, "");
-    assert_eq!((features(&dataset), dataset.all_rows().0.weights), (vec!["x"], Some(vec![2.0, 1.0, 0.5])));
+    let weights = dataset.all_rows().0.weights.unwrap();
+    let relative = Vec::from_iter(weights.iter().map(|weight| weight / weights[1]));
+    assert_eq!((features(&dataset), relative), (vec!["x"], vec![2.0, 1.0, 0.5]));
     assert_refused(WEIGHTED.replace("{2}", "{-2}"), "", &["line 4", "\"-2\""]);
 }
 

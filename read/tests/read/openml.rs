@@ -312,7 +312,8 @@ fn string_columns_are_judged_as_text_is() {
     server.on("/1.pq", [ok(coppice_outputs::write_frame(&Frame { columns: cells }).unwrap())]);
     let study = prepare(&server, "openml = 1").unwrap();
     let kinds = Vec::from_iter(study.datasets[0].profile.columns.iter().map(|column| column.kind));
-    assert_eq!((columns(&study), kinds), (vec!["town", "price"], vec![ColumnKind::Categorical, ColumnKind::Numeric]));
+    assert_eq!(columns(&study), ["town", "price", "remark"]);
+    assert_eq!(kinds, [ColumnKind::Categorical, ColumnKind::Numeric, ColumnKind::Categorical]);
 }
 
 #[test]
