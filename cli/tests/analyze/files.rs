@@ -41,7 +41,8 @@ fn shell(place: &Place, script: &str) -> (Option<i32>, String) {
 #[test]
 fn every_file_beside_the_results_is_checked_before_a_run() {
     let names = OUTPUT.keys().filter_map(|path| path.to_str()).filter(|name| !name.contains('/'));
-    for name in names.filter(|name| !name.starts_with('.')) {
+    // A study file of the user's stays as it is, and stops no run.
+    for name in names.filter(|&name| !name.starts_with('.') && name != "study.toml") {
         assert!(TABLES.contains(&name) || ANALYSIS_FILES.contains(&name), "add {name} to outputs/src/names.rs");
     }
 }
