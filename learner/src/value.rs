@@ -1,11 +1,12 @@
 //! The value of one parameter.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 /// A checked value has the variant that its parameter calls for, and is never NaN or infinite.
-#[derive(Clone, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Value {
     Bool(bool),
@@ -46,6 +47,16 @@ impl Value {
 
     pub fn as_text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+/// Flags come first, then numbers by their size, whole or not, and then words.
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        fn key(value: &Value) -> (Option<&str>, Option<f64>, Option<i64>, Option<bool>) {
+            (value.as_text(), value.as_number(), value.as_int(), value.as_bool())
+        }
+        key(self).partial_cmp(&key(other))
     }
 }
 

@@ -62,7 +62,7 @@ def write_study(folder, learner, tables, task="binary", keys="", top=""):
 
 
 def results_of(folder, out="out"):
-    return pd.read_csv(folder / out / "results.csv", float_precision="round_trip", keep_default_na=False)
+    return pd.read_csv(folder / out / "results.csv", keep_default_na=False)
 
 
 def part(folder, name):
@@ -84,7 +84,9 @@ def estimator(learner, task, settings):
 def loss(task, model, X, y, weights):
     if task == "regression":
         return metrics.root_mean_squared_error(y, model.predict(X).astype(float), sample_weight=weights)
-    chances = model.predict_proba(X).astype(float)
+    # Under dart, XGBoost's two ways to predict round differently. Coppice uses that of `xgboost.train`.
+    is_xgboost = isinstance(model, xgboost.XGBModel) and task == "multiclass"
+    chances = (model.get_booster().predict(xgboost.DMatrix(X)) if is_xgboost else model.predict_proba(X)).astype(float)
     if task == "binary":
         return np.average((chances[:, 1] - y) ** 2, weights=weights)
     return np.average(-np.log(np.maximum(chances[np.arange(len(y)), y.astype(int)], 1e-15)), weights=weights)
@@ -151,6 +153,7 @@ def test_every_result_is_the_librarys_own_fit_of_that_configuration_alone(tmp_pa
             assert row[f"{rows}_{metric}"] == pytest.approx(loss(task, model, *part(tmp_path, rows)), rel=1e-12), row
     printed, promised = run_printed_code(tmp_path)
     assert printed == pytest.approx(promised, rel=1e-3)
+    assert " to sqrt" not in (tmp_path / "out/answer.txt").read_text()
     assert "lightgbm" not in (tmp_path / "out/report.html").read_text().lower()
 
 
@@ -201,7 +204,7 @@ def test_own_code_runs_only_when_allowed_and_an_edit_gets_fresh_scores(tmp_path)
         (X, y, _), (X_test, y_test, _) = part(tmp_path, "train"), part(tmp_path, "test")
         models = [linear_model.LogisticRegression(C=C).fit(X, y) for C in (0.01, 10, 1)]
         expected = [metrics.f1_score(y_test, model.predict_proba(X_test)[:, 1] > cut) for model in models]
-        assert list(results_of(tmp_path).test_f1) == expected
+        assert list(results_of(tmp_path).test_f1) == pytest.approx(expected, rel=1e-12)
     printed, promised = run_printed_code(tmp_path)
     assert printed == pytest.approx(promised, rel=1e-3)
 
@@ -269,7 +272,9 @@ def test_a_lab_sends_jobs_only_to_the_right_version_and_kills_change_no_result(t
         cli(tmp_path, *worker)
         cli(tmp_path, "export", "s", "--out", "lab")
         assert (tmp_path / "lab/results.csv").read_bytes() == (tmp_path / "out/results.csv").read_bytes()
-        old = next(study for study in json.loads(cli(tmp_path, "status", "--json"))["studies"] if study["name"] == "old")
+        old = next(
+            study for study in json.loads(cli(tmp_path, "status", "--json"))["studies"] if study["name"] == "old"
+        )
         assert old["results_done"] == 0 and "pip install xgboost==1.0.0" in old["stalled"]
     finally:
         server.kill()

@@ -10,7 +10,7 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         let is_word_of = |word: &str, whole: &str| word.len() > 2 && whole.split('_').any(|other| other == word);
         let shares_a_word = is_word_of(&name, &candidate) || is_word_of(&candidate, &name);
         let slips = strsim::damerau_levenshtein(&name, &candidate);
-        let is_slip = slips <= (length / 3).max(1) && slips < length;
+        let is_slip = slips <= ((length + 1) / 3).max(1) && slips < length;
         let spelling =
             strsim::normalized_damerau_levenshtein(&name, &candidate) + strsim::jaro_winkler(&name, &candidate);
         (is_slip || shares_a_word || (length > 2 && candidate.starts_with(&name)))

@@ -22,14 +22,16 @@ impl Part {
     pub fn safe_in_words(&self, row: &Ranked) -> Option<String> {
         let values = row.values.as_ref()?;
         let safe = &values.settings[values.safe.clone()];
-        let words: Vec<_> =
-            safe.iter().map(|setting| self.setting_in_words(row.parameter, setting.value.as_ref())).collect();
-        Some(match &words[..] {
-            [low, .., high] if safe[0].value.as_ref().and_then(Value::as_number).is_some() => {
-                format!("{low} to {high}")
-            }
-            _ => words.join(" or "),
-        })
+        let name = &self.parameters[row.parameter];
+        let is_on_scale = |value: &Value| value.as_number().is_some() || value.is_no_limit_for(name);
+        let values = safe.iter().map(|setting| setting.value.as_ref());
+        let (on_scale, choices): (Vec<_>, Vec<_>) = values.partition(|value| value.is_some_and(is_on_scale));
+        let in_words = |value: Option<&Value>| self.setting_in_words(row.parameter, value);
+        let range = match on_scale[..] {
+            [low, .., high] => Some(format!("{} to {}", in_words(low), in_words(high))),
+            _ => on_scale.first().copied().map(in_words),
+        };
+        Some(Vec::from_iter(range.into_iter().chain(choices.into_iter().map(in_words))).join(" or "))
     }
 }
 
