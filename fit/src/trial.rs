@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use coppice_learner::Learner;
 use coppice_learner::lightgbm::{self, LEARNING_RATE, NUM_ESTIMATORS};
-use coppice_study::{Metric, Params, Value};
+use coppice_study::{Metric, Params, Task, Value};
 use coppice_train::TrainError;
 use coppice_train::side_by_side::{self, Predict};
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,8 @@ pub fn try_out(
     let warm_up = (lightgbm::number(&run, LEARNING_RATE).recip() as u32).clamp(FEWEST_TREES, MOST_TREES);
     let patience = PATIENCE.max(warm_up);
     let (mut next_count, most) = match trees {
+        // No metric of a regression is a ranking, and on new groups its best model may be nearly a constant.
+        Trees::UpTo(most) if folds.task() == Task::Regression => (FEWEST_TREES.min(most), most),
         Trees::UpTo(most) => (warm_up.min(most), most),
         Trees::AsGiven => (given, given),
     };
@@ -89,7 +91,7 @@ pub fn try_out(
         if rounds < next_count && !is_out_of_time {
             return Ok(ControlFlow::Continue(()));
         }
-        next_count = (rounds + rounds / 6 + 3).min(most);
+        next_count = (rounds + rounds / 6 + 3).min(if rounds < warm_up { warm_up.min(most) } else { most });
         let predictions = predict()?;
         let scores = match folds.score(&predictions) {
             Ok(scores) => scores,

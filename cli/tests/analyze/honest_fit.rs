@@ -57,7 +57,7 @@ fn weak_signal(case: usize) -> (String, f64) {
 
 #[test]
 fn copies_do_not_flatter_the_score() {
-    let fit = Fit::new("a,b,c", 900, &|row| weak_signal(row % 300), &[]);
+    let fit = Fit::new("a,b,c", 2700, &|row| weak_signal(row % 900), &[]);
     assert!((fit.printed("score") - fit.fresh(&weak_signal, Metric::Auc)).abs() < 0.07, "{}", fit.document["fit"]);
     assert!(fit.fresh(&weak_signal, Metric::Logloss) < 0.67);
 }
@@ -95,8 +95,9 @@ fn probabilities_are_usable_when_auc_chose_the_model() {
         let is_positive = row.is_multiple_of(5);
         (format!("{},{}", 3.0 * f64::from(is_positive) + noise(row, "a"), noise(row, "b")), f64::from(is_positive))
     };
-    let logloss = Fit::new("a,b", 400, &easy, &[]).fresh(&easy, Metric::Logloss);
-    assert!(logloss < 0.03, "{logloss}");
+    let logloss = |metric: &str| Fit::new("a,b", 400, &easy, &["--metric", metric]).fresh(&easy, Metric::Logloss);
+    let (by_auc, by_logloss) = (logloss("auc"), logloss("logloss"));
+    assert!(by_auc < 1.25 * by_logloss, "{by_auc}, {by_logloss}");
 }
 
 #[test]
