@@ -89,7 +89,7 @@ pub fn conclude(
     let (stretch, scores) = stretched(folds, &members[0], &average.predictions).unzip();
     // A stretch suits the trees that it was fitted to, and the defaults have their own number.
     for member in members.iter_mut().filter(|_| stretch.is_none() && !average.members.is_empty()) {
-        let trees = folds.trees_on_all_rows(lightgbm::number(&member, NUM_ESTIMATORS) as u32);
+        let trees = folds.trees_on_all_rows(lightgbm::number(member, NUM_ESTIMATORS) as u32);
         member.set(NUM_ESTIMATORS, Value::Int(trees.into()));
     }
     let scores = scores.unwrap_or(average.scores);
@@ -139,7 +139,7 @@ fn best_average(folds: &Folds, queue: &Queue, contenders: &mut Vec<Vec<f64>>) ->
 }
 
 fn stretched(folds: &Folds, params: &Params, predictions: &[Vec<f64>]) -> Option<(Stretch, Scores)> {
-    let run = Learner::Lightgbm.run_and_trees(&params, folds.task()).0;
+    let run = Learner::Lightgbm.run_and_trees(params, folds.task()).0;
     if folds.task() == Task::Regression || CLASS_WEIGHTS.iter().any(|name| run.get(name).is_some()) {
         return None;
     }

@@ -24,7 +24,7 @@ pub enum Link {
 impl Link {
     /// `None` unless a model with these settings is a plain sum of constant leaves.
     pub fn of(params: &Params, task: Task) -> Option<Self> {
-        let run = Learner::Lightgbm.run_and_trees(&params, task).0;
+        let run = Learner::Lightgbm.run_and_trees(params, task).0;
         if ["boosting", "linear_tree", "sigmoid", "reg_sqrt"].iter().any(|name| run.get(name).is_some()) {
             return None;
         }

@@ -133,7 +133,7 @@ impl Problem {
         let mut candidates = plan.candidates.clone();
         // The faster rates leave time for small trees, which suit a noisy target and add variety to an average.
         if least_rate > 0.0
-            && candidates.iter().all(|params| lightgbm::number(&params, NUM_LEAVES) > f64::from(FEW_LEAVES))
+            && candidates.iter().all(|params| lightgbm::number(params, NUM_LEAVES) > f64::from(FEW_LEAVES))
         {
             let mut small = Params::default();
             small.set(NUM_LEAVES, Value::Int(FEW_LEAVES.into()));

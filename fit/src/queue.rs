@@ -30,7 +30,7 @@ impl Queue {
     }
 
     fn is_new(&self, candidate: &Params) -> bool {
-        !self.taken.contains(&Learner::Lightgbm.run_and_trees(&candidate, self.task).0.to_string())
+        !self.taken.contains(&Learner::Lightgbm.run_and_trees(candidate, self.task).0.to_string())
     }
 
     /// The next candidate that is a run of its own. After the plan's, they are variations of `parent`, up to `most`.

@@ -70,7 +70,7 @@ pub fn try_out(
     trees: Trees,
     has_time: &dyn Fn(f64) -> bool,
 ) -> Result<Tried, TrialError> {
-    let (metric, (run, given)) = (folds.metric, Learner::Lightgbm.run_and_trees(&candidate, folds.task()));
+    let (metric, (run, given)) = (folds.metric, Learner::Lightgbm.run_and_trees(candidate, folds.task()));
     // With fewer trees, predictions have hardly left the prior, however well they happen to rank the rows.
     let warm_up = (lightgbm::number(&run, LEARNING_RATE).recip() as u32).clamp(FEWEST_TREES, MOST_TREES);
     let patience = PATIENCE.max(warm_up);

@@ -85,7 +85,7 @@ pub struct Assignment {
     pub dataset: String,
     pub repeat: u32,
     pub split: SplitHash,
-    pub toolset: Toolset,
+    pub toolset: Box<Toolset>,
     /// Only what is not recorded yet. Never empty.
     pub runs: Vec<Run>,
     /// Estimated seconds on one core.
@@ -190,7 +190,7 @@ impl TryFrom<wire::ClaimReply> for Claimed {
         Ok(Self::Job(Assignment {
             lease: job.lease.ok_or_else(|| Malformed("a job has no lease".to_owned()))?.into(),
             split: SplitHash::try_from(job.split).map_err(|error| Malformed(error.to_string()))?,
-            toolset: job.toolset.parse::<Toolset>().map_err(|error| Malformed(error.to_string()))?,
+            toolset: job.toolset.parse::<Toolset>().map(Box::new).map_err(|error| Malformed(error.to_string()))?,
             runs: job.runs.into_iter().map(|run| Run { params: run.params, trees: run.trees }).collect(),
             study: job.study,
             dataset: job.dataset,

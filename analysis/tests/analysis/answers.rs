@@ -23,7 +23,7 @@ fn metrics_that_disagree() -> Folder {
     let led_by = |name: &'static str, weight: f64| {
         run(&study, move |dataset, params| {
             let noise = Random::new(dataset as u64, &params.to_string()).unit() / 200.0;
-            Some(0.3 - lightgbm::number(&params, name) * weight * (1.0 + dataset as f64 / 10.0) + noise)
+            Some(0.3 - lightgbm::number(params, name) * weight * (1.0 + dataset as f64 / 10.0) + noise)
         })
     };
     let (mut folder, by_depth) = (led_by("learning_rate", -0.2), led_by("max_depth", 0.01));
@@ -91,7 +91,7 @@ fn a_best_configuration_is_complete_and_in_lightgbms_names() {
     let study =
         study("[space]\nmax_depth = [3, 8]\nnum_estimators = [50, 400]\n[fixed]\nmax_bin = 63", [(Task::Binary, 1000)]);
     let analysis = analysed(&run(&study, |_, params| {
-        Some(0.3 - lightgbm::number(&params, "max_depth") / 100.0 - lightgbm::number(&params, "num_estimators") / 1e4)
+        Some(0.3 - lightgbm::number(params, "max_depth") / 100.0 - lightgbm::number(params, "num_estimators") / 1e4)
     }));
     let expected = r#"{"deterministic":true,"force_row_wise":true,"max_bin":63,"max_depth":8,"num_iterations":400,"num_leaves":255,"num_threads":1,"objective":"binary","verbosity":-1}"#;
     assert_eq!(texts(&table(&analysis, "best.csv"), "params")[0], expected);
@@ -110,7 +110,7 @@ fn a_best_configuration_is_complete_and_in_lightgbms_names() {
 #[test]
 fn a_default_that_beats_the_grid_is_the_value_to_use() {
     let study = study("[space]\nlearning_rate = [0.01, 0.03]", (0..3).map(|index| (Task::Binary, 1000 + index)));
-    let analysis = analysed(&run(&study, |_, params| Some(0.3 - lightgbm::number(&params, "learning_rate"))));
+    let analysis = analysed(&run(&study, |_, params| Some(0.3 - lightgbm::number(params, "learning_rate"))));
     let text = one_line(&analysis.answer_text());
     assert_says(&text, "Start with The defaults. No other configuration ranks higher.");
     assert_says(&text, "The gain is still rising at the highest learning_rate tried");

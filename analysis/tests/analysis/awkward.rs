@@ -15,7 +15,7 @@ const SPACE: &str = "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]
 #[test]
 fn one_dataset_explains_what_it_cannot_show() {
     let analysis = analysed(&run(&study(SPACE, [(Task::Binary, 1000)]), |_, params| {
-        Some(lightgbm::number(&params, "max_depth") / 10.0)
+        Some(lightgbm::number(params, "max_depth") / 10.0)
     }));
     let scenario = analysis.parts[0].scenario(0, 2, 0).unwrap();
     assert_eq!((scenario.kruskal, scenario.shapiro, scenario.significant), (None, None, false));

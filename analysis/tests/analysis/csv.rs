@@ -20,7 +20,7 @@ fn the_results_table_has_a_sorted_row_for_each_node_that_holds_a_model() {
     let mut study = study("[space]\nlearning_rate = [0.1, 0.2]\nmax_depth = [3]", [(Task::Binary, 1000); 2]);
     study.datasets.reverse();
     let Folder { results, input } = Folder::of_study(study, |_, _, params| {
-        let key = Learner::Lightgbm.run_and_trees(&params, Task::Binary).0.to_string();
+        let key = Learner::Lightgbm.run_and_trees(params, Task::Binary).0.to_string();
         let scores = [("test_auc", Ok(key.len() as f64)), ("half_a_auc", Err("one class".to_owned()))];
         (key != "learning_rate=0.2").then(|| scores.map(|(name, score)| (name.to_owned(), score)).into())
     });

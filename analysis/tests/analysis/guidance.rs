@@ -28,7 +28,7 @@ fn handled(analysis: &Analysis, handling: Handling) -> Vec<&str> {
 
 /// The loss is least where the rate times the trees is 3. The defaults have 10. Each dataset likes another rate best.
 fn ridge(dataset: usize, params: &Params) -> f64 {
-    let (rate, trees) = (lightgbm::number(&params, "learning_rate"), lightgbm::number(&params, "num_estimators"));
+    let (rate, trees) = (lightgbm::number(params, "learning_rate"), lightgbm::number(params, "num_estimators"));
     let liked = [0.01, 0.03, 0.1][dataset % 3];
     0.3 + (rate * trees / 3.0).log10().powi(2) / 10.0 + (rate / liked).log10().abs() / 1000.0
 }
@@ -55,7 +55,7 @@ fn an_interaction_that_outweighs_every_parameter_is_named() {
 #[test]
 fn a_configuration_that_wins_narrowly_and_fails_badly_gives_way_to_the_defaults() {
     let analysis = analysis_of("[space]\nlambda_l2 = [0, 1]", 10, |dataset, params| {
-        0.3 + lightgbm::number(&params, "lambda_l2") * if dataset == 0 { 0.2 } else { -0.001 }
+        0.3 + lightgbm::number(params, "lambda_l2") * if dataset == 0 { 0.2 } else { -0.001 }
     });
     let guidance = analysis.parts[0].answers[0].guidance.as_ref().unwrap();
     assert!(guidance.first.pick.positions.is_empty() && guidance.passed_over.as_ref().unwrap().gain < 0.0);
@@ -79,9 +79,8 @@ fn noise_alone_seldom_displaces_the_defaults_and_never_gets_a_box_that_loses() {
 #[test]
 fn only_a_gain_that_is_still_rising_points_beyond_the_grid() {
     let space = "[space]\nlearning_rate = [0.02, 0.05, 0.1, 0.2]\nlambda_l2 = [1, 5, 10]";
-    let analysis = analysis_of(space, 8, |dataset, params| {
-        0.3 - lightgbm::number(&params, "learning_rate") / (2 + dataset) as f64
-    });
+    let analysis =
+        analysis_of(space, 8, |dataset, params| 0.3 - lightgbm::number(params, "learning_rate") / (2 + dataset) as f64);
     let edge = |parameter| analysis.parts[0].answers[0].values_of(parameter).unwrap().edge;
     assert_eq!([edge(0), edge(1)], [None, Some(Edge::Highest)]);
     assert_says(&said(&analysis, Question::Range), "still rising at the highest learning_rate tried");
@@ -93,9 +92,9 @@ fn parameters_that_cannot_be_told_apart_share_a_rank() {
     let space = "[space]\nlambda_l1 = [0, 1]\nlambda_l2 = [0, 1]\ncat_l2 = [10, 11]";
     let analysis = analysis_of(space, 9, |dataset, params| {
         let (first, second) = if dataset % 2 == 0 { (0.03, 0.02) } else { (0.02, 0.03) };
-        0.3 + first * lightgbm::number(&params, "lambda_l1")
-            + second * lightgbm::number(&params, "lambda_l2")
-            + lightgbm::number(&params, "cat_l2") / 1000.0
+        0.3 + first * lightgbm::number(params, "lambda_l1")
+            + second * lightgbm::number(params, "lambda_l2")
+            + lightgbm::number(params, "cat_l2") / 1000.0
     });
     let Answer { ranking, .. } = &analysis.parts[0].answers[0];
     assert_eq!(Vec::from_iter(ranking.iter().map(|row| row.rank)), [1, 1, 3].map(Some));
@@ -105,7 +104,7 @@ fn parameters_that_cannot_be_told_apart_share_a_rank() {
 #[test]
 fn unlimited_depth_is_the_highest_depth() {
     let analysis = analysis_of("[space]\nmax_depth = [-1, 3, 8, 12]", 6, |_, params| {
-        match lightgbm::number(&params, "max_depth") {
+        match lightgbm::number(params, "max_depth") {
             3.0 => 0.4,
             _ => 0.3,
         }
@@ -123,7 +122,7 @@ fn every_corner_of_a_samples_box_beats_the_defaults_though_few_were_trained() {
     };
     let axes = names.map(|name| format!("{name} = [1, 2, 3, 4]\n")).concat();
     let analysis = analysis_of(&format!("[space]\nsample = 64\n{axes}"), 8, |dataset, params| {
-        loss(names.map(|name| lightgbm::number(&params, name)))
+        loss(names.map(|name| lightgbm::number(params, name)))
             + Random::new(dataset as u64, &params.to_string()).unit() / 1000.0
     });
     let answer = &analysis.parts[0].answers[0];

@@ -90,7 +90,7 @@ fn twenty_datasets_that_agree_on_nine_parameters_pass_in_every_family() {
     let study =
         study(&format!("[space]\nmax_node_size = 5\n{axes}[analysis]\nclusters = 1"), [(Task::Binary, 1000); 20]);
     let mut folder =
-        run(&study, |_, params| Some(names.iter().map(|name| lightgbm::number(&params, name)).sum::<f64>() / 100.0));
+        run(&study, |_, params| Some(names.iter().map(|name| lightgbm::number(params, name)).sum::<f64>() / 100.0));
     folder.input.characteristics = None;
     let analysis = folder.analyze(&Default::default()).unwrap();
     let scenarios = &analysis.parts[0].scenarios;
@@ -103,8 +103,7 @@ fn agreement_corrects_only_within_a_metric_and_a_size_of_node() {
     let space = "[space]\nlambda_l1 = [1, 2]\nlambda_l2 = [1, 2]\ncat_l2 = [1, 2]";
     let loss = |_, params: &Params| {
         Some(
-            ["lambda_l1", "lambda_l2", "cat_l2"].iter().map(|name| lightgbm::number(&params, name)).sum::<f64>()
-                / 100.0,
+            ["lambda_l1", "lambda_l2", "cat_l2"].iter().map(|name| lightgbm::number(params, name)).sum::<f64>() / 100.0,
         )
     };
     let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 7]), loss));

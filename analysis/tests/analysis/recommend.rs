@@ -22,7 +22,7 @@ fn two_sizes() -> Study {
 /// The highest rate is best everywhere, and each dataset has its own best depth.
 fn loss(best_depth: usize, params: &Params) -> Option<f64> {
     let rate = params.get("learning_rate").and_then(Value::as_number).unwrap_or(0.0);
-    Some(0.5 + (lightgbm::number(&params, "max_depth") - best_depth as f64).abs() / 100.0 - rate / 100.0)
+    Some(0.5 + (lightgbm::number(params, "max_depth") - best_depth as f64).abs() / 100.0 - rate / 100.0)
 }
 
 #[test]

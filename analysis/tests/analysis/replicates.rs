@@ -28,7 +28,7 @@ fn a_seed_makes_replicates_and_is_never_a_parameter_to_tune() {
         study("[space]\nmax_depth = [3, 5, 8]\nseed = [1, 2, 3]", (0..4).map(|index| (Task::Binary, 1000 + index)));
     let loss = |dataset: usize, params: &Params| {
         Some(
-            0.3 - lightgbm::number(&params, "max_depth") / 100.0
+            0.3 - lightgbm::number(params, "max_depth") / 100.0
                 + Random::new(dataset as u64, &params.to_string()).unit() / 100.0,
         )
     };
@@ -48,7 +48,7 @@ fn named_configurations_are_compared_with_the_defaults_and_each_other() {
     let study = study(&format!("[space]\nmax_depth = [3]\n{named}"), (0..8).map(|index| (Task::Binary, 1000 + index)));
     let analysis = analysed(&run(&study, |dataset, params| {
         let (step, sign) = ((dataset + 1) as f64 / 1000.0, if dataset.is_multiple_of(2) { 1.0 } else { -1.0 });
-        Some(match lightgbm::number(&params, "lambda_l2") as u8 {
+        Some(match lightgbm::number(params, "lambda_l2") as u8 {
             7 => 0.3 - 2.0 * step,
             9 => 0.3 + sign * step,
             _ => 0.3,

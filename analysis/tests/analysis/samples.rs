@@ -30,7 +30,7 @@ fn wide(parameters: usize, more: &str, seed: u64, task: Task, datasets: u64) -> 
 
 /// From -1.5 to 1.5.
 fn level(params: &Params, parameter: usize) -> f64 {
-    lightgbm::number(&params, TEN[parameter]).clamp(1.0, 4.0) - 2.5
+    lightgbm::number(params, TEN[parameter]).clamp(1.0, 4.0) - 2.5
 }
 
 fn noise(purpose: &str, dataset: usize, params: &Params) -> f64 {
@@ -132,7 +132,7 @@ fn the_first_pick_of_a_sample_is_one_fit_that_never_fails_badly_for_each_task() 
         let bold = if dataset.is_multiple_of(4) { 0.5 } else { -0.05 };
         let risk = if level(params, 0) > 1.0 { bold } else { 0.0 };
         Some(
-            1.0 + risk - level(params, 1) / 50.0 - lightgbm::number(&params, "num_estimators") / 1e4
+            1.0 + risk - level(params, 1) / 50.0 - lightgbm::number(params, "num_estimators") / 1e4
                 + noise("", dataset, params) / 100.0,
         )
     };
@@ -140,7 +140,7 @@ fn the_first_pick_of_a_sample_is_one_fit_that_never_fails_badly_for_each_task() 
         let folder = run(&wide(6, "sample = 64\nnum_estimators = [100, 1000]", 0, task, 16), loss);
         let advice = Summary::new(&folder.input, &analysed(&folder)).advise(task, &profile(1005), None).unwrap();
         let first = &advice.configurations[0].params;
-        assert!(level(first, 0) < 1.0 && lightgbm::number(&first, "num_estimators") == 1000.0, "{first}");
+        assert!(level(first, 0) < 1.0 && lightgbm::number(first, "num_estimators") == 1000.0, "{first}");
         assert!(advice.evidence[0].worst_gain.unwrap() > 0.0 && !advice.warnings.concat().contains("the defaults"));
     }
 }

@@ -60,7 +60,7 @@ fn levels_are_in_the_thesiss_order() {
 #[test]
 fn levels_match_by_position_or_by_value() {
     let study = study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 1000), (Task::Binary, 50_000)]);
-    let folder = run(&study, |_, params| Some(lightgbm::number(&params, "learning_rate")));
+    let folder = run(&study, |_, params| Some(lightgbm::number(params, "learning_rate")));
     let by_position = analysed(&folder);
     assert_eq!(labels(scenario(&by_position, "learning_rate"))[4], "3 psi: 0.03 to 0.3");
     assert!(by_position.parts[0].grid_varies());
@@ -74,7 +74,7 @@ fn baselines_are_nearest_to_the_reference_for_parameters_of_any_kind() {
     let space = "[space]\nlearning_rate = [0.05, 0.15]\nmax_depth = [2, 4, 6]\nboosting = ['dart', 'gbdt']\n\
                  extra_trees = [true, false]\nmax_node_size = 2";
     let analysis = analysed(&run(&study(space, [(Task::Binary, 1000)]), |_, params| {
-        Some(lightgbm::number(&params, "max_depth") / 10.0)
+        Some(lightgbm::number(params, "max_depth") / 10.0)
     }));
     assert_eq!(baseline(scenario(&analysis, "learning_rate+max_depth")), "0.05, 4");
     assert_eq!(baseline(scenario(&analysis, "boosting+extra_trees")), "gbdt, false");
@@ -85,7 +85,7 @@ fn baselines_are_nearest_to_the_reference_for_parameters_of_any_kind() {
 fn missing_results_shift_no_position_and_a_missing_baseline_leaves_the_scenario() {
     let study = study("[space]\nmax_depth = [3, 5, 8]", [(Task::Binary, 1000); 3]);
     let folder = run(&study, |dataset, params| {
-        let depth = lightgbm::number(&params, "max_depth");
+        let depth = lightgbm::number(params, "max_depth");
         (depth != [0.0, 3.0, 5.0][dataset]).then_some(depth / 100.0)
     });
     let analysis = analysed(&folder);
@@ -117,7 +117,7 @@ fn tasks_are_analysed_apart_and_regression_does_not_depend_on_units() {
     let study = study("[space]\nmax_depth = [3, 5]", datasets);
     let units = [1.0, 0.1, 1024.0, 0.1];
     let analysis = analysed(&run(&study, |dataset, params| {
-        Some(units[dataset] * if lightgbm::number(&params, "max_depth") == 3.0 { 1.5 } else { 1.0 })
+        Some(units[dataset] * if lightgbm::number(params, "max_depth") == 3.0 { 1.5 } else { 1.0 })
     }));
     assert_eq!(
         Vec::from_iter(analysis.parts.iter().map(|part| (part.task, part.datasets.len()))),
@@ -135,7 +135,7 @@ fn excluded_datasets_are_clustered_and_then_left_out() {
         "[space]\nmax_depth = [3, 5]\n[analysis]\nclusters = 2",
         (0..8).map(|index| (Task::Binary, if index < 3 { 1000 } else { 9000 })),
     );
-    let folder = run(&study, |dataset, params| Some(lightgbm::number(&params, "max_depth") * dataset as f64 / 100.0));
+    let folder = run(&study, |dataset, params| Some(lightgbm::number(params, "max_depth") * dataset as f64 / 100.0));
     let analysis = analysed_with(&folder, |settings| settings.exclude = vec!["d00".to_owned(), "nobody".to_owned()]);
     let part = &analysis.parts[0];
     assert_eq!(part.clustering, analysed(&folder).parts[0].clustering);
@@ -151,7 +151,7 @@ fn no_default_cluster_is_too_small_to_test() {
         let datasets = rows.iter().flat_map(|&(rows, count)| (0..count).map(move |index| (Task::Binary, rows + index)));
         let study = study("[space]\nmax_depth = [3, 5]\nlambda_l2 = [0, 1]", datasets);
         let part = analysed(&run(&study, |_, params| {
-            Some(lightgbm::number(&params, "max_depth") + lightgbm::number(&params, "lambda_l2"))
+            Some(lightgbm::number(params, "max_depth") + lightgbm::number(params, "lambda_l2"))
         }))
         .parts
         .remove(0);
@@ -167,8 +167,8 @@ fn holm_corrects_within_a_group_and_the_findings_name_what_matters() {
     let space =
         "[space]\nmax_depth = [3, 5, 8]\nlearning_rate = [0.05, 0.1]\n[analysis]\nclusters = 2\nmetrics = ['logloss']";
     let folder = run(&study(space, (0..8).map(|index| (Task::Binary, 1000 + index))), |dataset, params| {
-        let rate = lightgbm::number(&params, "learning_rate") * if dataset % 2 == 0 { 0.01 } else { -0.01 };
-        Some(0.5 - lightgbm::number(&params, "max_depth").max(3.0) * (1 + dataset) as f64 / 450.0 + rate)
+        let rate = lightgbm::number(params, "learning_rate") * if dataset % 2 == 0 { 0.01 } else { -0.01 };
+        Some(0.5 - lightgbm::number(params, "max_depth").max(3.0) * (1 + dataset) as f64 / 450.0 + rate)
     });
     let analysis = analysed(&folder);
     let depth = scenario(&analysis, "max_depth");
@@ -202,7 +202,7 @@ fn another_tools_table_needs_only_its_nodes_and_test_columns() {
 #[test]
 fn values_that_lost_their_last_digits_still_match_the_study() {
     let mut folder = run(&study("[space]\nlearning_rate = 'thesis'", [(Task::Binary, 3196)]), |_, params| {
-        Some(lightgbm::number(&params, "learning_rate"))
+        Some(lightgbm::number(params, "learning_rate"))
     });
     let exact = table(&analysed(&folder), "effects.csv");
     let (_, rates) = folder.results.columns.iter_mut().find(|(name, _)| name == "learning_rate").unwrap();

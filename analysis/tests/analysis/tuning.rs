@@ -50,7 +50,7 @@ fn a_tuning_range_spans_the_best_values() {
     let analysis = analysed(&run(&study(space, [(Task::Binary, 1000); 3]), |dataset, params| {
         let is_dart = params.get("boosting").is_some_and(|kind| kind.to_string() == "dart");
         Some(
-            (lightgbm::number(&params, "max_depth") - [4.0, 5.0, 7.0][dataset]).abs() / 100.0
+            (lightgbm::number(params, "max_depth") - [4.0, 5.0, 7.0][dataset]).abs() / 100.0
                 + f64::from(is_dart == (dataset > 0)) / 100.0,
         )
     }));

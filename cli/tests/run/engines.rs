@@ -53,7 +53,7 @@ fn verify_confirms_a_study_and_notices_one_changed_digit() {
     fs::write(desk.path("coppice-s/results.csv"), format!("{rest},{changed}\n")).unwrap();
     let ran = desk.coppice("verify coppice-s --sample 1000").exits(1);
     assert!(
-        ran.stdout.contains(&format!("is {changed} in results.csv, and {last_cell} from LightGBM")),
+        ran.stdout.contains(&format!("is {changed} in results.csv, and {last_cell} when trained alone")),
         "{}",
         ran.stdout
     );

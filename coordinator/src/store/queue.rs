@@ -96,7 +96,7 @@ impl Store {
                 dataset: extra.dataset_name,
                 repeat: job.repeat,
                 split: job.split.clone(),
-                toolset: job.toolset.clone(),
+                toolset: Box::new(job.toolset.clone()),
                 cost: job.run_cost * job.runs.len() as f64,
                 memory: job.memory,
                 runs: job.runs.iter().map(|run| Run { params: run.params.clone(), trees: run.trees.clone() }).collect(),

@@ -74,7 +74,7 @@ fn the_report_has_every_finding_and_its_grids_show_each_verdict() {
 fn by_depth(tasks: &[Task]) -> Rendered {
     let mut study = synthetic::study(tasks.len(), &synthetic::space(&[("max_depth", "3 5 8")]));
     study.datasets.iter_mut().zip(tasks).for_each(|(dataset, &task)| dataset.task = task);
-    Rendered::of(&synthetic::results(study, 0.0, |_, _, params| match lightgbm::number(&params, "max_depth") as i64 {
+    Rendered::of(&synthetic::results(study, 0.0, |_, _, params| match lightgbm::number(params, "max_depth") as i64 {
         3 => Some(0.3),
         8 => Some(0.15),
         _ => Some(0.2),

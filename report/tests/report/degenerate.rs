@@ -38,7 +38,7 @@ fn flat_metrics() {
 #[test]
 fn missing_results() {
     let mut folder = synthetic::results(small_study(8), 0.002, |index, dataset, params| {
-        bowl(index, dataset, params).filter(|_| index > 0 && lightgbm::number(&params, "max_depth") != 5.0)
+        bowl(index, dataset, params).filter(|_| index > 0 && lightgbm::number(params, "max_depth") != 5.0)
     });
     let (dataset, reason) = ("dataset-000".to_owned(), "the trainer ran out of memory".to_owned());
     let job = FailedJob { dataset, repeat: 0, runs: vec![String::new(); 2], attempts: 3, reason };

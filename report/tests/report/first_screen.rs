@@ -47,7 +47,7 @@ fn position(axis: usize, value: f64) -> usize {
 }
 
 fn positions(params: &Params) -> [usize; 3] {
-    [0, 1, 2].map(|axis| position(axis, lightgbm::number(&params, SPACE[axis].0)))
+    [0, 1, 2].map(|axis| position(axis, lightgbm::number(params, SPACE[axis].0)))
 }
 
 fn text_of(html: &str) -> String {

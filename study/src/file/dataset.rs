@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml::Value;
 
 use super::error::reword;
-use super::split::checked;
+use super::split::{Preparation, checked};
 use crate::Task;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -147,17 +147,6 @@ impl DatasetEntry {
             None => (self.openml == Some(OpenmlChoice::Search)).then(Filter::default),
         }
     }
-}
-
-/// How a table becomes splits and matrices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Preparation {
-    /// Splits that do not flatter, and columns learnt from the training rows.
-    #[default]
-    Recipe,
-    /// Rows split at random, and one column for each feature, with categories numbered as they first appear.
-    Thesis,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -14,15 +14,15 @@ use coppice_words::suggest;
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use self::analysis::*;
+pub use self::analysis::{AnalysisSettings, Better, ClusteringMethod, Levels};
 pub use self::dataset::{
-    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, OpenmlChoice,
-    Preparation, Quote, TextEncoding,
+    DatasetEntry, DateOrder, DecimalMark, Delimiter, Escape, FileFormat, Filter, FilterChoice, OpenmlChoice, Quote,
+    TextEncoding,
 };
 use self::error::Problem;
 pub use self::error::StudyFileError;
 use self::parameters::{Checked, Entries, Rules};
-pub use self::split::*;
+pub use self::split::{DEFAULT_VALIDATION_FRACTION, Preparation, SplitSettings};
 use crate::{Dataset, NamedConfiguration, OwnMetric, STUDY_FORMAT, Sample, Skipped, Space, Study, StudyError};
 
 const DEFAULT_SEED: u64 = 42;
@@ -77,12 +77,21 @@ struct Unchecked {
     fixed: Entries,
     #[serde(default)]
     configurations: Vec<Spanned<Entries>>,
-    #[serde(default = "no_analysis_table")]
-    analysis: Spanned<AnalysisSettings>,
+    #[serde(default)]
+    analysis: AnalysisSettings,
 }
 
-fn no_analysis_table() -> Spanned<AnalysisSettings> {
-    Spanned::new(0..0, AnalysisSettings::default())
+/// The metrics that `[analysis]` names, with their places. They can be checked only once `[[metrics]]` is read.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Analysed {
+    analysis: AnalysedMetrics,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct AnalysedMetrics {
+    metrics: Vec<Spanned<String>>,
 }
 
 impl StudyFile {
@@ -115,10 +124,11 @@ impl StudyFile {
 
     pub fn parse(text: &str) -> Result<Self, StudyFileError> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        toml::from_str(text).map_err(Problem::from).and_then(Self::check).map_err(|problem| problem.locate(text))
+        Self::check(text).map_err(|problem| problem.locate(text))
     }
 
-    fn check(file: Unchecked) -> Result<Self, Problem> {
+    fn check(text: &str) -> Result<Self, Problem> {
+        let file: Unchecked = toml::from_str(text)?;
         Study::check_name(file.name.get_ref()).map_err(|error| Problem::at(&file.name, error))?;
         if file.datasets.get_ref().is_empty() {
             return Err(Problem::at(&file.datasets, "the study needs a dataset: add [[datasets]] with a `path`"));
@@ -146,8 +156,9 @@ impl StudyFile {
         let valid = Vec::from_iter(
             metrics.iter().map(OwnMetric::name).chain(Metric::ALL.map(|metric| -> &str { metric.name() })),
         );
-        if let Some(name) = file.analysis.get_ref().metrics.iter().find(|name| !valid.contains(&name.as_str())) {
-            return Err(Problem::at(&file.analysis, suggest::unknown("metric", name, &valid)));
+        let Analysed { analysis } = toml::from_str(text)?;
+        if let Some(name) = analysis.metrics.iter().find(|name| !valid.contains(&name.get_ref().as_str())) {
+            return Err(Problem::at(name, suggest::unknown("metric", name.get_ref(), &valid)));
         }
         let rules = Rules { learner: &learner, tasks: &tasks };
         let Checked { space, sample, fixed, mut warnings } = parameters::check(&file.space, &file.fixed, rules)?;
@@ -180,7 +191,7 @@ impl StudyFile {
             sample,
             fixed,
             configurations,
-            analysis: file.analysis.into_inner(),
+            analysis: file.analysis,
             warnings,
         })
     }

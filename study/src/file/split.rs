@@ -1,4 +1,4 @@
-//! The `[split]` table of the study file.
+//! How rows are split: the key `preparation`, and the `[split]` table of the study file.
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
@@ -6,6 +6,17 @@ use serde::{Deserialize, Deserializer, Serialize};
 pub const DEFAULT_VALIDATION_FRACTION: f64 = 0.2;
 const MOST_REPEATS: u32 = 1000;
 const MOST_FOLDS: u32 = 100;
+
+/// How a table becomes splits and matrices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Preparation {
+    /// Splits that do not flatter, and columns learnt from the training rows.
+    #[default]
+    Recipe,
+    /// Rows split at random, and one column for each feature, with categories numbered as they first appear.
+    Thesis,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -58,7 +58,7 @@ def imports_of(module: str, path: Path) -> Iterator[str]:
 
 
 def code_version(module: str) -> str:
-    """A hash of a module, of the user's own modules that it imports, and of the versions of the packages they import."""
+    """A hash of a module, of the user's modules that it imports, and of the versions of the packages they import."""
     if module not in dict(files_of(module)):
         raise ImportError(f"there is no module {module} in {os.getcwd()} or on PYTHONPATH")
     distributions = metadata.packages_distributions()

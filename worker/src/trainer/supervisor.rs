@@ -100,14 +100,14 @@ impl Supervisor {
         process.split = Some(split.clone());
         let engine = config.trainer.engine().to_string();
         let (toolset, python) = (toolset.clone(), config.trainer.interpreter.path.clone().into());
-        let request = wire::encode(&Order::Serve(Request {
+        let request = wire::encode(&Order::Serve(Box::new(Request {
             split: split.clone(),
             path: path.into(),
             engine,
             toolset,
             python,
             errand,
-        }))?;
+        })))?;
         // If the process has gone, the missing reply says how.
         let _ = process.requests.send(request);
         let failure = loop {

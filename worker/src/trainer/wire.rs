@@ -16,7 +16,7 @@ pub const GREETING: &str = concat!("coppice trainer ", env!("CARGO_PKG_VERSION")
 
 #[derive(Serialize, Deserialize)]
 pub enum Order {
-    Serve(Request),
+    Serve(Box<Request>),
     /// Send what there is, with a checkpoint if the engine makes one, and end.
     Stop,
 }
