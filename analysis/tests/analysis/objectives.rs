@@ -7,7 +7,7 @@ use crate::folder::Folder;
 use crate::tables::{analysed, analysed_with, assert_says, from_csv, study, table};
 
 pub fn regression(space: &str, fixed: &str) -> Study {
-    study(&format!("[space]\n{space}\n[fixed]\n{fixed}"), [(Task::Regression, 1000)])
+    study(&format!("task = 'regression'\n[space]\n{space}\n[fixed]\n{fixed}"), [(Task::Regression, 1000)])
 }
 
 /// Every result has the metrics that its objective records.
