@@ -41,9 +41,9 @@ def test_the_objectives_loss_leads_and_equals_scikit_learns(name, tmp_path):
     train, test = (pd.read_parquet(split / f"{part}.parquet") for part in ("train", "test"))
     train_years, test_years = (pd.read_parquet(split / f"{part}_weights.parquet").weight for part in ("train", "test"))
     assert list(test.columns) == ["x", "claims"]
-    # Weights are scaled to a mean of 1.
-    claims = (train.claims @ train_years + test.claims @ test_years) * frame.years.mean()
-    assert claims == pytest.approx(frame.claims.sum())
+    # Weights are rescaled, so it is the overall rate that must be the table's.
+    rate = (train.claims @ train_years + test.claims @ test_years) / (train_years.sum() + test_years.sum())
+    assert rate == pytest.approx(frame.claims.sum() / frame.years.sum())
     rows = lightgbm.Dataset(train[["x"]], train.claims, weight=train_years)
     model = lightgbm.train(json.loads((split / "params.json").read_text()), rows)
     expected = reference(test.claims, model.predict(test[["x"]]), sample_weight=test_years)
