@@ -191,7 +191,8 @@ fn typed<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clone) -> Column
     let is_choice = Learner::Lightgbm
         .parameter(name)
         .is_ok_and(|parameter| matches!(parameter.default(Task::default()), Value::Text(_)));
-    if is_choice || ["dataset", "family", "node"].contains(&name) {
+    // `loss` is an alias of `objective`, and also what other tools call their score.
+    if (is_choice && name != "loss") || ["dataset", "family", "node"].contains(&name) {
         return text();
     }
     let whole = || cells.clone().map(|cell| parse(cell, |text| text.parse().ok())).collect::<Option<_>>();
