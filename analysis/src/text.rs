@@ -1,7 +1,7 @@
 //! Numbers and lists as they read in a sentence.
 
 use coppice_study::Value;
-pub use coppice_words::text::{counted as count, human_count as whole};
+pub use coppice_words::text::{counted, human_count};
 
 /// The most characters on a line of plain text.
 pub(crate) const WIDTH: usize = 100;
@@ -14,7 +14,7 @@ pub fn number(value: f64) -> String {
     } else if !(1e-4..1e12).contains(&size) {
         format!("{value:.1e}")
     } else if size >= 100.0 {
-        format!("{}{}", if value < 0.0 { "-" } else { "" }, whole(size.round() as u64))
+        format!("{}{}", if value < 0.0 { "-" } else { "" }, human_count(size.round() as u64))
     } else {
         let digits = format!("{value:.*}", (2.0 - size.log10().floor()) as usize);
         digits.trim_end_matches('0').trim_end_matches('.').to_owned()

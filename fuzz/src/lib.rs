@@ -1,6 +1,6 @@
 //! What every target does with its bytes: read them, prepare them, and check what comes out.
 
-use coppice_prepare::{LoadedDataset};
+use coppice_prepare::LoadedDataset;
 use coppice_read::{Input, read_table};
 use coppice_study::Task;
 use coppice_study::file::{DatasetEntry, FileFormat, SplitSettings};

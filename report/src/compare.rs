@@ -20,8 +20,7 @@ pub fn render_comparison(compared: &Compared) -> Vec<(String, Vec<u8>)> {
         ..=3 => compared.methods.join(" against "),
         count => format!("{count} methods compared"),
     };
-    let lede =
-        html! { (text::capitalised(&compared.measure.title)) " on " (text::count(compared.datasets.len(), "dataset")) };
+    let lede = html! { (text::capitalised(&compared.measure.title)) " on " (text::counted(compared.datasets.len(), "dataset")) };
     document::files(&title, &lede, "", &chapters, sheet)
 }
 

@@ -17,14 +17,14 @@ pub fn of_study(input: &Input, analysis: &Analysis, chapters: &[Chapter], sheet:
     let warnings = analysis.warnings().len();
     let unfinished = analysis.results_total.filter(|&total| total > analysis.results_done);
     let lede = html! {
-        (analysis.parts.first().map(|part| part.learner.title()).unwrap_or_default()) "'s parameters on " (text::count(datasets, "dataset")) " · "
+        (analysis.parts.first().map(|part| part.learner.title()).unwrap_or_default()) "'s parameters on " (text::counted(datasets, "dataset")) " · "
         @if let Some(total) = unfinished {
             mark {
-                "Partial: " (text::whole(analysis.results_done))
-                " of " (text::whole(total)) " results"
+                "Partial: " (text::human_count(analysis.results_done))
+                " of " (text::human_count(total)) " results"
             }
-        } @else { (text::count(analysis.results_done as usize, "result")) }
-        @if warnings > 0 { " · " a.alert href="#warnings" { (text::count(warnings, "warning")) } }
+        } @else { (text::counted(analysis.results_done as usize, "result")) }
+        @if warnings > 0 { " · " a.alert href="#warnings" { (text::counted(warnings, "warning")) } }
     };
     files(name, &lede, &aliases(analysis), chapters, sheet)
 }

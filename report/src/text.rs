@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use coppice_analysis::Step;
-pub use coppice_analysis::text::{count, whole};
+pub use coppice_analysis::text::{counted, human_count};
 use coppice_study::Value;
 
 /// Stands for a number that could not be computed.

@@ -46,6 +46,7 @@ impl Part {
         Some(format!(
             "# Run this in the output folder. If that has no prepared/ yet, first run there:
 #   coppice run study.toml --out . --prepared{allow}
+# If `coppice export` wrote the folder, export it again with --prepared instead.
 from pathlib import Path
 {import}
 import pandas as pd

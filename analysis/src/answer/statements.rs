@@ -1,6 +1,6 @@
 //! The answer in sentences. Each is made from the [`Answer`] alone, so none can say other than its table does.
 
-use crate::text::{count, list, list_all, number, share};
+use crate::text::{counted, list, list_all, number, share};
 use crate::{Answer, Edge, Guidance, Handling, Layout, Measure, Part, Ranked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +69,9 @@ impl Part {
             _ if answer.ranking.is_empty() => {
                 return "The results vary no parameter, so there is nothing to rank.".to_owned();
             }
+            [] if self.datasets.iter().flat_map(|dataset| &dataset.axes).all(|axis| axis.values.len() < 2) => {
+                return "Each parameter was tried at one value, so there is nothing to rank.".to_owned();
+            }
             [] if self.importance.iter().any(|found| found.metric == answer.metric && has_results(found.dataset)) => {
                 return format!("No parameter moves {title}: every combination has the same score.");
             }
@@ -133,7 +136,7 @@ impl Adviser<'_> {
                 number(most.round()),
                 number(median.round())
             ),
-            false => format!("Early stopping kept {}.", count(median.round() as usize, "tree")),
+            false => format!("Early stopping kept {}.", counted(median.round() as usize, "tree")),
         });
         let size = self.part.size_remark(*dataset).filter(|_| !self.is_single());
         Question::Use.answered(lead, [Some(self.evidence()), trees, size])

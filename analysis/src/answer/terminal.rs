@@ -56,7 +56,7 @@ impl Analysis {
         let mut lines: Vec<_> =
             warnings.iter().take(detail.warnings).map(|warning| wrap(warning, "Warning: ")).collect();
         if warnings.len() > lines.len() {
-            lines.push(format!("findings.txt has {}.", text::count(warnings.len() - lines.len(), "more warning")));
+            lines.push(format!("findings.txt has {}.", text::counted(warnings.len() - lines.len(), "more warning")));
         }
         blocks.extend((!lines.is_empty()).then(|| lines.join("\n")));
         blocks.join("\n\n") + "\n"
@@ -68,7 +68,7 @@ impl Part {
         let answer = &self.answers[0];
         let datasets = match self.only_dataset() {
             Some(only) => self.datasets[only].name.clone(),
-            None => text::count(answer.datasets.len(), &format!("{} dataset", self.task)),
+            None => text::counted(answer.datasets.len(), &format!("{} dataset", self.task)),
         };
         let mut lines =
             vec![wrap(&format!("For {} on {datasets} (a positive gain is better):", self.metrics[0].title), "")];

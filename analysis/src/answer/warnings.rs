@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use coppice_study::design;
 
-use crate::text::{count, list};
+use crate::text::{counted, list};
 use crate::{Analysis, Part, Verdict};
 
 /// More than this many datasets' warnings are summed up in one sentence.
@@ -44,7 +44,7 @@ impl Part {
         self.only_dataset().is_none().then(|| {
             format!(
                 "There are too few datasets to tell whether they agree. With {}, that takes {} on which {} moves, and this study has {}.",
-                count(tested, "parameter"),
+                counted(tested, "parameter"),
                 design::datasets_needed(tested),
                 self.metrics[metric].title,
                 // The least p of N such datasets is 2/2^N.

@@ -99,7 +99,7 @@ pub fn assign(datasets: &mut [DatasetResults], rule: Rule, seed: u64, notes: &mu
     }
     let (placement, labels) = Placement::fit(&rows, rule, RESTARTS, seed);
     if let Some(wanted) = settings.clusters.filter(|&wanted| wanted > placement.centroids.len()) {
-        let formed = text::count(placement.centroids.len(), "cluster");
+        let formed = text::counted(placement.centroids.len(), "cluster");
         notes.push(format!("{wanted} clusters were asked for, but the datasets differ enough for only {formed}."));
     }
     let z_scores: Vec<_> = rows.iter().map(|row| placement.z_scores(row)).collect();

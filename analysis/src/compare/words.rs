@@ -11,9 +11,9 @@ impl Budget {
     pub fn in_words(self) -> Option<String> {
         match self {
             Self::Given => None,
-            Self::Fits(fits) => Some(format!("with {} each", text::count(fits, "fit"))),
+            Self::Fits(fits) => Some(format!("with {} each", text::counted(fits, "fit"))),
             Self::TimeOf(fits) => {
-                Some(format!("in the CPU time that the fastest needs for {}", text::count(fits, "fit")))
+                Some(format!("in the CPU time that the fastest needs for {}", text::counted(fits, "fit")))
             }
             Self::Defaults => Some("untuned".to_owned()),
         }

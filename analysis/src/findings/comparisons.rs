@@ -1,7 +1,7 @@
 //! Findings that compare: cluster with cluster, metric with metric, and the thesis's rule with the permutation test.
 
 use crate::stats::mean;
-use crate::text::{count, list};
+use crate::text::{counted, list};
 use crate::{ALPHA, Part, Scenario, Verdict};
 
 /// With more clusters than this, only the most sensitive ones get a sentence.
@@ -29,7 +29,8 @@ pub fn clusters(part: &Part, index: usize) -> Vec<String> {
         texts.push(format!("Tuning moves {title} most in cluster {most} and least in cluster {least}.{caution}"));
     }
     for &(group, reach) in ranked.iter().take(MOST_CLUSTERS) {
-        let (datasets, cluster) = (count(part.with_results(group).count(), "dataset"), &clustering.clusters[group - 1]);
+        let (datasets, cluster) =
+            (counted(part.with_results(group).count(), "dataset"), &clustering.clusters[group - 1]);
         let mut text = format!("Cluster {group} ({datasets}) has {}.", cluster.description);
         if let Some(reach) = reach {
             text +=
@@ -69,11 +70,11 @@ fn rank_metrics(mut agreements: Vec<(&str, usize)>, sets: usize) -> Option<Strin
 }
 
 pub fn thesis(part: &Part) -> Vec<String> {
-    let counted = part.share(|scenario| part.in_thesis_tables(scenario));
-    if counted.scenarios == 0 {
+    let tally = part.share(|scenario| part.in_thesis_tables(scenario));
+    if tally.scenarios == 0 {
         return Vec::new();
     }
-    if counted.tested == 0 {
+    if tally.tested == 0 {
         return vec!["The thesis's rule could not be applied: its tests need three datasets in a group.".to_owned()];
     }
     let of_metric = |metric: usize| {
@@ -84,8 +85,8 @@ pub fn thesis(part: &Part) -> Vec<String> {
     let mut texts = vec![format!(
         "The thesis calls a scenario significant if it passes Levene's test and Kruskal-Wallis rejects. \
          That holds for {} of the {} that could be tested{}: {}.",
-        counted.significant,
-        count(counted.tested, "scenario"),
+        tally.significant,
+        counted(tally.tested, "scenario"),
         if part.groups.len() > 1 { " in the clusters" } else { "" },
         list((0..part.metrics.len()).map(of_metric)),
     )];
@@ -95,7 +96,7 @@ pub fn thesis(part: &Part) -> Vec<String> {
         |keep: &dyn Fn(&Scenario) -> bool| part.share(|scenario| distinct(scenario) && keep(scenario)).scenarios;
     let only_ours = |scenario: &Scenario| scenario.agreement == Verdict::Agree && !scenario.significant;
     let only_theirs = |scenario: &Scenario| scenario.agreement != Verdict::Agree && scenario.significant;
-    let (ours, theirs, all) = (number(&only_ours), number(&only_theirs), count(number(&|_| true), "scenario"));
+    let (ours, theirs, all) = (number(&only_ours), number(&only_theirs), counted(number(&|_| true), "scenario"));
     if ours + theirs == 0 {
         texts.push(format!("It never disagrees with the permutation test, over {all} in all groups."));
         return texts;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::stats::{mean, median};
-use crate::text::{self, count, list, share};
+use crate::text::{self, counted, list, share};
 use crate::{Answer, Layout, Part, Ranked, Scenario, Verdict};
 
 /// A wide study has too many nodes for a sentence each.
@@ -64,9 +64,9 @@ pub fn parameters(part: &Part, answer: &Answer) -> Vec<String> {
 /// The share of the variance that no single parameter explains, and the pairs that have most of it.
 fn interactions(part: &Part, metric: usize) -> Option<String> {
     let mut by_set: BTreeMap<&[usize], Vec<f64>> = BTreeMap::new();
-    let counted =
+    let of_metric =
         part.importance.iter().filter(|found| found.metric == metric && !part.datasets[found.dataset].excluded);
-    for importance in counted.filter(|importance| importance.parameters.len() <= 2) {
+    for importance in of_metric.filter(|importance| importance.parameters.len() <= 2) {
         by_set.entry(&importance.parameters).or_default().extend(importance.share);
     }
     let means = by_set.into_iter().filter_map(|(set, shares)| Some((set, mean(shares)?)));
@@ -120,7 +120,7 @@ pub fn combinations(part: &Part, metric: usize) -> Vec<String> {
     }
     let typical = |(&size, scenarios): (&usize, &Vec<(&Scenario, f64)>)| {
         let range = median(scenarios.iter().map(|&(_, range)| range))?;
-        Some(format!("{} with {}", measure.amount(range), count(size, "parameter")))
+        Some(format!("{} with {}", measure.amount(range), counted(size, "parameter")))
     };
     let ranges: Vec<_> = by_size.iter().filter_map(typical).collect();
     if ranges.len() > 1 {

@@ -5,7 +5,7 @@ mod comparisons;
 mod effects;
 mod gains;
 
-use crate::text::{count, list, percent, whole, wrap};
+use crate::text::{counted, human_count, list, percent, wrap};
 use crate::{Analysis, Finding, Part, Topic};
 
 impl Analysis {
@@ -58,16 +58,16 @@ impl Analysis {
         let datasets = |part: &Part| {
             let clusters =
                 part.clustering.as_ref().map(|clustering| clustering.clusters.len()).filter(|&clusters| clusters > 1);
-            let clusters = clusters.map(|clusters| format!(" in {}", count(clusters, "cluster")));
+            let clusters = clusters.map(|clusters| format!(" in {}", counted(clusters, "cluster")));
             let task = if self.parts.len() > 1 { format!("{} ", part.task) } else { String::new() };
             let analysed = part.datasets.iter().filter(|results| results.results_done > 0).count();
-            count(analysed, &format!("{task}dataset")) + &clusters.unwrap_or_default()
+            counted(analysed, &format!("{task}dataset")) + &clusters.unwrap_or_default()
         };
         let text = match self.parts.len() {
             0 => "There is nothing to analyse yet.".to_owned(),
             tasks => {
                 let (results, datasets) =
-                    (count(self.results_done as usize, "result"), list(self.parts.iter().map(datasets)));
+                    (counted(self.results_done as usize, "result"), list(self.parts.iter().map(datasets)));
                 format!("{results} on {datasets}.{}", if tasks > 1 { " Each task is analysed apart." } else { "" })
             }
         };
@@ -79,8 +79,11 @@ impl Analysis {
         let total = self.results_total.filter(|&total| total > self.results_done)?;
         // Rounding must not turn a study that lacks one result into 100%.
         let share = percent((self.results_done as f64 / total as f64).min(0.999));
-        let mut text =
-            format!("The study is partial: it has {} of {} results ({share}).", whole(self.results_done), whole(total));
+        let mut text = format!(
+            "The study is partial: it has {} of {} results ({share}).",
+            human_count(self.results_done),
+            human_count(total)
+        );
         let all = self.parts.iter().flat_map(|part| &part.datasets);
         let short = all.filter(|results| results.results_total.is_some_and(|total| results.results_done < total));
         let (begun, untouched): (Vec<_>, Vec<_>) = short.partition(|results| results.results_done > 0);

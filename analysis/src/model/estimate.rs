@@ -78,8 +78,11 @@ impl Replicates {
     /// What a score is averaged over, such as "5 splits and 3 seeds"; `None` for a single model.
     pub fn in_words(&self) -> Option<String> {
         let counts = [(self.averaged_splits, "split"), (self.averaged_seeds, "seed")];
-        let several: Vec<_> =
-            counts.into_iter().filter(|&(count, _)| count > 1).map(|(count, noun)| text::count(count, noun)).collect();
+        let several: Vec<_> = counts
+            .into_iter()
+            .filter(|&(count, _)| count > 1)
+            .map(|(count, noun)| text::counted(count, noun))
+            .collect();
         (!several.is_empty()).then(|| several.join(" and "))
     }
 

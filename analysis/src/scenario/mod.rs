@@ -61,7 +61,7 @@ fn judge(family: Vec<&mut Scenario>) {
             Some(_) => Verdict::NotShown,
         };
         if scenario.agreement == Verdict::TooFewDatasets {
-            let (least, tests) = (text::number(test.least_p), text::count(tests, "scenario"));
+            let (least, tests) = (text::number(test.least_p), text::counted(tests, "scenario"));
             let why = format!("its least possible p is {least}, before the correction for {tests}");
             scenario.notes.push(format!("too few datasets for the permutation test: {why}"));
         }
@@ -163,7 +163,7 @@ impl Scenario {
         };
         self.permutation = self.keep("permutation test", test);
         if self.permutation.is_some() && deltas.len() < self.series.len() {
-            let complete = text::count(deltas.len(), "dataset");
+            let complete = text::counted(deltas.len(), "dataset");
             self.notes.push(format!("the permutation test uses only the {complete} with every level"));
         }
     }

@@ -105,7 +105,7 @@ fn trials(
         rows.entry(columns.dataset(row)).or_default().entry(settings).or_default().push(row);
     }
     if finished.len() < columns.rows {
-        let unfinished = text::count(columns.rows - finished.len(), "trial");
+        let unfinished = text::counted(columns.rows - finished.len(), "trial");
         notes.push(format!("Left out, since they failed, were pruned or have no score: {unfinished}."));
     }
     if rows.values().flat_map(HashMap::values).any(|same| same.len() > 1) {

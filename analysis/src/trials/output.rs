@@ -36,7 +36,7 @@ impl Searched {
 impl Trials {
     /// "76 trials", or "47,000 trials on 94 datasets".
     pub fn scope(&self) -> String {
-        let trials = text::count(self.datasets.iter().map(|dataset| dataset.trials).sum::<usize>(), "trial");
+        let trials = text::counted(self.datasets.iter().map(|dataset| dataset.trials).sum::<usize>(), "trial");
         match self.datasets.len() {
             1 => trials,
             datasets => format!("{trials} on {datasets} datasets"),

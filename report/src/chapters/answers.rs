@@ -18,7 +18,7 @@ pub fn render(analysis: &Analysis, views: &[View], sheet: &mut Sheet) -> Markup 
                     small {
                         @match view.part.only_dataset() {
                             Some(only) => (view.part.datasets[only].name),
-                            None => (text::count(view.part.with_results(0).count(), "dataset")),
+                            None => (text::counted(view.part.with_results(0).count(), "dataset")),
                         }
                     }
                 }

@@ -71,10 +71,10 @@ pub fn tuning(view: &View, sheet: &mut Sheet) -> Markup {
     let method = match view.part.layout {
         Layout::Complete => "Here it is exact.".to_owned(),
         Layout::Capped { size } => {
-            format!("Here it assumes no interaction of more than {}.", text::count(size, "parameter"))
+            format!("Here it assumes no interaction of more than {}.", text::counted(size, "parameter"))
         }
         Layout::Sampled { runs } => {
-            format!("Here it is estimated from a balanced sample of {}.", text::count(runs, "run"))
+            format!("Here it is estimated from a balanced sample of {}.", text::counted(runs, "run"))
         }
     };
     html! {
@@ -141,8 +141,8 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
             },
             Some(clustering) => {
                 p {
-                    (method) " on the z-scores of " (text::count(clustering.characteristics.len(), "characteristic"))
-                    " gave " (text::count(clustering.clusters.len(), "cluster")) "."
+                    (method) " on the z-scores of " (text::counted(clustering.characteristics.len(), "characteristic"))
+                    " gave " (text::counted(clustering.clusters.len(), "cluster")) "."
                 }
                 (sheet.table(tables::collection::clusters(view, clustering)))
                 (sheet.figures([clusters::map(view, clustering), clusters::dendrogram(view, clustering)]))
@@ -162,7 +162,7 @@ pub fn datasets(view: &View, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
 
 pub fn thesis(view: &View, sheet: &mut Sheet) -> Markup {
     let disagreements = verdicts::disagreements(view);
-    let scenarios = text::count(disagreements.rows.len(), "scenario");
+    let scenarios = text::counted(disagreements.rows.len(), "scenario");
     let summary = format!("The two methods disagree on {scenarios} of this grid");
     let disagreements = sheet.table(disagreements);
     html! {

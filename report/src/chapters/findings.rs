@@ -21,7 +21,7 @@ pub fn render(analysis: &Analysis, views: &[View], left_out: usize) -> Markup {
         }
         @if left_out > 0 {
             p.notice {
-                "To stay quick to open, this file has no page for " (text::whole(left_out as u64)) " of the scenarios \
+                "To stay quick to open, this file has no page for " (text::human_count(left_out as u64)) " of the scenarios \
                  and datasets. Their numbers are in its tables, and in the CSV files beside it."
             }
         }

@@ -72,7 +72,7 @@ pub fn render(input: &Input, analysis: &Analysis, sheet: &mut Sheet) -> Markup {
                 @let split = &record.study.split;
                 dt { "Splits" }
                 dd {
-                    "Seed " (record.study.seed) ", " (text::count(split.repeats as usize, "repeat"))
+                    "Seed " (record.study.seed) ", " (text::counted(split.repeats as usize, "repeat"))
                     @if let Some(folds) = split.folds { " of " (folds) " folds" }
                     @if let Some(fraction) = split.validation_fraction {
                         ". " (share(fraction)) " of the training rows are set aside to stop early on"

@@ -53,8 +53,8 @@ pub fn facts(view: &View, dataset: usize) -> Markup {
     let total = results.results_total.filter(|&total| total > results.results_done);
     let done = (
         "Results",
-        text::whole(results.results_done),
-        total.map(|total| format!("of {}", text::whole(total))).unwrap_or_default(),
+        text::human_count(results.results_done),
+        total.map(|total| format!("of {}", text::human_count(total))).unwrap_or_default(),
     );
     let guesses = record.iter().flat_map(|record| &record.notices).filter(|notice| !notice.is_warning());
     html! {

@@ -21,7 +21,7 @@ pub fn page(view: &View, scenario: &Scenario, sheet: &mut Sheet) -> Markup {
         h1 { (view.node(node)) }
         p.lede {
             "Its effect on test " (view.metric(metric)) " · " (view.group(group)) " · "
-            (text::count(scenario.series.len(), "dataset")) " · " (text::count(scenario.levels.len(), "level"))
+            (text::counted(scenario.series.len(), "dataset")) " · " (text::counted(scenario.levels.len(), "level"))
         }
         div.switches { (switch("Metric", metric, metrics)) (switch("Group", group, groups)) }
         @if scenario.levels.is_empty() {
@@ -61,7 +61,7 @@ fn headline(view: &View, scenario: &Scenario) -> Markup {
 
 fn meaning(scenario: &Scenario) -> String {
     let (datasets, p) = scenario.permutation.map_or((0, 1.0), |test| (test.datasets, test.p));
-    let datasets = text::count(datasets, "dataset");
+    let datasets = text::counted(datasets, "dataset");
     match scenario.agreement {
         Verdict::Agree => format!("The {datasets} agree on the shape of this effect more than chance allows."),
         Verdict::NotShown if p < ALPHA && scenario.against_interactions_p.is_some_and(|p| p >= ALPHA) => {

@@ -17,7 +17,7 @@ fn bars(view: &View, x_title: &str, y_title: &str, counts: &[(&str, usize)]) -> 
     for (index, &(_, count)) in counts.iter().enumerate().filter(|(_, bar)| bar.1 > 0) {
         let top = plot.at((index as f64, count as f64));
         path.down(top, plot.bottom() - top.1);
-        plot.canvas.text((top.0, top.1 - 8.0), &text::whole(count as u64), Font::TICK.coloured(INK));
+        plot.canvas.text((top.0, top.1 - 8.0), &text::human_count(count as u64), Font::TICK.coloured(INK));
     }
     plot.canvas.stroke(&path, Pen::new(BLUE, (0.72 * plot.width / counts.len() as f64).min(52.0)));
     Some(plot.canvas)
@@ -127,7 +127,7 @@ pub fn tree(view: &View) -> Option<Figure> {
     let configurations = |nodes: &[usize]| {
         let counts =
             part.datasets.iter().map(|dataset| nodes.iter().map(|&node| dataset.grids[node].cells()).sum::<usize>());
-        text::count(extent(counts.map(|count| count as f64)).map_or(0, |(_, most)| most as usize), "configuration")
+        text::counted(extent(counts.map(|count| count as f64)).map_or(0, |(_, most)| most as usize), "configuration")
     };
     let largest = part.nodes.last()?.parameters.len();
     let sizes: Vec<Vec<usize>> = (0..=largest).map(|size| view.nodes_of_size(size).collect()).collect();
@@ -152,7 +152,9 @@ pub fn tree(view: &View) -> Option<Figure> {
             let lines: Vec<_> = match size {
                 0 => vec!["defaults".to_owned()],
                 _ if one_by_one => view.parameters(quartiles[0]).map(|name| font.shorten(name, width)).collect(),
-                _ => vec![format!("{} of {}", text::count(quartiles.len(), "node"), text::count(size, "parameter"))],
+                _ => {
+                    vec![format!("{} of {}", text::counted(quartiles.len(), "node"), text::counted(size, "parameter"))]
+                }
             };
             for (line, words) in lines.iter().enumerate() {
                 canvas.text((centre, top + 13.0 + 14.0 * line as f64), words, font);

@@ -78,8 +78,8 @@ pub fn of_dataset(view: &View, dataset: usize, metric: usize) -> Option<Figure> 
     if all.len() < total {
         caption += &format!(
             " The worst {} of {} are not drawn.",
-            text::whole((total - all.len()) as u64),
-            text::count(total, "configuration")
+            text::human_count((total - all.len()) as u64),
+            text::counted(total, "configuration")
         );
     }
     let title = format!("{}: {} against cost", part.datasets[dataset].name, view.metric(metric));

@@ -21,7 +21,7 @@ pub(super) fn level_axis(view: &View, scenario: &Scenario) -> (Axis, bool) {
         [name] => parameter_axis(name, ticks(&scenario.axes[0]).iter(), scenario.axes[0].first().map(|step| &step.low)),
         _ if count <= MOST_NAMED_LEVELS && names.len() <= 3 => (Axis::names(names.join(", "), labels), false),
         _ => {
-            let title = format!("{} levels, from low values to high", text::whole(count as u64));
+            let title = format!("{} levels, from low values to high", text::human_count(count as u64));
             (Axis::between(title, -0.5, count as f64 - 0.5).whole(), false)
         }
     }

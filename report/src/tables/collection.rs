@@ -31,9 +31,9 @@ pub fn clusters(view: &View, clustering: &Clustering) -> Table {
 pub fn datasets(view: &View) -> Table {
     let row = |(index, dataset): (usize, &DatasetResults)| {
         let characteristic = |name: &str| dataset.characteristics.get(name).copied();
-        let done = text::whole(dataset.results_done);
+        let done = text::human_count(dataset.results_done);
         let results = match dataset.results_total.filter(|&total| total > dataset.results_done) {
-            Some(total) => Cell::new(format!("{done} of {}", text::whole(total))).tone(Tone::Warning),
+            Some(total) => Cell::new(format!("{done} of {}", text::human_count(total))).tone(Tone::Warning),
             None => Cell::new(done),
         };
         let cluster = dataset.cluster.map_or(text::MISSING.to_owned(), |cluster| cluster.to_string());
@@ -59,11 +59,11 @@ pub fn datasets(view: &View) -> Table {
 pub fn problems(record: &StudyRecord) -> Table {
     let skipped = record.study.skipped.iter().map(|dataset| (&dataset.name, "skipped".to_owned(), &dataset.reason));
     let failed = record.failed_jobs.iter().map(|job| {
-        let (runs, attempts) = (text::count(job.runs.len(), "run"), text::count(job.attempts as usize, "attempt"));
+        let (runs, attempts) = (text::counted(job.runs.len(), "run"), text::counted(job.attempts as usize, "attempt"));
         (&job.dataset, format!("{runs} of repeat {} failed after {attempts}", job.repeat), &job.reason)
     });
     let undefined = record.undefined_metrics.iter().map(|metric| {
-        let results = text::count(metric.results as usize, "result");
+        let results = text::counted(metric.results as usize, "result");
         (
             &metric.dataset,
             format!("{} is undefined in {results} of repeat {}", metric.column, metric.repeat),

@@ -21,7 +21,7 @@ fn optional(value: Option<f64>, write: impl FnOnce(f64) -> String) -> Cell {
 }
 
 fn count(number: usize) -> Cell {
-    Cell::new(text::whole(number as u64))
+    Cell::new(text::human_count(number as u64))
 }
 
 fn words(text: Option<String>) -> Cell {

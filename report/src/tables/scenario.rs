@@ -27,7 +27,7 @@ pub fn levels(view: &View, scenario: &Scenario) -> Table {
         let loss = |level: usize| -measure.gain_of(scenario.levels[level].unclipped_mean);
         listed.sort_by(|&a, &b| loss(a).total_cmp(&loss(b)));
         if scenario.axes.len() <= view.part.largest_listed_node() {
-            caption += &format!(" All {} levels are in effects.csv.", text::whole(listed.len() as u64));
+            caption += &format!(" All {} levels are in effects.csv.", text::human_count(listed.len() as u64));
         }
         listed.drain(LEVELS_AT_EACH_END..listed.len() - LEVELS_AT_EACH_END);
     }

@@ -124,8 +124,8 @@ pub fn portfolio(view: &View, portfolios: &Portfolios) -> Table {
     });
     let caption = format!(
         "Picked from {} on {}. A cluster has a list of its own only where that did better on held-out datasets.",
-        text::count(portfolios.candidates, "configuration"),
-        text::count(portfolios.datasets, "dataset")
+        text::counted(portfolios.candidates, "configuration"),
+        text::counted(portfolios.datasets, "dataset")
     );
     let table = Table::new(format!("Configurations to try for {}", view.metric(portfolios.metric)), caption);
     let table =

@@ -107,7 +107,7 @@ pub fn shares(view: &View) -> [Table; 3] {
     };
     let sizes = (1..=part.parameters.len()).filter(|&size| view.nodes_of_size(size).next().is_some());
     let size =
-        |size| row(text::count(size, "parameter"), &|scenario| part.nodes[scenario.node].parameters.len() == size);
+        |size| row(text::counted(size, "parameter"), &|scenario| part.nodes[scenario.node].parameters.len() == size);
     let groups = usize::from(part.groups.len() > 1)..part.groups.len();
     let title = |group: usize| view.group(if view.has_clusters() { group } else { 0 }).to_owned();
     [

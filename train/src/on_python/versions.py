@@ -24,7 +24,7 @@ DISTRIBUTIONS = {
 
 
 def package_versions() -> dict[str, str]:
-    versions = {}
+    versions: dict[str, str] = {}
     for package, names in DISTRIBUTIONS.items():
         for name in names:
             for distribution in metadata.distributions(name=name):

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use coppice_analysis::Advice;
-use coppice_analysis::text::{count, score};
+use coppice_analysis::text::{counted, score};
 use coppice_fit::{ENCODING, FAMILIAR_MODEL, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
 use coppice_learner::Data;
 use coppice_learner::lightgbm::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
@@ -115,17 +115,17 @@ impl Args {
             start,
             slots: self.slots.map_or_else(std::thread::available_parallelism, Ok)?,
         };
-        note(format_args!("Cross-validating on {}", count(plan.slots.get(), "core")));
+        note(format_args!("Cross-validating on {}", counted(plan.slots.get(), "core")));
         let mut show = |progress| {
             let what = match progress {
                 Progress::Chose { extras } => format!("the folds chose to add {}", super::show::extras(&extras)),
                 Progress::ForFamiliarRows => "choosing a second model, on folds drawn at random".to_owned(),
                 Progress::Tried { candidate, trial } => {
-                    let (mean, trees) = (score(trial.scores.mean(), None), count(trial.trees() as usize, "tree"));
+                    let (mean, trees) = (score(trial.scores.mean(), None), counted(trial.trees() as usize, "tree"));
                     format!("candidate {}: {title} {mean} with {trees}", candidate + 1)
                 }
                 Progress::Failed { candidate, cause } => format!("candidate {} failed: {cause}", candidate + 1),
-                Progress::FittingOnAllRows { models } => format!("fitting {} on all rows", count(models, "model")),
+                Progress::FittingOnAllRows { models } => format!("fitting {} on all rows", counted(models, "model")),
             };
             note(format_args!("{:>6.1} s  {what}", start.elapsed().as_secs_f64()));
         };

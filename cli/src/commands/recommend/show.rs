@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use coppice_analysis::configuration::{lightgbm_name, python, python_script};
-use coppice_analysis::text::{count, list, score, wrap};
+use coppice_analysis::text::{counted, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
 use coppice_fit::{Choice, Fitted, Scores, Trial};
 use coppice_learner::Learner;
@@ -18,7 +18,7 @@ const MOST_LISTED: usize = 8;
 
 fn opening(name: &str, dataset: &LoadedDataset) -> String {
     let (rows, features) =
-        (count(dataset.profile.rows as usize, "row"), count(dataset.profile.columns.len(), "feature"));
+        (counted(dataset.profile.rows as usize, "row"), counted(dataset.profile.columns.len(), "feature"));
     format!("{name}: {rows}, {features}, {} target {:?}.", dataset.task, dataset.target)
 }
 
@@ -45,10 +45,10 @@ pub fn advice(name: &str, dataset: &LoadedDataset, advice: &Advice, for_python: 
 
 fn source(advice: &Advice) -> String {
     let study = advice.study.as_ref().map_or("the study".to_owned(), |name| format!("the study {name:?}"));
-    let all = format!("all {} of this task in {study}", count(advice.datasets, "dataset"));
+    let all = format!("all {} of this task in {study}", counted(advice.datasets, "dataset"));
     let Some(cluster) = &advice.cluster else { return format!("These did best on {all}.") };
     let nearest = cluster.nearest.as_ref().map(|name| format!(" The most similar is {name}.")).unwrap_or_default();
-    let (datasets, description) = (count(cluster.datasets.len(), "dataset"), &cluster.description);
+    let (datasets, description) = (counted(cluster.datasets.len(), "dataset"), &cluster.description);
     match cluster.used {
         true => {
             format!("These did best on the {datasets} like this one in {study}, which have {description}.{nearest}")
@@ -80,7 +80,7 @@ fn evidence(advice: &Advice) -> String {
             [after.regret, after.defaults_regret, after.random_regret].map(|regret| format!("{regret:.3}"));
         [after.fits.to_string(), regret, defaults, tally(after.against_defaults), random, tally(after.against_random)]
     });
-    let datasets = count(last.datasets, "held-out dataset");
+    let datasets = counted(last.datasets, "held-out dataset");
     let mut text = format!("Evidence from {datasets} (regret: 0 is a dataset's best configuration, 1 its worst):\n");
     text += &indented(["fits", "regret", "defaults", "won-tied-lost", "random search", "won-tied-lost"], rows);
     if let Some(halves) = last.against_defaults_on_halves {
@@ -115,7 +115,7 @@ pub fn fit(name: &str, dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, 
         Separation::Time => (" that train on earlier rows only", "later rows"),
         Separation::SplitColumn => (" from the split column", "new rows"),
     };
-    let (folds, rows) = (count(fitted.leading.folds, "fold"), count(fitted.leading.validation_rows, "row"));
+    let (folds, rows) = (counted(fitted.leading.folds, "fold"), counted(fitted.leading.validation_rows, "row"));
     let direction = if metric.higher_is_better() { "higher" } else { "lower" };
     let heading = format!("Mean {title} ({direction} is better) over {folds}{how}, with {rows} scored:");
     let saved = match choice.averaged.as_slice() {
