@@ -36,6 +36,7 @@ pub struct LoadedDataset {
     pub(crate) rule: Rule,
     /// Every column that may be added. A study gets the usual ones.
     pub(crate) layout: Layout,
+    adds_columns: bool,
     /// What was found to be needed, if anything was looked for. The last gives the rule.
     cautions: Option<Vec<Caution>>,
     preparation: Preparation,
@@ -104,7 +105,11 @@ impl LoadedDataset {
         let is_incomplete = |&row: &usize| features.iter().any(|feature| feature.values.is_missing(row));
         let columns = features.iter().map(|feature| feature.profile.clone()).collect();
         let mut profile = describe::profile(columns, labels, classes.len());
-        let layout = if entry.is_thesis() { Layout::plain(&examples) } else { Layout::widest(&examples) };
+        let layout = if entry.is_thesis() {
+            Layout::plain(&examples)
+        } else {
+            layout_under(&examples, cautions.iter().flatten().last())
+        };
         profile.added = layout.with(Extra::is_usual).describe(&examples, &classes);
         let is_complete = profile.columns.iter().all(|column| column.missing == 0);
         let rows_with_missing = if is_complete { 0 } else { (0..labels.len()).filter(is_incomplete).count() };
@@ -122,6 +127,7 @@ impl LoadedDataset {
             examples,
             rule: cautions.iter().flatten().last().map_or(rule, |caution| caution.rule.clone()),
             layout,
+            adds_columns: !entry.is_thesis(),
             cautions,
             preparation: entry.preparation.unwrap_or_default(),
             native_categorical: entry.native_categorical.unwrap_or(false),
@@ -192,11 +198,12 @@ impl LoadedDataset {
 
     /// Leaves one column for each feature, for a setting that has a value for each.
     pub fn add_no_columns(&mut self, setting: &str) {
+        self.adds_columns = false;
         if !self.layout.extras().is_empty() {
             self.notices
                 .push(Notice::note(format!("no columns are added to the features, since `{setting}` lists them")));
         }
-        (self.layout, self.profile.added) = (Layout::plain(&self.examples), Vec::new());
+        (self.layout, self.profile.added) = (self.layout.with(|_| false), Vec::new());
     }
 
     /// Gives up each caution under which a study's splits would be refused, and warns of it.
@@ -228,6 +235,11 @@ impl LoadedDataset {
         let cautions = self.cautions.as_mut()?;
         let last = cautions.pop()?;
         self.rule = cautions.last().map(|caution| caution.rule.clone()).unwrap_or_default();
+        if let Some(Familiar::Group { .. }) = last.familiar {
+            self.layout =
+                if self.adds_columns { Layout::widest(&self.examples) } else { Layout::plain(&self.examples) };
+            self.profile.added = self.layout.with(Extra::is_usual).describe(&self.examples, &self.classes);
+        }
         Some(last)
     }
 
@@ -270,5 +282,12 @@ impl LoadedDataset {
             }
             _ => Ok(()),
         }
+    }
+}
+
+fn layout_under(examples: &Examples, caution: Option<&Caution>) -> Layout {
+    match caution.and_then(|caution| caution.familiar.as_ref()) {
+        Some(&Familiar::Group { feature }) => Layout::widest(examples).without(feature),
+        _ => Layout::widest(examples),
     }
 }

@@ -65,8 +65,8 @@ fn copies_do_not_flatter_the_score() {
 #[test]
 fn new_people_and_known_ones_each_get_their_own_score_and_model() {
     let visit = |person: usize, row: usize| {
-        let (height, x) = (noise(person, "height") + noise(row, "height") / 50.0, noise(row, "x"));
-        (format!("p{person},{height},{x}"), x + 3.0 * noise(person, "y") + noise(row, "y") / 2.0)
+        let (height, x) = (noise(person, "height") + noise(row, "ruler") / 50.0, noise(row, "x"));
+        (format!("p{person},{height},{x}"), x + 3.0 * noise(person, "y") + noise(row, "visit") / 2.0)
     };
     let (known, new) = (|row| visit(row % 120, row), |row| visit(row, row));
     let fit = Fit::new("patient,height,x", 720, &known, &[]);

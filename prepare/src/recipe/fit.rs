@@ -22,6 +22,8 @@ pub struct Fitted {
     pub added: Vec<Added>,
     /// What weights are divided by, if they are.
     mean_weight: Option<f64>,
+    /// As in [`Layout`].
+    blank: Option<usize>,
 }
 
 /// The recipe, and the training rows' own matrix. That differs from what the recipe would make of them, since no row
@@ -55,8 +57,12 @@ pub fn fit(examples: &Examples, layout: &Layout, training: &Training, preparatio
     };
     let added = layout.additions.iter().map(learn).collect();
     let matrix = recipe.finish(matrix, rows.len(), values);
-    let fitted =
-        Fitted { features, added, mean_weight: (preparation == Preparation::Recipe).then_some(training.mean_weight) };
+    let fitted = Fitted {
+        features,
+        added,
+        mean_weight: (preparation == Preparation::Recipe).then_some(training.mean_weight),
+        blank: layout.blank,
+    };
     let part = fitted.labelled(examples, rows, matrix);
     (fitted, part)
 }
@@ -68,7 +74,10 @@ impl Fitted {
         self.labelled(examples, rows, recipe.matrix(&examples.columns(), rows))
     }
 
-    fn labelled(&self, examples: &Examples, rows: &[u32], values: Vec<f64>) -> Part {
+    fn labelled(&self, examples: &Examples, rows: &[u32], mut values: Vec<f64>) -> Part {
+        if let Some(feature) = self.blank {
+            values[feature * rows.len()..][..rows.len()].fill(0.0);
+        }
         let pick = |numbers: &[f64]| Vec::from_iter(rows.iter().map(|&row| numbers[row as usize]));
         let mut weights = examples.weights.as_deref().map(pick);
         if let Some(mean_weight) = self.mean_weight {

@@ -55,12 +55,14 @@ pub(super) enum Addition {
 pub struct Layout {
     pub(super) additions: Vec<(Extra, Addition)>,
     pub(super) outcomes: Vec<Outcome>,
+    /// A feature whose own column is 0 in every row, so that no model learns from it.
+    pub(super) blank: Option<usize>,
 }
 
 impl Layout {
     /// One column for each feature, and no more.
     pub fn plain(examples: &Examples) -> Self {
-        Self { additions: Vec::new(), outcomes: examples.outcomes(MOST_OUTCOMES) }
+        Self { additions: Vec::new(), outcomes: examples.outcomes(MOST_OUTCOMES), blank: None }
     }
 
     /// Every column that might help.
@@ -103,7 +105,21 @@ impl Layout {
 
     pub fn with(&self, is_wanted: impl Fn(Extra) -> bool) -> Self {
         let additions = self.additions.iter().filter(|(extra, _)| is_wanted(*extra)).cloned().collect();
-        Self { additions, outcomes: self.outcomes.clone() }
+        Self { additions, outcomes: self.outcomes.clone(), blank: self.blank }
+    }
+
+    /// For a model of new groups. Their names are never among the training rows', so all that it learnt from that
+    /// feature would be noise.
+    pub fn without(mut self, feature: usize) -> Self {
+        self.additions.retain_mut(|(_, addition)| match addition {
+            Addition::DatePart(of, _) | Addition::Length(of) => *of != feature,
+            Addition::Means(of) => !of.contains(&feature),
+            Addition::TextScore(of) => {
+                of.retain(|&other| other != feature);
+                !of.is_empty()
+            }
+        });
+        Self { blank: Some(feature), ..self }
     }
 
     /// The kind of each added column.
