@@ -47,7 +47,8 @@ def test_a_model_predicts_new_rows_under_the_users_labels(model):
 def test_a_frame_is_read_as_its_csv_would_be(model, tmp_path):
     customers(1).to_csv(tmp_path / "customers.csv", index=False)
     from_file = coppice.fit(tmp_path / "customers.csv", target="churned", quiet=True)
-    assert model.booster.num_feature() == 3
+    # The three features, and the three calendar parts of the date.
+    assert model.booster.num_feature() == 6
     assert from_file.booster.model_to_string() == model.booster.model_to_string()
 
 
