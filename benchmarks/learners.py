@@ -1,8 +1,11 @@
 """The CPU time of an XGBoost study of the thesis's kind, against one fit each and against a careful script."""
 
 import argparse
+import ctypes
+import os
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,23 @@ from scoring import Rows
 from sklearn import metrics
 
 SPACE = 'learning_rate = "thesis"\nmax_depth = {depths}\nn_estimators = "thesis"'
+
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def cpu_seconds_of(study: Study) -> float:
+    """A trainer does not wait for its Python as it ends, so this process adopts that, to count its time too."""
+    if ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) != 0:
+        raise SystemExit("this benchmark needs Linux")
+    measured = study.run()
+    seconds = measured.cpu
+    with suppress(ChildProcessError):
+        while True:
+            usage = os.wait4(-1, 0)[2]
+            seconds += usage.ru_utime + usage.ru_stime
+    if seconds < measured.boosting:
+        raise SystemExit("the time of a Python child was not counted")
+    return seconds
 
 
 def score(y: Any, predicted: Any) -> list[float]:
@@ -46,7 +66,7 @@ def main() -> None:
         study = Study.write(arguments.binary.resolve(), Path(folder), files, SPACE.format(depths=arguments.depths))
         file = study.folder / "study.toml"
         file.write_text('learner = "xgboost"\n' + file.read_text())
-        ours = study.run().cpu
+        ours = cpu_seconds_of(study)
         out = study.export_prepared()
         settings = ["learning_rate", "max_depth", "n_estimators"]
         careful = alone = 0.0

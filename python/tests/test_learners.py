@@ -142,12 +142,15 @@ def test_every_result_is_the_librarys_own_fit_of_that_configuration_alone(tmp_pa
             "hist_gradient_boosting": {"X_val": X_valid, "y_val": y_valid, "sample_weight_val": weights_valid},
         }[learner]
         assert results.trees_used.max() < max(list(space.values())[-1])
-    for row in results.to_dict("records"):
+    all_leaves = pd.read_csv(tmp_path / "out/costs.csv").leaves
+    for row, leaves in zip(results.to_dict("records"), all_leaves, strict=True):
         # Parameters outside the node are left to the library, which also checks the defaults that Coppice shows.
         settings = {**fixed, **{name: typed(row[name]) for name in row["node"].split("+") if name in space}}
         settings = {{"eta": "learning_rate"}.get(name, name): value for name, value in settings.items()}
         settings.update({"early_stopping": True} if "n_iter_no_change" in fixed else {})
         model = estimator(learner, task, settings).fit(X, y, sample_weight=weights, **more)
+        if learner == "xgboost" and not stops:
+            assert leaves == "".join(model.get_booster().get_dump()).count("leaf=")
         metric = {"binary": "brier", "multiclass": "logloss", "regression": "rmse"}[task]
         for rows in ("train", "test"):
             assert row[f"{rows}_{metric}"] == pytest.approx(loss(task, model, *part(tmp_path, rows)), rel=1e-12), row

@@ -11,6 +11,7 @@ import json
 import math
 import os
 import random
+import re
 import sys
 import time
 import traceback
@@ -61,6 +62,12 @@ class Model:
     trees_used: int | None = None
 
 
+def xgboost_leaves(saved: bytearray) -> list[int]:
+    """Each tree's leaves, from the sizes in the binary model. Dumping the trees as text takes half as long as a fit."""
+    nodes, pruned = (re.findall(key + rb"S\D+(\d+)", saved) for key in (b"num_nodes", b"num_deleted"))
+    return [(int(all_nodes) - int(gone) + 1) // 2 for all_nodes, gone in zip(nodes, pruned, strict=True)]
+
+
 def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Iterator[Model]:
     import xgboost
 
@@ -89,7 +96,7 @@ def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Ite
         arguments, matrix(split.train), counts[-1], evals=evals, callbacks=[*stopping, Notes()], verbose_eval=False
     )
     is_linear = arguments.get("booster") == "gblinear"
-    leaves = np.cumsum([tree.count("leaf=") for tree in booster.get_dump()])
+    leaves = np.cumsum(xgboost_leaves(booster.save_raw("ubj")))
     trees_per_round = len(leaves) // booster.num_boosted_rounds()
     # A booster remembers its last prediction for a matrix, so rising counts cost one pass over the trees in all.
     train, test = matrix(split.train), matrix(split.test)
@@ -101,7 +108,7 @@ def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Ite
             booster.predict(train, iteration_range=kept),
             booster.predict(test, iteration_range=kept),
             seconds[last],
-            0 if is_linear else int(leaves[rounds * trees_per_round - 1]),
+            int(leaves[rounds * trees_per_round - 1]) if trees_per_round else 0,
             rounds if patience else None,
         )
 
