@@ -1,4 +1,5 @@
--- The view gains the objectives' losses. Replacing it in place keeps what was granted on it.
+-- The view gains the objectives' losses, and the metrics of ranking and survival.
+-- Replacing it in place keeps what was granted on it.
 CREATE OR REPLACE VIEW study_results AS
 SELECT
     studies.name AS study,
@@ -49,5 +50,11 @@ CROSS JOIN json_to_record(regexp_replace(results.scores, ':"([^"\\]|\\.)*"', ':n
     train_huber float8, test_huber float8,
     half_a_huber float8, half_b_huber float8,
     train_fair float8, test_fair float8,
-    half_a_fair float8, half_b_fair float8
+    half_a_fair float8, half_b_fair float8,
+    train_ndcg float8, test_ndcg float8,
+    half_a_ndcg float8, half_b_ndcg float8,
+    train_map float8, test_map float8,
+    half_a_map float8, half_b_map float8,
+    train_concordance float8, test_concordance float8,
+    half_a_concordance float8, half_b_concordance float8
 );

@@ -1,4 +1,4 @@
--- The view gains the objectives' losses.
+-- The view gains the objectives' losses, and the metrics of ranking and survival.
 -- It avoids the operator ->>, with which a SQLite older than 3.38 could not open the file at all.
 DROP VIEW study_results;
 CREATE VIEW study_results AS
@@ -103,7 +103,31 @@ SELECT
     CASE json_type(scores, '$.half_a_fair') WHEN 'real' THEN json_extract(scores, '$.half_a_fair') END
         AS half_a_fair,
     CASE json_type(scores, '$.half_b_fair') WHEN 'real' THEN json_extract(scores, '$.half_b_fair') END
-        AS half_b_fair
+        AS half_b_fair,
+    CASE json_type(scores, '$.train_ndcg') WHEN 'real' THEN json_extract(scores, '$.train_ndcg') END
+        AS train_ndcg,
+    CASE json_type(scores, '$.test_ndcg') WHEN 'real' THEN json_extract(scores, '$.test_ndcg') END
+        AS test_ndcg,
+    CASE json_type(scores, '$.half_a_ndcg') WHEN 'real' THEN json_extract(scores, '$.half_a_ndcg') END
+        AS half_a_ndcg,
+    CASE json_type(scores, '$.half_b_ndcg') WHEN 'real' THEN json_extract(scores, '$.half_b_ndcg') END
+        AS half_b_ndcg,
+    CASE json_type(scores, '$.train_map') WHEN 'real' THEN json_extract(scores, '$.train_map') END
+        AS train_map,
+    CASE json_type(scores, '$.test_map') WHEN 'real' THEN json_extract(scores, '$.test_map') END
+        AS test_map,
+    CASE json_type(scores, '$.half_a_map') WHEN 'real' THEN json_extract(scores, '$.half_a_map') END
+        AS half_a_map,
+    CASE json_type(scores, '$.half_b_map') WHEN 'real' THEN json_extract(scores, '$.half_b_map') END
+        AS half_b_map,
+    CASE json_type(scores, '$.train_concordance') WHEN 'real' THEN json_extract(scores, '$.train_concordance') END
+        AS train_concordance,
+    CASE json_type(scores, '$.test_concordance') WHEN 'real' THEN json_extract(scores, '$.test_concordance') END
+        AS test_concordance,
+    CASE json_type(scores, '$.half_a_concordance') WHEN 'real' THEN json_extract(scores, '$.half_a_concordance') END
+        AS half_a_concordance,
+    CASE json_type(scores, '$.half_b_concordance') WHEN 'real' THEN json_extract(scores, '$.half_b_concordance') END
+        AS half_b_concordance
 FROM studies
 JOIN datasets ON datasets.study_id = studies.id
 JOIN study_repeats ON study_repeats.study_id = studies.id AND study_repeats.dataset = datasets.dataset

@@ -1,6 +1,6 @@
 //! The keys of a `[[datasets]]` entry as flags, for the commands that take data files directly.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::Path;
 
 use coppice_study::Task;
@@ -21,10 +21,10 @@ pub struct DatasetFlags {
     /// The column to predict [default: the last]
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
     pub target: Option<String>,
-    /// binary, multiclass or regression [default: told from the target]
+    /// binary, multiclass, regression, ranking or survival [default: told from the target]
     #[arg(long, value_parser = keyword::<Task>, help_heading = COLUMNS)]
     pub task: Option<Task>,
-    /// The positive class of a binary task [default: the rarer]
+    /// The positive class of a binary task [default: the rarer], or the value of --event that marks the event
     #[arg(long, value_name = "CLASS", allow_negative_numbers = true, help_heading = COLUMNS)]
     pub positive: Option<String>,
     /// A number to take from every value of a regression target
@@ -36,6 +36,9 @@ pub struct DatasetFlags {
     /// Columns to keep although they look like identifiers
     #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
     pub keep: Vec<String>,
+    /// Keep every column that --drop does not name
+    #[arg(long, help_heading = COLUMNS)]
+    pub keep_all: bool,
     /// Columns whose values are categories, even if they are numbers
     #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = COLUMNS)]
     pub categorical: Vec<String>,
@@ -51,6 +54,15 @@ pub struct DatasetFlags {
     /// The column of each row's exposure, such as years insured; a regression then predicts for one unit of it
     #[arg(long, value_name = "COL", help_heading = COLUMNS)]
     pub exposure: Option<String>,
+    /// For a ranking: the column that says which rows are ranked against each other
+    #[arg(long, value_name = "COL", help_heading = COLUMNS)]
+    pub query: Option<String>,
+    /// For a ranking: how many of a query's highest rows NDCG and MAP look at [default: 10]
+    #[arg(long, value_name = "N", help_heading = COLUMNS)]
+    pub cutoff: Option<NonZeroU32>,
+    /// For survival: the column that says whether the event was seen at the target's time
+    #[arg(long, value_name = "COL", conflicts_with = "query", help_heading = COLUMNS)]
+    pub event: Option<String>,
     /// Turn away a dataset that fails the thesis's filter
     #[arg(long, help_heading = COLUMNS)]
     pub filter: bool,
@@ -81,7 +93,7 @@ pub struct DatasetFlags {
 
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, serde::Serialize)]
 pub struct ReadingFlags {
-    /// csv, arff, parquet or xlsx
+    /// csv, arff, libsvm, parquet or xlsx
     #[arg(long, value_parser = keyword::<FileFormat>, help_heading = READING)]
     pub format: Option<FileFormat>,
     /// Such as utf-8, windows-1252 or shift_jis
@@ -139,12 +151,13 @@ impl DatasetFlags {
             filter: flags.filter.then(|| FilterChoice(Some(Filter::default()))),
             task: flags.task,
             // A filter turns away the datasets of other tasks, and a positive class asks for a binary one.
-            infer_task: !flags.filter && flags.positive.is_none(),
+            infer_task: flags.event.is_some() || !flags.filter && flags.positive.is_none(),
             target_offset: flags.target_offset,
             target: flags.target,
             positive: flags.positive,
             drop: flags.drop,
             keep: flags.keep,
+            keep_all: flags.keep_all,
             categorical: flags.categorical,
             boolean: flags.boolean,
             native_categorical: flags.native_categorical.then_some(true),
@@ -154,6 +167,9 @@ impl DatasetFlags {
             test_value: flags.test_value,
             weight: flags.weight,
             exposure: flags.exposure,
+            query: flags.query,
+            cutoff: flags.cutoff,
+            event: flags.event,
             random_split: flags.random_split,
             preparation: flags.preparation,
             ..self.reading.entry()

@@ -18,8 +18,11 @@ const COMMON_FLAGS: [(&str, &[&str]); 16] = [
     ("verify", &["sample", "coordinator"]),
     ("analyze", &["metrics", "clusters", "exclude", "summary", "out", "better"]),
     ("compare", &["out", "metric", "better", "fits", "coordinator"]),
-    ("recommend", &["target", "task", "drop", "group", "time", "metric", "fit", "time-budget", "out", "json"]),
-    ("predict", &["out", "keep"]),
+    (
+        "recommend",
+        &["target", "task", "drop", "group", "time", "metric", "fit", "time-budget", "threshold", "out", "json"],
+    ),
+    ("predict", &["out", "keep", "threshold", "explain", "features"]),
 ];
 
 pub fn shortened(command: Command) -> Command {

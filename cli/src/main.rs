@@ -67,6 +67,10 @@ enum Command {
     #[command(hide = true)]
     Fitter,
     #[command(hide = true)]
+    Predictor {
+        model: PathBuf,
+    },
+    #[command(hide = true)]
     Analyst {
         tables: PathBuf,
         out: PathBuf,
@@ -111,6 +115,7 @@ fn dispatch(command: Command) -> Outcome {
         Command::Completions(args) => completions::run(args),
         Command::Trainer => worker::run_trainer(),
         Command::Fitter => Ok(coppice_fit::serve_as_fitter()?),
+        Command::Predictor { model } => predictor::run(&model),
         Command::Analyst { tables, out } => coppice_outputs::serve_as_analyst(&tables, &out),
     }
 }

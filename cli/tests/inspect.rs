@@ -102,7 +102,7 @@ fn bad_input_exits_with_2_and_names_the_cause() {
         (&["inspect", "."], "folder"),
         (&["inspect", "sales.csv", "--target", "sould"], "did you mean \"sold\"?"),
         (&["inspect", "sales.csv", "--target", "zzzzz"], "no such column; the columns are"),
-        (&["inspect", "sales.csv", "--task", "ranking"], "`multiclass`"),
+        (&["inspect", "sales.csv", "--task", "clustering"], "`multiclass`"),
         (&["inspect", "sales.csv", "--filter"], "fails the filter"),
         (&["init", "none.csv"], "none.csv is not a file"),
     ] {

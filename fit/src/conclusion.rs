@@ -6,7 +6,7 @@ use coppice_prepare::Extra;
 use coppice_study::{Metric, Notice, Params, Task, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::folds::{Folds, OutOfFold, Scores, loss};
+use crate::folds::{Folds, OutOfFold, Scores, loss, raised};
 use crate::link::{Link, Stretch};
 use crate::queue::Queue;
 use crate::trial::{Trial, TrialError, Tried};
@@ -39,9 +39,16 @@ pub struct Choice {
     pub estimate: f64,
     /// The score of the best prediction that is the same for every row.
     pub constant: Option<f64>,
+    /// Of the model, for the folds' test rows.
+    #[serde(skip)]
+    pub predictions: OutOfFold,
 }
 
 impl Choice {
+    pub fn tried_no_candidate(&self) -> bool {
+        self.trials.iter().all(Option::is_none)
+    }
+
     pub fn warning(&self, metric: Metric) -> Option<Notice> {
         let constant = self.constant.filter(|&constant| loss(metric, constant) <= loss(metric, self.estimate))?;
         Some(Notice::warning(format!(
@@ -57,6 +64,14 @@ struct Average {
     members: Vec<usize>,
     predictions: OutOfFold,
     scores: Scores,
+    on_halves: Vec<f64>,
+}
+
+impl Average {
+    fn of_one(members: Vec<usize>, tried: &Tried) -> Self {
+        let Tried { predictions, on_halves, trial, .. } = tried;
+        Self { members, predictions: predictions.clone(), scores: trial.scores.clone(), on_halves: on_halves.clone() }
+    }
 }
 
 pub fn conclude(
@@ -65,34 +80,36 @@ pub fn conclude(
     defaults: Result<Tried, TrialError>,
     extras: Vec<Extra>,
     seed: u64,
+    has_time: &dyn Fn() -> bool,
 ) -> Result<Choice, TrialError> {
     let (metric, mut other_averages) = (folds.metric, Vec::new());
     let beats_defaults = |average: &Average| {
         !defaults.as_ref().is_ok_and(|defaults| defaults.trial.scores.loss(metric) < average.scores.loss(metric))
     };
-    let (mut members, average, defaults) = match best_average(folds, queue, &mut other_averages).filter(beats_defaults)
-    {
-        Some(average) => (
-            Vec::from_iter(average.members.iter().map(|index| queue.tried[index].trial.params.clone())),
-            average,
-            defaults.ok(),
-        ),
-        None => {
-            let defaults = defaults?;
-            let (predictions, scores) = (defaults.predictions.clone(), defaults.trial.scores.clone());
-            (vec![defaults.trial.params.clone()], Average { members: Vec::new(), predictions, scores }, Some(defaults))
-        }
-    };
+    let (mut members, average, defaults) =
+        match best_average(folds, queue, &mut other_averages, has_time).filter(beats_defaults) {
+            Some(average) => (
+                Vec::from_iter(average.members.iter().map(|index| queue.tried[index].trial.params.clone())),
+                average,
+                defaults.ok(),
+            ),
+            None => {
+                let defaults = defaults?;
+                (vec![defaults.trial.params.clone()], Average::of_one(Vec::new(), &defaults), Some(defaults))
+            }
+        };
     let singles = queue.tried.values().chain(&defaults).flat_map(|tried| &tried.contenders);
     let contenders = Vec::from_iter(singles.chain(&other_averages).map(Vec::as_slice));
-    let luck = luck::of(&folds.losses_on_halves(&average.predictions), &contenders, seed);
-    let (stretch, scores) = stretched(folds, &members[0], &average.predictions).unzip();
+    let luck = luck::of(&average.on_halves, &contenders, seed);
+    let (stretch, scores, predictions) = match stretched(folds, &members[0], &average.predictions) {
+        Some((stretch, scores, predictions)) => (Some(stretch), scores, predictions),
+        None => (None, average.scores, average.predictions),
+    };
     // A stretch suits the trees that it was fitted to, and the defaults have their own number.
     for member in members.iter_mut().filter(|_| stretch.is_none() && !average.members.is_empty()) {
         let trees = folds.trees_on_all_rows(lightgbm::number(member, NUM_ESTIMATORS) as u32);
         member.set(NUM_ESTIMATORS, Value::Int(trees.into()));
     }
-    let scores = scores.unwrap_or(average.scores);
     Ok(Choice {
         extras,
         candidates: queue.candidates.clone(),
@@ -104,16 +121,24 @@ pub fn conclude(
         estimate: loss(metric, scores.loss(metric) + luck),
         scores,
         constant: folds.score_of_a_constant().map(|scores| scores.mean()),
+        predictions: match folds.least_prediction {
+            Some(least) => predictions.iter().map(|of_fold| raised(of_fold, least)).collect(),
+            None => predictions,
+        },
     })
 }
 
 /// Starts from the best trial, and keeps adding the one that most lowers the loss of the average. `contenders` gets
 /// the losses on the folds' halves of every average that was looked at.
-fn best_average(folds: &Folds, queue: &Queue, contenders: &mut Vec<Vec<f64>>) -> Option<Average> {
+fn best_average(
+    folds: &Folds,
+    queue: &Queue,
+    contenders: &mut Vec<Vec<f64>>,
+    has_time: &dyn Fn() -> bool,
+) -> Option<Average> {
     let mut others = queue.ranking(folds.metric);
     let first = *others.first()?;
-    let Tried { trial, predictions, .. } = &queue.tried[&first];
-    let mut best = Average { members: vec![first], predictions: predictions.clone(), scores: trial.scores.clone() };
+    let (trial, mut best) = (&queue.tried[&first].trial, Average::of_one(vec![first], &queue.tried[&first]));
     let Some(link) = Link::of(&trial.params, folds.task()) else { return Some(best) };
     others.retain(|index| Link::of(&queue.tried[index].trial.params, folds.task()) == Some(link));
     let loss = |average: &Average| average.scores.loss(folds.metric);
@@ -125,11 +150,11 @@ fn best_average(folds: &Folds, queue: &Queue, contenders: &mut Vec<Vec<f64>>) ->
                 average::of_predictions(link, folds.splits[fold].test.rows(), &each)
             };
             let predictions = Vec::from_iter((0..folds.splits.len()).map(on_fold));
-            let scores = folds.score(&predictions).ok()?;
-            contenders.push(folds.losses_on_halves(&predictions));
-            Some(Average { members, predictions, scores })
+            let (scores, on_halves) = folds.judge(folds.metric, &predictions).ok()?;
+            contenders.push(on_halves.clone());
+            Some(Average { members, predictions, scores, on_halves })
         };
-        let options = others.iter().filter(|other| !best.members.contains(other)).filter_map(with);
+        let options = others.iter().filter(|other| !best.members.contains(other) && has_time()).filter_map(with);
         match options.min_by(|a, b| loss(a).total_cmp(&loss(b))) {
             Some(larger) if loss(&larger) < loss(&best) * (1.0 - LEAST_GAIN) => best = larger,
             _ => break,
@@ -138,11 +163,11 @@ fn best_average(folds: &Folds, queue: &Queue, contenders: &mut Vec<Vec<f64>>) ->
     Some(best)
 }
 
-fn stretched(folds: &Folds, params: &Params, predictions: &[Vec<f64>]) -> Option<(Stretch, Scores)> {
+fn stretched(folds: &Folds, params: &Params, predictions: &[Vec<f64>]) -> Option<(Stretch, Scores, OutOfFold)> {
     let run = Learner::Lightgbm.run_and_trees(params, folds.task()).0;
     if folds.task() == Task::Regression || CLASS_WEIGHTS.iter().any(|name| run.get(name).is_some()) {
         return None;
     }
     let (stretch, predictions) = Stretch::fit(folds, Link::of(params, folds.task())?, predictions)?;
-    Some((stretch, folds.score(&predictions).ok()?))
+    Some((stretch, folds.score(&predictions).ok()?, predictions))
 }

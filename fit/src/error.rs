@@ -10,9 +10,11 @@ use coppice_study::{Metric, Task};
 pub enum FitError {
     #[error("{metric} is not a metric of a {task} task; choose another --metric")]
     WrongMetric { metric: Metric, task: Task },
+    #[error("--threshold is for a binary task, and this one is {0}; leave it out")]
+    NoThreshold(Task),
     #[error("the rows cannot be cut into folds; add rows, or give --group or --time a column with more values")]
     NoFolds,
-    /// By the fitter, in its own words.
+    /// In the words of the fitter, or of the model.
     #[error("{0}")]
     Refused(String),
     #[error("cannot read {}: {cause}; name a folder that `coppice recommend --fit` wrote, or fit it again", path.display())]
@@ -33,6 +35,7 @@ impl FitError {
             Self::Data(error) => error.is_bad_input(),
             Self::Process(_) | Self::Died(_) => false,
             Self::WrongMetric { .. }
+            | Self::NoThreshold(_)
             | Self::NoFolds
             | Self::Refused(_)
             | Self::UnreadableModel { .. }

@@ -28,8 +28,8 @@ pub fn choose(
     let narrow = |chosen: &BTreeSet<Extra>| Vec::from_iter(widest.iter().map(|fold| narrowed(fold, extras, chosen)));
     let mut losses_with = |chosen: &BTreeSet<Extra>| {
         folds.splits = narrow(chosen);
-        let tried = has_time().then(|| try_out(folds, &quick, Trees::UpTo(MOST_TREES), &|_| true))?.ok()?;
-        Some((tried.trial.scores.loss(folds.metric), folds.losses_on_halves(&tried.predictions)))
+        let tried = has_time().then(|| try_out(folds, &quick, Trees::UpTo(MOST_TREES), &|_| has_time()))?.ok()?;
+        (!tried.trial.cut_short).then(|| (tried.trial.scores.loss(folds.metric), tried.on_halves))
     };
     let in_doubt = BTreeSet::from_iter(extras.iter().copied());
     let mut chosen = BTreeSet::from_iter(in_doubt.iter().copied().filter(|extra| extra.is_usual()));
@@ -53,7 +53,7 @@ fn narrowed(fold: &Split, extras: &[Extra], chosen: &BTreeSet<Extra>) -> Split {
     let narrow = |part: &Part| {
         let columns = part.values.chunks(part.rows()).zip(&is_kept).filter(|(_, is_kept)| **is_kept);
         let values = Vec::from_iter(columns.map(|(column, _)| column)).concat();
-        Part { values, labels: part.labels.clone(), weights: part.weights.clone() }
+        Part { values, labels: part.labels.clone(), weights: part.weights.clone(), queries: None }
     };
     Split {
         features: is_kept.iter().filter(|&&is_kept| is_kept).count(),

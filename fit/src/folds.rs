@@ -1,8 +1,7 @@
 //! The folds, and scoring predictions for their test rows.
 
-use std::ops::Range;
-
-use coppice_study::{Loss, Metric, Part, Split, Task, metrics};
+use coppice_study::metrics::Predicted;
+use coppice_study::{Loss, Metric, Split, Task};
 use coppice_train::Engine;
 use serde::{Deserialize, Serialize};
 
@@ -52,52 +51,26 @@ impl Folds {
 
     /// Or else why the metric is undefined on every fold.
     pub fn score(&self, predictions: &[Vec<f64>]) -> Result<Scores, &'static str> {
-        self.score_by(self.metric, predictions)
+        self.judge(self.metric, predictions).map(|(scores, _)| scores)
     }
 
-    pub fn score_by(&self, metric: Metric, predictions: &[Vec<f64>]) -> Result<Scores, &'static str> {
-        let on_folds = self.splits.iter().zip(predictions);
-        let outcomes = Vec::from_iter(
-            on_folds.map(|(fold, predicted)| self.measure(metric, fold, 0..fold.test.rows(), predicted)),
-        );
-        let scores = Vec::from_iter(outcomes.iter().flatten().copied());
-        match outcomes.into_iter().find_map(Result::err) {
-            Some(why) if scores.is_empty() => Err(why),
-            _ => Ok(Scores(scores)),
-        }
-    }
-
-    /// The loss on each half of each fold where it is defined.
-    pub fn losses_on_halves(&self, predictions: &[Vec<f64>]) -> Vec<f64> {
-        let on_halves = self.splits.iter().zip(predictions).flat_map(|(fold, predicted)| {
-            let halves = [0..fold.half_a_rows, fold.half_a_rows..fold.test.rows()];
-            halves
-                .into_iter()
-                .filter(|rows| !rows.is_empty())
-                .map(|rows| self.measure(self.metric, fold, rows, predicted))
-        });
-        on_halves.flatten().map(|score| loss(self.metric, score)).collect()
-    }
-
-    fn measure(
-        &self,
-        metric: Metric,
-        fold: &Split,
-        rows: Range<usize>,
-        predicted: &[f64],
-    ) -> Result<f64, &'static str> {
-        let of_rows = |numbers: &Vec<f64>| numbers[rows.clone()].to_vec();
-        let part = Part {
-            values: Vec::new(),
-            labels: of_rows(&fold.test.labels),
-            weights: fold.test.weights.as_ref().map(of_rows),
+    /// Also gives the loss on each half of each fold where it is defined.
+    pub fn judge(&self, metric: Metric, predictions: &[Vec<f64>]) -> Result<(Scores, Vec<f64>), &'static str> {
+        let measure = |(fold, predicted): (&Split, &Vec<f64>)| {
+            let raised = self.least_prediction.map(|least| raised(predicted, least));
+            let predicted =
+                Predicted::new(fold.task, &fold.test, raised.as_ref().unwrap_or(predicted), fold.half_a_rows);
+            match self.objective_loss.filter(|loss| loss.metric() == metric) {
+                Some(loss) => predicted.loss(loss),
+                None => predicted.metric(metric),
+            }
         };
-        let raised = |&value: &f64| self.least_prediction.filter(|&least| value < least).unwrap_or(value);
-        let of_classes = predicted.chunks(fold.test.rows()).flat_map(|class| &class[rows.clone()]);
-        let predicted = Vec::from_iter(of_classes.map(raised));
-        match self.objective_loss.filter(|loss| loss.metric() == metric) {
-            Some(loss) => metrics::measure_loss(loss, &part, &predicted),
-            None => metrics::measure(fold.task, metric, &part, &predicted),
+        let outcomes = Vec::from_iter(self.splits.iter().zip(predictions).map(measure));
+        let scores = Vec::from_iter(outcomes.iter().flat_map(|[on_all, ..]| *on_all));
+        let on_halves = outcomes.iter().flat_map(|[_, halves @ ..]| halves).flatten();
+        match outcomes.iter().find_map(|[on_all, ..]| on_all.err()) {
+            Some(why) if scores.is_empty() => Err(why),
+            _ => Ok((Scores(scores), on_halves.map(|&score| loss(metric, score)).collect())),
         }
     }
 
@@ -128,6 +101,11 @@ impl Folds {
     pub fn training_rows(&self) -> f64 {
         self.splits.iter().map(|fold| fold.train.rows() as f64).sum()
     }
+}
+
+/// What is not a number stays so.
+pub fn raised(predictions: &[f64], least: f64) -> Vec<f64> {
+    predictions.iter().map(|&value| if value < least { least } else { value }).collect()
 }
 
 /// The training rows' mean target, share of positives, or share of each class. No share is 0.

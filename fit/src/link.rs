@@ -33,6 +33,7 @@ impl Link {
             (Task::Multiclass, objective) => objective.is_none().then_some(Self::Softmax),
             (Task::Regression, Some("poisson" | "gamma" | "tweedie")) => Some(Self::Log),
             (Task::Regression, _) => Some(Self::Identity),
+            (Task::Ranking | Task::Survival, _) => None,
         }
     }
 
@@ -88,8 +89,9 @@ impl Stretch {
             let predictions = Vec::from_iter(raw.iter().map(of_fold));
             (Self { factor, shifts }, predictions)
         };
-        let loss =
-            |predictions: &[Vec<f64>]| folds.score_by(Metric::Logloss, predictions).map_or(f64::MAX, |s| s.mean());
+        let loss = |predictions: &[Vec<f64>]| {
+            folds.judge(Metric::Logloss, predictions).map_or(f64::MAX, |(scores, _)| scores.mean())
+        };
         let (stretch, changed) =
             stretched(least(FACTORS.0.ln(), FACTORS.1.ln(), |log| loss(&stretched(log.exp()).1)).exp());
         (loss(&changed) < loss(predictions) * (1.0 - LEAST_GAIN)).then_some((stretch, changed))

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use coppice_learner::lightgbm::{self, LEARNING_RATE, NUM_LEAVES};
 use coppice_prepare::{Extra, LoadedDataset, Separation};
+use coppice_study::decision::Goal;
 use coppice_study::{Learner, Metric, Notice, Params, Split, Task, Value};
 use coppice_words::text::human_count;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,12 @@ const FEW_LEAVES: u8 = 7;
 const MOST_ROWS_IN_A_FOLD: usize = 100_000;
 /// From this many classes, each one's rows weigh so little in a leaf that its value explodes unless it is penalised.
 const MANY_CLASSES: usize = 20;
+/// Under a time budget, the folds are made small enough to be binned in this share of it, at so many seconds a cell.
+const SHARE_FOR_BINNING: f64 = 0.05;
+const SECONDS_TO_BIN_A_CELL: f64 = 1.5e-7;
+const FEWEST_ROWS_IN_A_FOLD: usize = 500;
+/// No further fold is made once this share of a budget has gone.
+const SHARE_FOR_FOLDS: f64 = 0.3;
 const PENALTY: &str = "lambda_l2";
 
 /// How to choose a model.
@@ -39,6 +46,8 @@ pub struct Plan {
     /// The values that further candidates may take, for each parameter.
     pub ranges: Vec<(String, Vec<Value>)>,
     pub seed: u64,
+    /// What a binary model's threshold is chosen for. Without it, the likeliest class is predicted.
+    pub goal: Option<Goal>,
     /// The time to use, counted from `start`. Without it, the result does not depend on the machine's speed.
     pub budget: Option<Duration>,
     pub start: Instant,
@@ -60,8 +69,16 @@ pub enum Progress {
         candidate: usize,
         cause: String,
     },
+    /// Every few seconds. `candidate` is `None` for the defaults.
+    Boosting {
+        candidate: Option<usize>,
+        trees: u32,
+        seconds_left: Option<f64>,
+    },
     FittingOnAllRows {
         models: usize,
+        /// About how long that will take.
+        seconds: f64,
     },
     /// All that follows is about the second model.
     ForFamiliarRows,
@@ -97,22 +114,41 @@ pub fn overridden(params: &Params, fixed: &Params) -> Params {
 }
 
 impl Problem {
+    /// Also gives the place in the file of each fold's test rows, one fold after another.
     pub fn new(
         dataset: &LoadedDataset,
         plan: &Plan,
         budget: Option<Duration>,
-    ) -> Result<(Self, Vec<Notice>), FitError> {
+    ) -> Result<(Self, Vec<u32>, Vec<Notice>), FitError> {
         let is_a_loss = dataset.task == Task::Regression && Learner::Lightgbm.loss(&plan.fixed, plan.metric).is_some();
         if !is_a_loss && !dataset.task.metrics().contains(&plan.metric) {
             return Err(FitError::WrongMetric { metric: plan.metric, task: dataset.task });
         }
         let is_large = dataset.profile.rows >= MANY_ROWS && dataset.separation() != Separation::SplitColumn;
         let (cut, used) = if is_large { (5, 2) } else { (FOLDS, FOLDS as usize) };
-        let folds = Vec::from_iter(dataset.folds(cut, MOST_ROWS_IN_A_FOLD, plan.seed).take(used));
+        let (columns, began) = (dataset.profile.columns.len() + dataset.extras().len(), plan.start.elapsed());
+        let (used, most_rows) = budget.map_or((used, MOST_ROWS_IN_A_FOLD), |budget| {
+            let rows = (budget.as_secs_f64() * SHARE_FOR_BINNING / SECONDS_TO_BIN_A_CELL) as usize / columns;
+            // Fewer folds judge less surely, but smaller ones would judge another problem.
+            let folds = (rows / (dataset.profile.rows as usize).min(MOST_ROWS_IN_A_FOLD)).clamp(1, used);
+            (folds, rows.clamp(FEWEST_ROWS_IN_A_FOLD, MOST_ROWS_IN_A_FOLD))
+        });
+        let (mut folds, mut places) = (Vec::new(), Vec::new());
+        for (fold, its_places) in dataset.folds(cut, most_rows, plan.seed).take(used) {
+            folds.push(fold);
+            places.extend(its_places);
+            if budget.is_some_and(|budget| plan.start.elapsed() > budget.mul_f64(SHARE_FOR_FOLDS)) {
+                break;
+            }
+        }
+        // The recipe has yet to be fitted on all rows, and those have to reach the fitter.
+        let rows_encoded: usize = folds.iter().map(|fold| fold.train.rows() + fold.test.rows()).sum();
+        let share_to_come = 2.0 * dataset.profile.rows as f64 / rows_encoded.max(1) as f64;
+        let to_come = (plan.start.elapsed() - began).mul_f64(share_to_come);
         let first = folds.first().ok_or(FitError::NoFolds)?;
         let mut notices = dataset.leak_warnings(first);
-        if first.train.rows() == MOST_ROWS_IN_A_FOLD {
-            let rows = human_count(MOST_ROWS_IN_A_FOLD as u64);
+        if first.train.rows() == most_rows {
+            let rows = human_count(most_rows as u64);
             notices.push(Notice::note(format!("candidates are compared on samples of {rows} rows")));
         }
         let least_rate = match budget {
@@ -153,9 +189,9 @@ impl Problem {
             fixed: plan.fixed.to_string(),
             ranges: open_ranges.map(|(name, values)| (name.clone(), texts(values))).collect(),
             seed: plan.seed,
-            seconds_left: budget.map(|budget| budget.saturating_sub(plan.start.elapsed()).as_secs_f64()),
+            seconds_left: budget.map(|budget| budget.saturating_sub(plan.start.elapsed() + to_come).as_secs_f64()),
             slots: plan.slots.get(),
         };
-        Ok((problem, notices))
+        Ok((problem, places, notices))
     }
 }

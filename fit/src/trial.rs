@@ -19,8 +19,8 @@ const PATIENCE: u32 = 30;
 const FEWEST_TREES: u32 = 5;
 /// A smaller share of the loss does not count as a gain worth waiting for.
 const LEAST_GAIN: f64 = 0.002;
-/// The final fit is LightGBM's own, which takes about this much longer than the grower.
-const FINAL_FIT_SLOWDOWN: f64 = 4.0;
+/// Counting each node's rows and keeping the trees makes a final fit this much slower than a fold's.
+const FINAL_FIT_SLOWDOWN: f64 = 1.3;
 
 /// How a candidate did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,9 +42,21 @@ impl Trial {
 pub struct Tried {
     pub trial: Trial,
     pub predictions: OutOfFold,
-    /// The losses on the folds' halves, for each tree count that could have been chosen.
+    /// Their losses on the folds' halves.
+    pub on_halves: Vec<f64>,
+    /// The same for each tree count that could have been chosen.
     pub contenders: Vec<Vec<f64>>,
     /// About how long fitting it on all rows would take.
+    pub final_seconds: f64,
+    /// How long trying it took.
+    pub seconds: f64,
+}
+
+/// How far a trial has come.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    pub trees: u32,
+    /// About how long a fit on all rows would take with so many.
     pub final_seconds: f64,
 }
 
@@ -63,12 +75,12 @@ pub enum Trees {
     AsGiven,
 }
 
-/// `has_time` is told how long the final fit would take with the trees so far, and says whether to go on.
+/// `has_time` is asked after each round.
 pub fn try_out(
     folds: &Folds,
     candidate: &Params,
     trees: Trees,
-    has_time: &dyn Fn(f64) -> bool,
+    has_time: &dyn Fn(Pace) -> bool,
 ) -> Result<Tried, TrialError> {
     let (metric, (run, given)) = (folds.metric, Learner::Lightgbm.run_and_trees(candidate, folds.task()));
     // With fewer trees, predictions have hardly left the prior, however well they happen to rank the rows.
@@ -81,20 +93,21 @@ pub fn try_out(
         Trees::AsGiven => (given, given),
     };
     let (mut best, mut contenders): (Result<Tried, _>, _) = (Err("no tree grew"), Vec::new());
-    let (mut last_gain, mut loss_to_beat, mut first_round_ended) = (0, f64::INFINITY, None);
+    let (mut last_gain, mut loss_to_beat, mut binning_seconds, start) = (0, f64::INFINITY, None, Instant::now());
     let mut visit = |rounds: u32, predict: Predict| {
         // Binning comes before the first round, and does not grow with the trees.
-        let seconds = first_round_ended.get_or_insert_with(Instant::now).elapsed().as_secs_f64();
-        let seconds_a_tree = seconds / f64::from(rounds) * folds.all_rows as f64 / folds.training_rows();
-        let final_seconds = FINAL_FIT_SLOWDOWN * seconds_a_tree * f64::from(folds.trees_on_all_rows(rounds));
-        let is_out_of_time = trees != Trees::AsGiven && rounds >= FEWEST_TREES && !has_time(final_seconds);
+        let seconds = start.elapsed().as_secs_f64();
+        let binning = *binning_seconds.get_or_insert(seconds);
+        let boosting = (seconds - binning) / f64::from(rounds) * f64::from(folds.trees_on_all_rows(rounds));
+        let final_seconds = (binning + FINAL_FIT_SLOWDOWN * boosting) * folds.all_rows as f64 / folds.training_rows();
+        let is_out_of_time = !has_time(Pace { trees: rounds, final_seconds });
         if rounds < next_count && !is_out_of_time {
             return Ok(ControlFlow::Continue(()));
         }
         next_count = (rounds + rounds / 6 + 3).min(if rounds < warm_up { warm_up.min(most) } else { most });
         let predictions = predict()?;
-        let scores = match folds.score(&predictions) {
-            Ok(scores) => scores,
+        let (scores, on_halves) = match folds.judge(metric, &predictions) {
+            Ok(judged) => judged,
             Err(why) => {
                 if best.is_err() {
                     best = Err(why);
@@ -102,7 +115,7 @@ pub fn try_out(
                 return Ok(ControlFlow::Break(()));
             }
         };
-        contenders.push(folds.losses_on_halves(&predictions));
+        contenders.push(on_halves.clone());
         let loss = scores.loss(metric);
         if loss < loss_to_beat {
             (last_gain, loss_to_beat) = (rounds, loss * (1.0 - LEAST_GAIN));
@@ -111,7 +124,7 @@ pub fn try_out(
             let mut params = candidate.clone();
             params.set(NUM_ESTIMATORS, Value::Int(rounds.into()));
             let trial = Trial { params, scores, cut_short: false };
-            best = Ok(Tried { trial, predictions, contenders: Vec::new(), final_seconds });
+            best = Ok(Tried { trial, predictions, on_halves, contenders: Vec::new(), final_seconds, seconds });
         }
         let has_ended = rounds >= most || rounds >= last_gain + last_gain / 2 + patience;
         if let Ok(best) = &mut best {
@@ -120,5 +133,6 @@ pub fn try_out(
         Ok(if has_ended || is_out_of_time { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     };
     side_by_side::boost(folds.engine, &folds.splits, &run, &mut visit)?;
-    best.map(|best| Tried { contenders, ..best }).map_err(|why| TrialError::Undefined { metric, why })
+    best.map(|best| Tried { contenders, seconds: start.elapsed().as_secs_f64(), ..best })
+        .map_err(|why| TrialError::Undefined { metric, why })
 }

@@ -18,7 +18,7 @@ pub fn exercise(bytes: &[u8], format: FileFormat) {
         ..DatasetEntry::default()
     };
     let Ok(table) = read_table(Input::Bytes(bytes), &entry) else { return };
-    let task = Task::ALL[usize::from(choice >> 6) % 3];
+    let task = Task::BY_ROW[usize::from(choice >> 6) % 3];
     let Ok(dataset) = LoadedDataset::from_table(table, "input", &entry, task) else { return };
     assert!(dataset.profile.characteristics.values().all(|value| value.is_finite()));
     let settings = SplitSettings { folds: (choice >> 5 & 1 == 1).then_some(2), ..SplitSettings::default() };

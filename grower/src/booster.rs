@@ -6,9 +6,11 @@ use crate::grow::{Grower, Inputs};
 use crate::instructions::{Vectors, with_vectors};
 use crate::objective::Loss;
 use crate::route::{Sweep, add_by_lists};
+use crate::rows::RowList;
 use crate::sampling::Draws;
 use crate::sums::Derivatives;
-use crate::{Declined, InstructionSet, Limits, Settings, Shape, Table};
+use crate::tree::Unbin;
+use crate::{Declined, InstructionSet, Limits, Settings, Shape, Table, model};
 
 /// All that the next round depends on. A booster on the same table and settings goes on from it with the same bits,
 /// on any instruction set.
@@ -60,10 +62,10 @@ pub struct Booster<'a> {
     sure_gains: Vec<f64>,
     derivatives: Vec<Derivatives>,
     /// Every row, those of the bag first.
-    listed_rows: Vec<u32>,
+    listed_rows: RowList,
     bag_rows: usize,
     /// A copy of that list for one tree to reorder.
-    ordered_rows: Vec<u32>,
+    ordered_rows: RowList,
     spare_rows: Vec<u32>,
 }
 
@@ -81,11 +83,12 @@ impl<'a> Booster<'a> {
             derivatives: vec![[0.0; 2]; loss.classes.len() * table.training_rows()],
             sure_gains: vec![0.0; loss.classes.len()],
             loss,
-            listed_rows: Vec::new(),
+            listed_rows: RowList::default(),
             bag_rows: 0,
-            ordered_rows: vec![0; table.rows()],
+            ordered_rows: RowList::default(),
             spare_rows: vec![0; table.rows()],
         };
+        booster.ordered_rows.reset(table.rows());
         booster.list_rows();
         booster
     }
@@ -107,10 +110,34 @@ impl<'a> Booster<'a> {
 
     /// Adds one tree for each class. After an error, the booster is of no further use.
     pub fn step(&mut self, limits: Limits) -> Result<Round, Declined> {
-        with_vectors!(self.instructions, simd => self.step_with(simd, limits))
+        with_vectors!(self.instructions, simd => self.step_with(simd, limits, None))
     }
 
-    fn step_with<S: Vectors>(&mut self, simd: S, limits: Limits) -> Result<Round, Declined> {
+    /// Like [`Self::step`], and also adds to `trees` those that LightGBM's model would get.
+    pub fn step_keeping(
+        &mut self,
+        limits: Limits,
+        unbin: Unbin,
+        trees: &mut Vec<model::Tree>,
+    ) -> Result<Round, Declined> {
+        let (is_first, mut grown) = (self.state.rounds == 0, Vec::new());
+        let round = with_vectors!(self.instructions, simd => self.step_with(simd, limits, Some((unbin, &mut grown))))?;
+        for (tree, class) in grown.iter_mut().zip(&self.loss.classes).filter(|_| is_first) {
+            tree.rescale(1.0, class.first_score);
+            tree.shrinkage = 1.0;
+        }
+        if is_first || round.shape.leaves > 1 {
+            trees.append(&mut grown);
+        }
+        Ok(round)
+    }
+
+    fn step_with<S: Vectors>(
+        &mut self,
+        simd: S,
+        limits: Limits,
+        mut kept: Option<(Unbin, &mut Vec<model::Tree>)>,
+    ) -> Result<Round, Declined> {
         let (table, settings) = (self.table, self.settings);
         if let Some(bagging) = settings.bagging
             && self.state.draws.bag_is_due(bagging, self.state.fruitful_rounds)
@@ -125,7 +152,17 @@ impl<'a> Booster<'a> {
         let (mut shape, mut leaves) = (Shape::default(), 0);
         for class in 0..self.loss.classes.len() {
             let is_trained = self.loss.classes[class].is_trained && !table.features.is_empty();
-            let tree = if is_trained { self.add_tree(simd, class, limits)? } else { Shape { depth: 0, leaves: 1 } };
+            let tree = if is_trained {
+                self.add_tree(simd, class, limits, kept.is_some())?
+            } else {
+                Shape { depth: 0, leaves: 1 }
+            };
+            if let Some((unbin, trees)) = &mut kept {
+                trees.push(match tree.leaves {
+                    1 => model::Tree::constant(0.0, table.training_rows() as u32),
+                    _ => self.grower.tree.finished(settings, unbin),
+                });
+            }
             (shape, leaves) = (shape.max(tree), leaves + u64::from(tree.leaves));
         }
         if shape.leaves > 1 || self.state.rounds == 0 {
@@ -137,19 +174,26 @@ impl<'a> Booster<'a> {
         Ok(Round { shape, is_last: shape.leaves <= 1 && !is_random })
     }
 
-    fn add_tree<S: Vectors>(&mut self, simd: S, class: usize, limits: Limits) -> Result<Shape, Declined> {
+    fn add_tree<S: Vectors>(
+        &mut self,
+        simd: S,
+        class: usize,
+        limits: Limits,
+        counts_rows: bool,
+    ) -> Result<Shape, Declined> {
         let table = self.table;
         if let Some(chosen) = self.state.draws.features(table, self.settings) {
             self.grower.choose_features(simd, &chosen);
         }
-        let (listed_bag, listed_others) = self.listed_rows.split_at(self.bag_rows);
-        let (bag, others) = self.ordered_rows.split_at_mut(self.bag_rows);
-        bag.copy_from_slice(listed_bag);
+        let (listed_bag, listed_others) = self.listed_rows.rows().split_at(self.bag_rows);
+        let (mut bag, mut others) = self.ordered_rows.rows().split_at(self.bag_rows);
+        bag.copy_from(&listed_bag);
         let inputs = Inputs {
             limits,
+            counts_rows,
             sure_gain: &mut self.sure_gains[class],
             derivatives: &self.derivatives[class * table.training_rows()..],
-            rows: bag,
+            rows: bag.within(0..self.bag_rows),
             spare: &mut self.spare_rows,
             threshold_streams: &mut self.state.draws.threshold_streams,
         };
@@ -160,7 +204,7 @@ impl<'a> Booster<'a> {
             if let Some(sweep) = Sweep::of(tree, table) {
                 sweep.add_to(simd, scores);
             } else {
-                others.copy_from_slice(listed_others);
+                others.copy_from(&listed_others);
                 add_by_lists(simd, tree, table, (bag, others), &mut self.spare_rows, scores);
             }
         }

@@ -5,52 +5,25 @@
 //! that LightGBM is all but sure to make are therefore made first, and depth first, which keeps a subtree's rows in the
 //! cache. LightGBM's own order is then replayed: it makes the splits that are missing, and undoes any too many.
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use fearless_simd::prelude::*;
 
 use crate::histogram::{Builder, Histogram, Lanes, Layout, MOST_LANES, NO_BIN, Pool};
 use crate::instructions::Vectors;
-use crate::partition::partition;
+use crate::model::ZERO;
 use crate::random::Lcg;
+use crate::rows::Rows;
 use crate::scan::{Scan, Split, Stretch};
 use crate::sums::{Derivatives, EPSILON, Sums};
-use crate::tree::{Fork, Node, Tree};
+use crate::tree::{Fork, Node, Tree, Turn};
 use crate::{Declined, Limits, Missing, Settings, Shape, Table};
 
-/// LightGBM rounds a smaller leaf value to zero.
-const LEAST_VALUE: f64 = 1e-35_f32 as f64;
 /// Subtracting histograms leaves far less than this share of the root's hessian in a bin that has no rows.
 const RESIDUE: f64 = 1e-11;
 
 /// The next tree is taken to make every split that gains more than this share of the last tree's splits did.
 const SURE_SHARE: f64 = 0.85;
-
-/// A leaf's place in LightGBM's order of splitting: by gain, then by the lower feature, then by the lower leaf number.
-#[derive(Clone, Copy, PartialEq)]
-struct Turn {
-    gain: f64,
-    feature: u32,
-    /// A left child keeps its parent's number, and a right one gets the next that is free.
-    leaf_number: u32,
-    node: usize,
-}
-
-impl Eq for Turn {}
-
-impl Ord for Turn {
-    fn cmp(&self, other: &Self) -> Ordering {
-        let by_position = || (other.feature, other.leaf_number).cmp(&(self.feature, self.leaf_number));
-        self.gain.total_cmp(&other.gain).then_with(by_position)
-    }
-}
-
-impl PartialOrd for Turn {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
 
 /// A leaf that can be split.
 struct Open {
@@ -69,11 +42,13 @@ struct Leaf {
 /// What one tree is grown from.
 pub struct Inputs<'a> {
     pub limits: Limits,
+    /// Whether every node must know its rows, even where growing has no use for them.
+    pub counts_rows: bool,
     /// A guess at the gain above which every split is made, which each tree renews. It only chooses the order of work.
     pub sure_gain: &'a mut f64,
     pub derivatives: &'a [Derivatives],
     /// The bag, in rising order. Growing leaves each node's rows together.
-    pub rows: &'a mut [u32],
+    pub rows: Rows<'a>,
     pub spare: &'a mut [u32],
     pub threshold_streams: &'a mut [Lcg],
 }
@@ -122,19 +97,27 @@ impl<'a> Grower<'a> {
     }
 
     pub fn grow<S: Vectors>(&mut self, simd: S, mut inputs: Inputs) -> Result<(), Declined> {
-        let (limits, rows) = (inputs.limits, inputs.rows.len());
+        let (limits, rows) = (inputs.limits, inputs.rows.as_slice().len());
         self.tree.shape = Shape { depth: 0, leaves: 1 };
         self.tree.nodes.clear();
-        self.tree.nodes.push(Node { rows: 0..rows, depth: 0, value: 0.0, fork: None });
+        self.tree.nodes.push(Node { rows: 0..rows, depth: 0, value: 0.0, hessian: 0.0, fork: None });
         self.open.push(None);
 
         if self.has_rows_to_split(rows) {
             let mut histogram = self.pool.take(&self.layout, &self.layout.chosen_lanes);
-            let sums = self.builder.build(simd, &self.layout, (inputs.rows, inputs.derivatives), None, &mut histogram);
+            let sums = self.builder.build(
+                simd,
+                &self.layout,
+                (inputs.rows.as_slice(), inputs.derivatives),
+                None,
+                &mut histogram,
+            );
             if !(sums.gradient.is_finite() && sums.hessian.is_finite()) {
                 return Err(Declined);
             }
             self.root_hessian = sums.hessian;
+            self.tree.nodes[0].hessian = sums.hessian;
+            self.tree.nodes[0].value = sums.output(self.settings) * self.settings.learning_rate;
             self.draw_thresholds(&histogram, 1, inputs.threshold_streams);
             let root = Leaf { node: 0, sums, rows };
             let split = self.look_at(simd, root, 0, &mut histogram, None)?;
@@ -219,11 +202,11 @@ impl<'a> Grower<'a> {
         let (depth, left_node) = (parent_depth + 1, self.tree.nodes.len());
         let may_go_on = room && depth < inputs.limits.depth && self.has_rows_to_split(parent_rows.len() - 1);
 
-        let partitioned = may_go_on || self.may_leave_a_side_empty(&split);
+        let partitioned = may_go_on || inputs.counts_rows || self.may_leave_a_side_empty(&split);
         let (mut left_rows, mut right_rows) = (0..0, 0..0);
         if partitioned {
-            let rows = &mut inputs.rows[parent_rows.clone()];
-            let middle = parent_rows.start + partition(simd, self.table, split.rule, rows, inputs.spare);
+            let mut rows = inputs.rows.within(parent_rows.clone());
+            let middle = parent_rows.start + rows.partition(simd, self.table, split.rule, inputs.spare);
             (left_rows, right_rows) = (parent_rows.start..middle, middle..parent_rows.end);
             if left_rows.is_empty() || right_rows.is_empty() {
                 return Err(Declined);
@@ -240,7 +223,7 @@ impl<'a> Grower<'a> {
             return Ok([smaller.node, larger.node]);
         }
         let mut summed = self.pool.take(&self.layout, &histogram.live_lanes);
-        let rows = &inputs.rows[self.tree.nodes[smaller.node].rows.clone()];
+        let rows = &inputs.rows.as_slice()[self.tree.nodes[smaller.node].rows.clone()];
         self.builder.build(simd, &self.layout, (rows, inputs.derivatives), Some(smaller.sums), &mut summed);
         self.draw_thresholds(&histogram, 2, inputs.threshold_streams);
         let larger_split = self.look_at(simd, larger, 1, &mut histogram, Some(&summed))?;
@@ -267,7 +250,8 @@ impl<'a> Grower<'a> {
         self.tree.nodes.push(Node {
             rows,
             depth,
-            value: if value.abs() <= LEAST_VALUE { 0.0 } else { value },
+            value: if value.abs() <= ZERO { 0.0 } else { value },
+            hessian: sums.hessian,
             fork: None,
         });
         self.open.push(None);

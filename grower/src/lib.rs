@@ -9,18 +9,21 @@
 //! 1. `objective` turns scores into gradients, and `sampling` draws the rows and the features.
 //! 2. `histogram` sums the gradients of a leaf's rows by feature and bin.
 //! 3. `scan` finds the best split in a histogram.
-//! 4. `grow` chooses the leaf to split, and `partition` divides its rows.
+//! 4. `grow` chooses the leaf to split, and `rows` divides its rows.
 //! 5. `route` sends every row down the finished [`Tree`], and adds its leaf's value to its score.
+//!
+//! A booster can also hand its trees to a [`model::Model`], which is LightGBM's model file and predicts as LightGBM does.
 
 mod booster;
 mod feature;
 mod grow;
 mod histogram;
 mod instructions;
+pub mod model;
 mod objective;
-mod partition;
 mod random;
 mod route;
+mod rows;
 mod sampling;
 mod scan;
 mod settings;
@@ -34,7 +37,7 @@ pub use self::instructions::InstructionSet;
 pub use self::random::Lcg;
 pub use self::settings::{Bagging, Limits, Objective, Seeds, Settings};
 pub use self::table::{Table, Targets};
-pub use self::tree::Shape;
+pub use self::tree::{Rule, Shape};
 
 /// The run has reached a state in which LightGBM fails, or depends on integer overflow or on arithmetic with
 /// infinities. The grower does not imitate those, so the run must be given to LightGBM itself.

@@ -3,18 +3,17 @@
 use fearless_simd::prelude::*;
 
 use crate::instructions::{Vectors, kernel};
-use crate::partition::partition;
+use crate::rows::Rows;
 use crate::table::{COLUMN_PADDING, Column, Table};
 use crate::tree::Tree;
 
 /// A leaf's number must fit in a byte.
-const MOST_SWEPT_LEAVES: usize = 256;
+pub const MOST_SWEPT_LEAVES: usize = 256;
 /// The leaf numbers of this many rows stay in the nearest cache.
 const SWEPT_ROWS: usize = 16 * COLUMN_PADDING;
 
 /// One fork, as a step that moves some rows of a numbered leaf to a new one.
-struct Step<'a> {
-    codes: &'a [u8],
+pub struct Step {
     shift: u8,
     limit: u8,
     from_leaf: u8,
@@ -24,7 +23,8 @@ struct Step<'a> {
 /// A small tree as a list of steps. Each looks at every row, but at 64 of them in a few cycles, which beats following
 /// each row down the tree.
 pub struct Sweep<'a> {
-    steps: Vec<Step<'a>>,
+    /// Each with the codes of its feature.
+    steps: Vec<(&'a [u8], Step)>,
     values: [f64; MOST_SWEPT_LEAVES],
 }
 
@@ -45,8 +45,8 @@ impl<'a> Sweep<'a> {
                 continue;
             };
             let Column::Narrow(codes) = &table.columns[fork.rule.feature as usize] else { return None };
-            let (shift, to_leaf) = (fork.rule.shift() as u8, sweep.steps.len() as u8 + 1);
-            sweep.steps.push(Step { codes, shift, limit: fork.rule.threshold as u8 + shift, from_leaf, to_leaf });
+            let to_leaf = sweep.steps.len() as u8 + 1;
+            sweep.steps.push((codes, Step::new(fork.rule.threshold as u8, fork.rule.missing_left, from_leaf, to_leaf)));
             pending.extend([(fork.left, from_leaf), (fork.left + 1, to_leaf)]);
         }
         Some(sweep)
@@ -57,8 +57,8 @@ impl<'a> Sweep<'a> {
             for (chunk, scores) in scores.chunks_mut(SWEPT_ROWS).enumerate() {
                 let mut leaves = [0; SWEPT_ROWS];
                 let leaves = &mut leaves[..scores.len().next_multiple_of(COLUMN_PADDING)];
-                for step in &self.steps {
-                    step.apply(simd, &step.codes[chunk * SWEPT_ROWS..], leaves);
+                for (codes, step) in &self.steps {
+                    step.apply(simd, &codes[chunk * SWEPT_ROWS..], leaves);
                 }
                 for (score, &leaf) in scores.iter_mut().zip(&*leaves) {
                     *score += self.values[usize::from(leaf)];
@@ -68,9 +68,14 @@ impl<'a> Sweep<'a> {
     }
 }
 
-impl Step<'_> {
+impl Step {
+    /// The rows with a code above `last_left` move. See [`Rule::shift`](crate::Rule::shift) for the missing ones.
+    pub fn new(last_left: u8, missing_left: bool, from_leaf: u8, to_leaf: u8) -> Self {
+        Self { shift: missing_left.into(), limit: last_left + u8::from(missing_left), from_leaf, to_leaf }
+    }
+
     #[inline(always)]
-    fn apply<S: Vectors>(&self, simd: S, codes: &[u8], leaves: &mut [u8]) {
+    pub fn apply<S: Vectors>(&self, simd: S, codes: &[u8], leaves: &mut [u8]) {
         let (shift, limit) = (S::u8s::splat(simd, self.shift), S::u8s::splat(simd, self.limit));
         let (from_leaf, to_leaf) = (S::u8s::splat(simd, self.from_leaf), S::u8s::splat(simd, self.to_leaf));
         for (leaves, codes) in
@@ -90,7 +95,7 @@ pub fn add_by_lists<S: Vectors>(
     simd: S,
     tree: &Tree,
     table: &Table,
-    (bag, others): (&mut [u32], &mut [u32]),
+    (mut bag, others): (Rows, Rows),
     spare: &mut [u32],
     scores: &mut [f64],
 ) {
@@ -98,7 +103,7 @@ pub fn add_by_lists<S: Vectors>(
     while let Some(node) = reached.pop() {
         match &tree.nodes[node].fork {
             Some(fork) if fork.partitioned => reached.extend([fork.left, fork.left + 1]),
-            _ => descend(simd, tree, table, node, &mut bag[tree.nodes[node].rows.clone()], spare, scores),
+            _ => descend(simd, tree, table, node, bag.within(tree.nodes[node].rows.clone()), spare, scores),
         }
     }
     descend(simd, tree, table, 0, others, spare, scores);
@@ -110,16 +115,16 @@ fn descend<S: Vectors>(
     tree: &Tree,
     table: &Table,
     mut node: usize,
-    mut rows: &mut [u32],
+    mut rows: Rows,
     spare: &mut [u32],
     scores: &mut [f64],
 ) {
     while let Some(fork) = &tree.nodes[node].fork
-        && !rows.is_empty()
+        && !rows.as_slice().is_empty()
     {
-        let left_rows = partition(simd, table, fork.rule, rows, spare);
-        let (left, right) = rows.split_at_mut(left_rows);
-        if left.len() < right.len() {
+        let left_rows = rows.partition(simd, table, fork.rule, spare);
+        let (left, right) = rows.split_at(left_rows);
+        if left_rows < right.as_slice().len() {
             descend(simd, tree, table, fork.left, left, spare, scores);
             (node, rows) = (fork.left + 1, right);
         } else {
@@ -128,7 +133,7 @@ fn descend<S: Vectors>(
         }
     }
     let value = tree.nodes[node].value;
-    for &row in &*rows {
+    for &row in rows.as_slice() {
         scores[row as usize] += value;
     }
 }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::instructions::{Vectors, kernel};
-use crate::partition::partition_by_codes;
 use crate::random::{LONGEST_JUMP, Lcg, SHORT_RANGE};
+use crate::rows::RowList;
 use crate::{Bagging, Settings, Table};
 
 /// Each block of this many rows has a stream of its own.
@@ -75,12 +75,13 @@ impl Draws {
     }
 
     /// Lists every row of the table with those of the bag first, and returns the number of those.
-    pub fn list_rows<S: Vectors>(&self, simd: S, table: &Table, rows: &mut Vec<u32>, spare: &mut [u32]) -> usize {
-        rows.clear();
-        rows.extend(0..table.rows() as u32);
-        match self.left_out.as_slice() {
+    pub fn list_rows<S: Vectors>(&self, simd: S, table: &Table, list: &mut RowList, spare: &mut [u32]) -> usize {
+        list.reset(table.training_rows());
+        let bag_rows = match self.left_out.as_slice() {
             [] => table.training_rows(),
-            left_out => partition_by_codes(simd, left_out, (0, 0), &mut rows[..left_out.len()], spare),
-        }
+            left_out => list.rows().partition_by_codes(simd, left_out, (0, 0), spare),
+        };
+        list.extend_to(table.rows());
+        bag_rows
     }
 }

@@ -12,6 +12,16 @@ pub enum Objective {
     },
     /// Squared error.
     Regression,
+    Huber {
+        alpha: f64,
+    },
+    Poisson {
+        max_delta_step: f64,
+    },
+    Gamma,
+    Tweedie {
+        variance_power: f64,
+    },
 }
 
 impl Objective {

@@ -129,6 +129,21 @@ impl Learner {
         *self == Self::Lightgbm
     }
 
+    /// Refuses a task that this learner has no objective for, and names those that have one.
+    pub fn check_task(&self, task: Task) -> Result<(), Conflict> {
+        let (is_able, able) = match task {
+            Task::Ranking => (matches!(self, Self::Lightgbm | Self::Xgboost), "\"lightgbm\" or \"xgboost\""),
+            Task::Survival => {
+                (matches!(self, Self::Xgboost | Self::Own(_)), "\"xgboost\", or to a learner of your own")
+            }
+            Task::Binary | Task::Multiclass | Task::Regression => return Ok(()),
+        };
+        refuse_if(
+            !is_able,
+            &format!("Coppice does not train {} on a {task} task; set `learner` to {able}", self.title()),
+        )
+    }
+
     /// A parameter that a study may set, under any of its names.
     pub fn parameter<'a>(&self, name: &'a str) -> Result<Parameter<'a>, ParamError> {
         self.catalogue().map_or_else(|| own::parameter(name), |catalogue| catalogue.find(name))

@@ -19,7 +19,7 @@ mod toolset;
 mod value;
 
 pub use self::catalogue::{Role, Switch};
-pub use self::code::Code;
+pub use self::code::{Code, SURVIVAL_LABELS};
 pub use self::data::{Conflict, Data};
 pub use self::function::Function;
 pub use self::learner::Learner;

@@ -16,6 +16,9 @@ pub enum Metric {
     Rmse,
     Mae,
     R2,
+    Ndcg,
+    Map,
+    Concordance,
     Pinball,
     PoissonDeviance,
     GammaDeviance,
@@ -35,7 +38,7 @@ enum Kind {
 
 impl Metric {
     /// In the order of the columns of the results table.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 18] = [
         Self::Auc,
         Self::Brier,
         Self::Logloss,
@@ -44,6 +47,9 @@ impl Metric {
         Self::Rmse,
         Self::Mae,
         Self::R2,
+        Self::Ndcg,
+        Self::Map,
+        Self::Concordance,
         Self::Pinball,
         Self::PoissonDeviance,
         Self::GammaDeviance,
@@ -64,6 +70,9 @@ impl Metric {
             Self::Rmse => ("rmse", "RMSE", Kind::LossInUnits),
             Self::Mae => ("mae", "MAE", Kind::LossInUnits),
             Self::R2 => ("r2", "R²", Kind::Score),
+            Self::Ndcg => ("ndcg", "NDCG", Kind::Score),
+            Self::Map => ("map", "MAP", Kind::Score),
+            Self::Concordance => ("concordance", "concordance", Kind::Score),
             Self::Pinball => ("pinball", "pinball loss", Kind::LossInUnits),
             Self::PoissonDeviance => ("poisson_deviance", "Poisson deviance", Kind::LossInUnits),
             Self::GammaDeviance => ("gamma_deviance", "gamma deviance", Kind::LossInUnits),

@@ -45,17 +45,65 @@ impl Destination {
     }
 
     pub fn write(&self, contents: &[u8]) -> Result<()> {
-        let (path, written) = match self {
-            Self::File(path) => return Partial::holding(path, contents)?.put_in_place(),
-            Self::Stdout => (Path::new("-"), io::stdout().write_all(contents).and_then(|()| io::stdout().flush())),
+        let mut sink = self.open()?;
+        let written = sink.write_all(contents);
+        self.outcome(written.map(|()| sink))
+    }
+
+    fn path(&self) -> &Path {
+        match self {
+            Self::Stdout => Path::new("-"),
+            Self::Stream(path) | Self::File(path) => path,
+        }
+    }
+
+    pub(crate) fn open(&self) -> Result<Sink> {
+        Ok(match self {
+            Self::Stdout => Sink::Stream(Box::new(io::stdout())),
             Self::Stream(path) => {
-                (path.as_path(), OpenOptions::new().append(true).open(path).and_then(|mut to| to.write_all(contents)))
+                Sink::Stream(Box::new(OpenOptions::new().append(true).open(path).map_err(OutputError::writing(path))?))
             }
-        };
-        match written {
+            Self::File(path) => Sink::File(Partial::holding(path, &[])?),
+        })
+    }
+
+    /// Puts a file in place if all of it was written.
+    pub(crate) fn outcome(&self, written: io::Result<Sink>) -> Result<()> {
+        match written.and_then(|mut sink| sink.finish().map(|()| sink)) {
+            Ok(Sink::File(partial)) => partial.put_in_place(),
+            Ok(Sink::Stream(_)) => Ok(()),
             // The reader has all that it wants, as `head` does.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            other => other.map_err(OutputError::writing(path)),
+            Err(error) => Err(OutputError::writing(self.path())(error)),
         }
+    }
+}
+
+/// A destination that is open.
+pub(crate) enum Sink {
+    Stream(Box<dyn Write + Send>),
+    File(Partial),
+}
+
+impl Sink {
+    /// A network disk may say only now that it is full.
+    fn finish(&mut self) -> io::Result<()> {
+        match self {
+            Self::Stream(stream) => stream.flush(),
+            Self::File(partial) => partial.file().sync_all(),
+        }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Stream(stream) => stream.write(bytes),
+            Self::File(partial) => partial.file().write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

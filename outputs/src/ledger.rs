@@ -135,12 +135,16 @@ impl Ledger {
     }
 
     /// The first file that is not what was last recorded for it.
-    pub fn first_changed(&self) -> Option<&str> {
+    pub fn first_changed(&self, ignored: &[&str]) -> Option<&str> {
         let differs = |(name, hashes): &(&String, &Vec<String>)| {
             let hash = self.path_of(name).ok().and_then(|path| Hasher::of_file(&path).ok());
             hash.as_ref() != hashes.last()
         };
-        self.hashes.iter().find(differs).map(|(name, _)| name.as_str())
+        self.hashes
+            .iter()
+            .filter(|(name, _)| !ignored.contains(&name.as_str()))
+            .find(differs)
+            .map(|(name, _)| name.as_str())
     }
 
     /// Call it before the files are put in place.

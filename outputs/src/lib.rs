@@ -19,6 +19,7 @@ mod publisher;
 mod read;
 mod scratch;
 pub mod study_file;
+mod table_writer;
 mod tables;
 mod token_file;
 
@@ -30,8 +31,9 @@ pub use self::folder::{Files, FolderWriter, check_room_for_study, check_room_for
 pub use self::frame::read_frame;
 pub use self::model::{ModelFolder, read_model};
 pub use self::names::folder_name;
-pub use self::parquet::write_frame;
+pub use self::parquet::{has_column, write_frame};
 pub use self::publisher::FolderPublisher;
 pub use self::read::{Tables, read, read_record};
 pub use self::scratch::Scratch;
+pub use self::table_writer::TableWriter;
 pub use self::token_file::write_token;

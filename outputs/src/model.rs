@@ -41,15 +41,15 @@ impl ModelFolder {
     }
 }
 
-/// Calls `read`, and fails unless the folder held the files of one fit all that time.
-pub fn read_model<T>(folder: &Path, read: impl FnOnce() -> T) -> Result<T> {
+/// Calls `read`, and fails unless the folder held the files of one fit all that time, `unneeded` ones aside.
+pub fn read_model<T>(folder: &Path, unneeded: &[&str], read: impl FnOnce() -> T) -> Result<T> {
     if !folder.join(LEDGER).exists() {
         return Ok(read());
     }
     let open = || Ledger::open(folder, LEDGER, |_| Vec::new());
     let not_whole = |name: &str| OutputError::NotWhole { folder: folder.to_owned(), name: name.to_owned() };
     let before = open()?;
-    if let Some(name) = before.first_changed() {
+    if let Some(name) = before.first_changed(unneeded) {
         return Err(not_whole(name));
     }
     let model = read();

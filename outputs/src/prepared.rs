@@ -47,6 +47,11 @@ impl SplitFolder<'_> {
                 let file = write_matrix([("weight", &weights[..])]).map_err(OutputError::writing(out))?;
                 put(&format!("{name}_weights.parquet"), file)?;
             }
+            if let Some(queries) = &part.queries {
+                let sizes = Vec::from_iter(queries.sizes.iter().copied().map(f64::from));
+                let file = write_matrix([("size", &sizes[..])]).map_err(OutputError::writing(out))?;
+                put(&format!("{name}_queries.parquet"), file)?;
+            }
         }
         put(SPLIT_HASH, self.hash.as_str().into())
     }

@@ -102,6 +102,10 @@ impl Partial {
         builder().tempfile_in(nearest).map(drop).map_err(|error| OutputError::writing(path)(error.kind().into()))
     }
 
+    pub fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
     pub fn add(&mut self, piece: &[u8]) -> Result<()> {
         self.file.as_file().write_all(piece).map_err(OutputError::writing(&self.path))
     }

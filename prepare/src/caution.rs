@@ -31,9 +31,10 @@ pub struct Caution {
 
 /// The most cautious last. A column that is found to name groups becomes a category.
 pub fn find(examples: &mut Examples) -> Vec<Caution> {
-    let copies = find_copies(examples);
+    let plain = examples.as_averaged();
+    let copies = find_copies(&plain);
     let units = copies.as_ref().map(|copies| copies.units.clone());
-    let dependence = find_dependence(examples, units.as_deref());
+    let dependence = find_dependence(&plain, units.as_deref());
     // Within groups, repeats whose targets often differ are further visits, and new rows of a group will be too.
     let has_groups = matches!(dependence, Some(Dependence::Groups { .. }));
     let copies = copies.filter(|copies| !has_groups || 10 * copies.differing < copies.repeats);

@@ -12,6 +12,7 @@ use crate::caution::{self, Caution, Familiar};
 use crate::examples::Examples;
 use crate::honesty::drop_giveaways;
 use crate::partition::{Partition, Rule, Separation};
+use crate::queries::RowQueries;
 use crate::recipe::{self, Extra, Fitted, Layout, Training};
 use crate::roles::{self, Roles};
 use crate::target::Target;
@@ -32,6 +33,8 @@ pub struct LoadedDataset {
     /// Rows in which some feature is missing.
     pub rows_with_missing: usize,
     pub(crate) source: String,
+    /// Each row's place among the file's rows, from 0.
+    pub(crate) places: Vec<u32>,
     pub(crate) examples: Examples,
     pub(crate) rule: Rule,
     /// Every column that may be added. A study gets the usual ones.
@@ -75,9 +78,9 @@ impl LoadedDataset {
         // Before rows go: a row number is known by having no gaps.
         let chosen = features::choose(&mut table, &roles, entry)?;
         let Target { name, task, classes, typed_classes, mut labels, mut offset } =
-            Target::read(&mut table, roles.target, task, entry)?;
+            Target::read(&mut table, &roles, task, entry)?;
         if let Some(wanted) = entry.sample_rows {
-            sample::take(&mut table, &mut labels, classes.len(), wanted.get());
+            sample::take(&mut table, &mut labels, classes.len(), roles.query, wanted.get())?;
         }
         let mut weights = roles.weight.map(|column| roles::weights(&table, column)).transpose()?;
         if let Some(column) = roles.exposure {
@@ -90,14 +93,19 @@ impl LoadedDataset {
             offset = 0.0;
             roles::per_exposure(&mut table, column, &mut labels, &mut weights)?;
         }
+        let ranked_by = roles.query.filter(|_| task == Task::Ranking);
+        let queries = ranked_by.map(|column| RowQueries::read(&mut table, column, &labels, entry)).transpose()?;
         let rule = Rule::read(&table, &roles, entry)?;
         let mut notices = std::mem::take(&mut table.notices);
         let precedent = std::mem::take(&mut table.precedent);
+        let places = (0..table.rows).map(|row| table.place(row)).collect();
         let features = features::take(table, &chosen)?;
-        let mut examples = Examples { task, classes: classes.len(), features, labels, weights };
+        let mut examples = Examples { task, classes: classes.len(), features, labels, weights, queries };
         if !entry.is_thesis() {
-            let is_kept = |name: &str| entry.keep.iter().chain(&entry.time).any(|kept| same_name(kept, name));
-            notices.extend(drop_giveaways(&mut examples, &classes, is_kept));
+            let is_kept =
+                |name: &str| entry.keep_all || entry.keep.iter().chain(&entry.time).any(|kept| same_name(kept, name));
+            examples
+                .check_each_target(&classes, |plain, classes| notices.extend(drop_giveaways(plain, classes, is_kept)));
         }
         let is_open = !entry.is_thesis() && !entry.random_split && rule.separation() == Separation::Random;
         let cautions = is_open.then(|| caution::find(&mut examples));
@@ -124,6 +132,7 @@ impl LoadedDataset {
             notices,
             rows_with_missing,
             source: source.to_owned(),
+            places,
             examples,
             rule: cautions.iter().flatten().last().map_or(rule, |caution| caution.rule.clone()),
             layout,
@@ -159,7 +168,22 @@ impl LoadedDataset {
     }
 
     fn partition(&self, settings: &SplitSettings, seed: u64, index: u32) -> Result<Partition> {
-        let partition = self.rule.partition(&self.examples.labels, self.classes.len(), settings, seed, index);
+        let (strata, count) = self.examples.strata();
+        let mut partition = self.rule.partition(&strata, count, settings, seed, index);
+        if let Some(queries) = &self.examples.queries {
+            let (half_a, half_b) = partition.test.split_at_mut(partition.half_a_rows);
+            let sides = [&mut partition.train[..], half_a, half_b].into_iter().chain(partition.valid.as_deref_mut());
+            for rows in sides {
+                if rows.is_empty() {
+                    return Err(Problem::new(format!(
+                        "there are too few queries to split: {} cannot give one to the training rows, to each half of \
+                         the test rows and to any validation rows; add queries, or use fewer `folds`",
+                        queries.count()
+                    )));
+                }
+                queries.arrange(rows);
+            }
+        }
         for (rows, side) in [(&partition.train, "training"), (&partition.test, "test")] {
             self.check_side(rows, side, self.rule.cure(settings))?;
         }
@@ -265,8 +289,13 @@ impl LoadedDataset {
         if rows.is_empty() {
             return Err(Problem::new(format!("the split leaves no {side} rows; {cure}")));
         }
-        let mut is_present = vec![self.task == Task::Regression; self.classes.len()];
-        if self.task != Task::Regression {
+        if self.task == Task::Survival && rows.iter().all(|&row| self.examples.labels[row as usize] < 0.0) {
+            return Err(Problem::new(format!(
+                "the split leaves no event among the {side} rows; add rows with the event"
+            )));
+        }
+        let mut is_present = vec![false; self.classes.len()];
+        if self.task.has_classes() {
             rows.iter().for_each(|&row| is_present[self.examples.labels[row as usize] as usize] = true);
         }
         if let Some(class) = is_present.iter().position(|present| !present) {

@@ -1,10 +1,14 @@
 //! A dataset's rows as a learner needs them: features, labels and weights, before any is encoded.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use coppice_read::{MISSING, Unit, Values};
 use coppice_study::{ColumnProfile, Task};
+
+use crate::queries::RowQueries;
+use crate::survival;
 
 /// More seconds than this, about a year, are a date and not a time of day or a duration.
 const LONGEST_SPAN: f64 = 3e7;
@@ -86,11 +90,12 @@ impl Feature {
 #[derive(Clone, Debug)]
 pub struct Examples {
     pub task: Task,
-    /// 2 for a binary task and 0 for regression.
+    /// 2 for a binary task, and 0 for a task without classes.
     pub classes: usize,
     pub features: Vec<Arc<Feature>>,
     pub labels: Vec<f64>,
     pub weights: Option<Vec<f64>>,
+    pub queries: Option<RowQueries>,
 }
 
 /// A number to be predicted for each row, of which a mean can be taken.
@@ -118,6 +123,42 @@ impl Examples {
 
     pub fn columns(&self) -> Vec<&Values> {
         self.features.iter().map(|feature| &feature.values).collect()
+    }
+
+    /// What splits are stratified by: a number for each row, and how many there are. None makes one stratum of all.
+    pub fn strata(&self) -> (Cow<'_, [f64]>, usize) {
+        match self.task {
+            Task::Survival => (self.labels.iter().copied().map(survival::event_of).collect(), 2),
+            _ => (Cow::from(&self.labels), self.classes),
+        }
+    }
+
+    /// For each of `rows`, the number that the recipe takes means of.
+    pub fn averaged_labels(&self, rows: &[u32]) -> Vec<f64> {
+        let labels = Vec::from_iter(rows.iter().map(|&row| self.labels[row as usize]));
+        if self.task == Task::Survival { survival::excess_events(&labels) } else { labels }
+    }
+
+    /// Runs a check of honesty, which may change the features, on a plain target. For a survival task that is first
+    /// the event and then the time, either of which a column can give away. `check` also gets the names of the classes.
+    pub fn check_each_target(&mut self, classes: &[String], mut check: impl FnMut(&mut Self, &[String])) {
+        if self.task != Task::Survival {
+            return check(self, classes);
+        }
+        let events =
+            (Task::Binary, vec!["censored".to_owned(), "event".to_owned()], survival::event_of as fn(f64) -> f64);
+        for (task, classes, of_label) in [events, (Task::Regression, Vec::new(), f64::abs)] {
+            let labels = self.labels.iter().copied().map(of_label).collect();
+            let mut plain = Self { task, classes: classes.len(), labels, ..self.clone() };
+            check(&mut plain, &classes);
+            self.features = plain.features;
+        }
+    }
+
+    /// The same rows, with the number that the recipe takes means of as a plain target.
+    pub fn as_averaged(&self) -> Self {
+        let labels = self.averaged_labels(&Vec::from_iter(0..self.rows() as u32));
+        Self { task: if self.task.is_by_row() { self.task } else { Task::Regression }, labels, ..self.clone() }
     }
 
     /// Of many classes, only the `most` commonest have one, the commonest first.

@@ -33,6 +33,7 @@ pub enum Use {
 pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<Vec<Use>> {
     let categorical = find_all(table, "categorical", &entry.categorical)?;
     let (boolean, kept) = (find_all(table, "boolean", &entry.boolean)?, find_all(table, "keep", &entry.keep)?);
+    let kept = if entry.keep_all { (0..table.columns.len()).collect() } else { kept };
     let mut dropped: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     let mut chosen = vec![Use::Nothing; table.columns.len()];
     let mut is_leading = true;
@@ -50,7 +51,8 @@ pub fn choose(table: &mut Table, roles: &Roles, entry: &DatasetEntry) -> Result<
         let column = &mut table.columns[index];
         // A table saved twice by pandas has two indices.
         is_leading &= reason.is_some() && (column.origin == Origin::Index || column.name.starts_with(UNNAMED));
-        let has_role = [roles.group, roles.time, roles.split, roles.weight, roles.exposure].contains(&Some(index));
+        let has_role = [roles.group, roles.time, roles.split, roles.weight, roles.exposure, roles.query, roles.event]
+            .contains(&Some(index));
         match reason {
             _ if has_role && roles.not_features.contains(&index) => {
                 let notices = std::mem::take(&mut column.notices);

@@ -26,8 +26,8 @@ impl LoadedDataset {
     /// The folds of a `count`-fold cross-validation that have rows on both sides, each with a recipe of its own.
     ///
     /// By time, each trains on the rows before its own, and the latest comes first. With `split_column` there is
-    /// one. A side of more than `most_rows` is sampled.
-    pub fn folds(&self, count: u32, most_rows: usize, seed: u64) -> impl Iterator<Item = Split> {
+    /// one. A side of more than `most_rows` is sampled. Each comes with its test rows' places in the file, from 0.
+    pub fn folds(&self, count: u32, most_rows: usize, seed: u64) -> impl Iterator<Item = (Split, Vec<u32>)> {
         let settings = SplitSettings { folds: Some(count), ..SplitSettings::default() };
         let count = if self.separation() == Separation::SplitColumn { 1 } else { count };
         let (labels, classes) = (&self.examples.labels, self.classes.len());
@@ -45,7 +45,9 @@ impl LoadedDataset {
             }
             let (test, half_a_rows) = self.rule.halved(&test, labels, classes, seed, index);
             let partition = Partition { train, valid: None, test, half_a_rows };
-            (!partition.train.is_empty() && !partition.test.is_empty()).then(|| self.encode(&self.layout, &partition).0)
+            let places = partition.test.iter().map(|&row| self.places[row as usize]).collect();
+            (!partition.train.is_empty() && !partition.test.is_empty())
+                .then(|| (self.encode(&self.layout, &partition).0, places))
         })
     }
 
@@ -63,6 +65,17 @@ impl LoadedDataset {
             added: fitted.added,
         };
         (split.train, encoding)
+    }
+
+    /// The name of each column of [`Self::all_rows`].
+    pub fn column_names(&self) -> Vec<String> {
+        let added = self.layout.describe(&self.examples, &self.classes).into_iter().map(|(name, _)| name);
+        self.profile.columns.iter().map(|column| column.name.clone()).chain(added).collect()
+    }
+
+    /// The classes as the file spells them.
+    pub fn labels(&self) -> &[String] {
+        &self.typed_classes
     }
 
     /// 0 for a regression target that never goes below it.

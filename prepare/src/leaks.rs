@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use coppice_read::listed;
-use coppice_study::{Notice, Part, Profile, Split, Task};
+use coppice_study::{Notice, Part, Profile, Split};
 
 use crate::honesty::fingerprints;
 
@@ -62,8 +62,8 @@ fn sample(part: &Part, feature: usize) -> impl Iterator<Item = (f64, f64)> {
 fn score_alone(split: &Split, feature: usize) -> f64 {
     let mut train: Vec<_> = sample(&split.train, feature).collect();
     train.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let consensus = |rows: &[(f64, f64)]| match split.task {
-        Task::Regression => rows.iter().map(|row| row.1).sum::<f64>() / rows.len() as f64,
+    let consensus = |rows: &[(f64, f64)]| match split.classes {
+        0 => rows.iter().map(|row| row.1).sum::<f64>() / rows.len() as f64,
         _ => rows.chunk_by(|a, b| a.1 == b.1).max_by_key(|class| class.len()).map_or(0.0, |class| class[0].1),
     };
     let known: Vec<_> = train.chunk_by(|a, b| a.0 == b.0).map(|rows| (rows[0].0, consensus(rows))).collect();
@@ -73,7 +73,7 @@ fn score_alone(split: &Split, feature: usize) -> f64 {
         if value - below.0 < above.0 - value { below.1 } else { above.1 }
     };
     let pairs: Vec<_> = sample(&split.test, feature).map(|(value, label)| (predict(value), label)).collect();
-    if split.task == Task::Regression {
+    if split.classes == 0 {
         let mean = pairs.iter().map(|pair| pair.1).sum::<f64>() / pairs.len() as f64;
         let error: f64 = pairs.iter().map(|(guess, label)| (guess - label).powi(2)).sum();
         return 1.0 - error / pairs.iter().map(|(_, label)| (label - mean).powi(2)).sum::<f64>();

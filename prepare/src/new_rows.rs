@@ -1,8 +1,9 @@
 //! Rows to predict, with a column for each of a model's features.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::ops::ControlFlow;
 
-use coppice_read::{Cell, DataError, Values, counted, listed, quoted};
+use coppice_read::{Cell, Input, Result, Values, counted, listed, quoted};
 use coppice_study::Notice;
 use coppice_study::file::DatasetEntry;
 
@@ -17,17 +18,45 @@ pub struct NewRows {
     pub columns: Vec<Values>,
     /// The columns under the entry's `keep`, as text.
     pub kept: Vec<(String, Vec<Option<String>>)>,
-    pub notices: Vec<Notice>,
+}
+
+/// So many of a column's unseen categories are told apart. Any more are only counted by their rows.
+const MOST_UNSEEN: usize = 10_000;
+
+/// The categories of one column that the model never saw.
+#[derive(Clone, Default)]
+struct Unseen {
+    rows: usize,
+    in_order: Vec<String>,
+    distinct: HashSet<String>,
 }
 
 impl NewRows {
-    /// `stated` has the keys that the user gave for this file.
-    pub fn read(path: &Path, stated: &DatasetEntry, encoding: &Encoding, reading: &Reading) -> Result<Self, DataError> {
-        let wanted =
-            Vec::from_iter(encoding.features.iter().map(|feature| (feature.name.as_str(), expected(&feature.values))));
-        let NewTable { rows, columns, kept, mut notices } = NewTable::read(path, stated, &wanted, reading)?;
-        notices.extend(encoding.features.iter().zip(&columns).filter_map(|(feature, column)| unseen(feature, column)));
-        Ok(Self { rows, columns, kept, notices })
+    /// Gives `take` the rows, a batch at a time, and returns the notices about them all. `stated` has the keys that the
+    /// user gave for this file.
+    pub fn read(
+        input: Input,
+        stated: &DatasetEntry,
+        (encoding, reading): (&Encoding, &Reading),
+        take: &mut dyn FnMut(Self) -> ControlFlow<()>,
+    ) -> Result<Vec<Notice>> {
+        let features = &encoding.features;
+        let wanted = Vec::from_iter(features.iter().map(|feature| (feature.name.as_str(), expected(&feature.values))));
+        let (mut all_notices, mut all_rows, mut unseen) = (Vec::new(), 0, vec![Unseen::default(); features.len()]);
+        NewTable::read(input, stated, &wanted, reading, &mut |NewTable { rows, columns, kept, mut notices }| {
+            notices.retain(|notice| !all_notices.contains(notice));
+            all_notices.append(&mut notices);
+            all_rows += rows;
+            unseen
+                .iter_mut()
+                .zip(features)
+                .zip(&columns)
+                .for_each(|((unseen, feature), column)| unseen.add(feature, column));
+            take(Self { rows, columns, kept })
+        })?;
+        all_notices
+            .extend(unseen.iter().zip(features).filter_map(|(unseen, feature)| unseen.notice(feature, all_rows)));
+        Ok(all_notices)
     }
 
     /// `encoding` is that of the model whose training rows count.
@@ -54,26 +83,37 @@ fn expected(encoding: &ValueEncoding) -> Expected<'_> {
     }
 }
 
-fn unseen(feature: &FeatureEncoding, column: &Values) -> Option<Notice> {
-    let (ValueEncoding::Category { codes }, Values::Categories(categories)) = (&feature.values, column) else {
-        return None;
-    };
-    let levels = categories.levels.iter().zip(categories.counts());
-    let unseen = Vec::from_iter(levels.filter(|(level, rows)| *rows > 0 && !codes.contains_key(*level)));
-    let text = |treatment: &str| {
-        format!(
-            "in column {}, {} of {} had a category that the model never saw, which {treatment}: {}",
-            quoted(&feature.name),
-            unseen.iter().map(|(_, rows)| rows).sum::<usize>(),
-            counted(categories.codes.len(), "row"),
-            listed(unseen.iter().map(|(level, _)| level))
-        )
-    };
-    match (feature.other, feature.stand_ins.is_empty()) {
-        _ if unseen.is_empty() => None,
-        (None, _) => Some(Notice::warning(text("counts as missing"))),
-        (Some(_), false) => Some(Notice::warning(text("gets the mean prediction of those that it saw"))),
-        // Many were seen only once, so new ones are to be expected.
-        (Some(_), true) => Some(Notice::note(text("counts as a rare one"))),
+impl Unseen {
+    fn add(&mut self, feature: &FeatureEncoding, column: &Values) {
+        let (ValueEncoding::Category { codes }, Values::Categories(categories)) = (&feature.values, column) else {
+            return;
+        };
+        let levels = categories.levels.iter().zip(categories.counts());
+        for (level, rows) in levels.filter(|(level, rows)| *rows > 0 && !codes.contains_key(*level)) {
+            self.rows += rows;
+            if self.in_order.len() < MOST_UNSEEN && self.distinct.insert(level.clone()) {
+                self.in_order.push(level.clone());
+            }
+        }
+    }
+
+    fn notice(&self, feature: &FeatureEncoding, all_rows: usize) -> Option<Notice> {
+        let text = |treatment: &str| {
+            format!(
+                "in column {}, {} of {} had a category that the model never saw, which {treatment}: {}{}",
+                quoted(&feature.name),
+                self.rows,
+                counted(all_rows, "row"),
+                listed(&self.in_order),
+                if self.in_order.len() == MOST_UNSEEN { " at least" } else { "" }
+            )
+        };
+        match (feature.other, feature.stand_ins.is_empty()) {
+            _ if self.rows == 0 => None,
+            (None, _) => Some(Notice::warning(text("counts as missing"))),
+            (Some(_), false) => Some(Notice::warning(text("gets the mean prediction of those that it saw"))),
+            // Many were seen only once, so new ones are to be expected.
+            (Some(_), true) => Some(Notice::note(text("counts as a rare one"))),
+        }
     }
 }

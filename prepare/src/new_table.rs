@@ -2,14 +2,15 @@
 
 mod numbers;
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
-use std::path::Path;
+use std::ops::ControlFlow;
 
 use coppice_read::text::date::{self, Calendar};
 use coppice_read::text::words;
 use coppice_read::{
-    Categories, Cell, DataError, Input, Interner, MISSING, Precedent, Problem, Result, Table, Unit, Values, judge_text,
-    listed, of_column, read_following, same_name,
+    Categories, Cell, Input, Interner, MISSING, Next, Precedent, Problem, Result, Table, Unit, Values, judge_text,
+    listed, of_column, read_in_batches, same_name,
 };
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DateOrder};
@@ -24,7 +25,7 @@ pub enum Expected<'a> {
     Number,
     Boolean,
     Seconds,
-    /// With the levels that the model knows, which may be none.
+    /// With the levels that the model knows, in rising order. There may be none.
     Category(Vec<&'a str>),
 }
 
@@ -38,13 +39,14 @@ pub struct NewTable {
 }
 
 impl NewTable {
-    /// `stated` has the keys that the user gave for this file.
+    /// Gives `take` the rows, a batch at a time. `stated` has the keys that the user gave for this file.
     pub fn read(
-        path: &Path,
+        input: Input,
         stated: &DatasetEntry,
         wanted: &[(&str, Expected)],
         reading: &Reading,
-    ) -> Result<Self, DataError> {
+        take: &mut dyn FnMut(Self) -> ControlFlow<()>,
+    ) -> Result<()> {
         let precedent = Precedent { is_for_prediction: true, ..reading.precedent.clone() };
         let categories = wanted.iter().filter(|(_, kind)| matches!(kind, Expected::Category(_)));
         let only_kept = stated.keep.iter().filter(|kept| !wanted.iter().any(|(name, _)| same_name(name, kept)));
@@ -52,14 +54,22 @@ impl NewTable {
         let is_numbered = wanted.iter().all(|(name, _)| name.parse::<usize>().is_ok());
         let mut first_problem = None;
         for entry in reading.entries(stated, &labels, is_numbered) {
-            match read_following(Input::File(path), &entry, &precedent)
-                .and_then(|table| Self::of(table, &entry, wanted, &precedent, &reading.empty))
-            {
-                Ok(rows) => return Ok(rows),
-                Err(problem) => first_problem = first_problem.or(Some(problem)),
+            let (mut has_begun, mut outcome) = (false, Ok(()));
+            let read = read_in_batches(input, &entry, &precedent, &mut |table, is_last| {
+                if !has_begun && !is_last && needs_every_row(&table, wanted, &precedent) {
+                    return Next::Whole;
+                }
+                let taken = Self::of(table, &entry, wanted, &precedent, &reading.empty).map(&mut *take);
+                has_begun |= taken.is_ok();
+                outcome = taken.clone().map(drop);
+                if taken == Ok(ControlFlow::Continue(())) { Next::Batch } else { Next::Nothing }
+            });
+            match read.and(outcome) {
+                Err(problem) if !has_begun => first_problem = first_problem.or(Some(problem)),
+                outcome => return outcome,
             }
         }
-        Err(first_problem.unwrap_or_else(|| Problem::new("it cannot be read")).of(path.display()))
+        Err(first_problem.unwrap_or_else(|| Problem::new("it cannot be read")))
     }
 
     fn of(
@@ -97,6 +107,21 @@ impl NewTable {
     }
 }
 
+/// Whether some column is not written as it was in training. What its values mean is then judged from all of them.
+fn needs_every_row(batch: &Table, wanted: &[(&str, Expected)], precedent: &Precedent) -> bool {
+    wanted.iter().any(|(name, kind)| {
+        let Some(column) = batch.position(name).map(|index| &batch.columns[index]) else { return false };
+        match (kind, &column.values) {
+            (Expected::Category(_), _) | (_, Err(_)) => false,
+            (_, Ok(Values::Categories(words))) => !words.levels.is_empty(),
+            (_, Ok(Values::Numbers(_, unit))) => {
+                matches!(kind, Expected::Seconds) != (*unit == Unit::Seconds)
+                    || of_column(&batch.precedent.unit, name) != of_column(&precedent.unit, name)
+            }
+        }
+    })
+}
+
 /// `None` for a column that was `empty` in training.
 fn find_columns(table: &Table, wanted: &[(&str, Expected)], empty: &[String]) -> Result<Vec<Option<usize>>> {
     let exact: HashMap<&str, usize> = table.names().zip(0..).collect();
@@ -130,16 +155,20 @@ type Likeness<'a> = &'a dyn Fn(&str) -> Option<String>;
 fn categories(table: &Table, index: usize, known: &[&str], entry: &DatasetEntry) -> Result<Values> {
     let flag = |level: &str| words::listed_boolean(&meaning(level, entry));
     // The N of north is no "no", unless the model also knows a "yes".
-    let has_flags = [0.0, 1.0].into_iter().all(|value| known.iter().any(|level| flag(level) == Some(value)));
-    let likenesses: [Likeness; 4] = [
-        &|level| Some(level.to_owned()),
+    let has_flags =
+        LazyCell::new(|| [0.0, 1.0].into_iter().all(|value| known.iter().any(|level| flag(level) == Some(value))));
+    let likenesses: [Likeness; 3] = [
         &|level| Some(meaning(level, entry)),
         &|level| Some(String::from_iter(meaning(level, entry).nfkc()).to_lowercase()),
-        &|level| flag(level).filter(|_| has_flags).map(|value| value.to_string()),
+        &|level| flag(level).filter(|_| *has_flags).map(|value| value.to_string()),
     ];
     let typed = roles::values(table, index)?.to_categories();
-    let mut respelt: Vec<Option<&str>> = vec![None; typed.levels.len()];
+    let exact = |level: &String| known.binary_search(&level.as_str()).ok().map(|place| known[place]);
+    let mut respelt = Vec::from_iter(typed.levels.iter().map(exact));
     for likeness in likenesses {
+        if respelt.iter().all(Option::is_some) {
+            break;
+        }
         // Where two of the model's levels are alike in this way, it matches neither.
         let mut alike: HashMap<String, Option<&str>> = HashMap::new();
         for &level in known {

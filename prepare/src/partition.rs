@@ -3,7 +3,7 @@
 //! Stored results are found by the hash of their split, so any change to how rows are drawn here orphans them all.
 //! Nothing may depend on names: classes and groups are taken in order of first appearance.
 
-use coppice_read::{Problem, Result, Table, listed, quoted, same_name};
+use coppice_read::{Categories, Problem, Result, Table, listed, quoted, same_name};
 use coppice_study::Random;
 use coppice_study::file::{DatasetEntry, SplitSettings};
 
@@ -22,6 +22,17 @@ pub enum Separation {
     Groups,
     Time,
     SplitColumn,
+}
+
+impl Separation {
+    /// The rows that a score is for.
+    pub fn new_rows(self) -> &'static str {
+        match self {
+            Self::Groups => "rows of new groups",
+            Self::Time => "later rows",
+            Self::Random | Self::Copies | Self::SplitColumn => "new rows",
+        }
+    }
 }
 
 /// What the dataset itself says about its split, for each row.
@@ -53,28 +64,31 @@ struct Unit {
 
 impl Rule {
     pub fn read(table: &Table, roles: &Roles, entry: &DatasetEntry) -> Result<Self> {
-        let groups = roles
-            .group
-            .map(|column| roles::complete(table, column, "group").map(|values| values.to_categories()))
-            .transpose()?;
+        let read = |column: Option<usize>, key: &'static str| {
+            column
+                .map(|column| roles::complete(table, column, key).map(|values| (key, values.to_categories())))
+                .transpose()
+        };
+        let (groups, queries) = (read(roles.group, "group")?, read(roles.query, "query")?);
+        if let (Some((_, groups)), Some((_, queries))) = (&groups, &queries)
+            && let Some((row, query)) = first_straddler(queries, &groups.codes)
+        {
+            let message = format!("query {query} has rows of two groups; correct it, or remove `group`");
+            return Err(table.problem_in_row(row, message));
+        }
+        let groups = groups.or(queries);
         let times = roles
             .time
             .map(|column| roles::numbers(table, column, "time", "a date or a number", f64::is_finite))
             .transpose()?;
         let is_test = roles.split.map(|column| test_rows(table, column, entry)).transpose()?;
-        if let (Some(groups), Some(is_test)) = (&groups, &is_test) {
-            let mut sides = vec![None; groups.levels.len()];
-            let straddles =
-                |&row: &usize| *sides[groups.codes[row] as usize].get_or_insert(is_test[row]) != is_test[row];
-            if let Some(row) = (0..table.rows).find(straddles) {
-                let group = quoted(&groups.levels[groups.codes[row] as usize]);
-                return Err(table.problem_in_row(
-                    row,
-                    format!("`split_column` puts group {group} on both sides; correct it, or remove `group`"),
-                ));
-            }
+        if let (Some((key, groups)), Some(is_test)) = (&groups, &is_test)
+            && let Some((row, group)) = first_straddler(groups, is_test)
+        {
+            let message = format!("`split_column` puts {key} {group} on both sides; correct it, or remove `{key}`");
+            return Err(table.problem_in_row(row, message));
         }
-        Ok(Self { groups: groups.map(|groups| groups.codes), are_copies: false, times, is_test })
+        Ok(Self { groups: groups.map(|(_, groups)| groups.codes), are_copies: false, times, is_test })
     }
 
     pub fn of_groups(groups: Vec<u32>) -> Self {
@@ -224,6 +238,14 @@ impl Rule {
         let cut = (1..rows.len()).filter(|&cut| sorted[cut - 1] < sorted[cut]).min_by_key(|cut| cut.abs_diff(wanted));
         rows.iter().partition(|row| cut.is_none_or(|cut| time_of(row) < sorted[cut]))
     }
+}
+
+/// The first row whose side is not that of its group's earlier rows, and the group's name in quotes.
+fn first_straddler<T: Copy + PartialEq>(groups: &Categories, sides: &[T]) -> Option<(usize, String)> {
+    let mut side_of_group = vec![None; groups.levels.len()];
+    let group = |row: usize| groups.codes[row] as usize;
+    let row = (0..sides.len()).find(|&row| *side_of_group[group(row)].get_or_insert(sides[row]) != sides[row])?;
+    Some((row, quoted(&groups.levels[group(row)])))
 }
 
 fn share_of(rows: usize, share: f64) -> usize {

@@ -34,11 +34,14 @@ impl Proposal {
         let mut is_task_doubtful = false;
         if entry.task.is_none() && entry.infer_task {
             let told = table.notices.len();
-            let target = Roles::assign(&mut table, &entry).map(|roles| roles.target);
+            let target = Roles::assign(&mut table, &entry)
+                .ok()
+                .filter(|roles| roles.implied_task().is_none())
+                .map(|roles| roles.target);
             // Building the dataset assigns the roles again, and says what is wrong with them.
             table.notices.truncate(told);
             if let Some(target) =
-                target.ok().map(|index| &table.columns[index]).filter(|column| task::infer(column).is_none())
+                target.map(|index| &table.columns[index]).filter(|column| task::infer(column).is_none())
             {
                 let is_time = matches!(target.values, Ok(Values::Numbers(_, Unit::Seconds)));
                 (entry.task, is_task_doubtful) =
@@ -52,10 +55,11 @@ impl Proposal {
 
 /// The column with the most telling of the usual names. Beside an `x`, a `y` is a coordinate.
 fn named_as_target(table: &Table, entry: &DatasetEntry) -> Option<String> {
-    let roles = [&entry.group, &entry.time, &entry.split_column, &entry.weight, &entry.exposure]
-        .into_iter()
-        .flatten()
-        .chain(&entry.drop);
+    let roles =
+        [&entry.group, &entry.time, &entry.split_column, &entry.weight, &entry.exposure, &entry.query, &entry.event]
+            .into_iter()
+            .flatten()
+            .chain(&entry.drop);
     let is_free = |name: &&str| !roles.clone().any(|taken| same_name(taken, name));
     let find = |wanted: &str| table.names().filter(is_free).find(|name| same_name(name, wanted));
     let last =

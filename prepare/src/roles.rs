@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use coppice_read::{Column, MISSING, Origin, Problem, Result, Table, Unit, Values, listed, quoted};
-use coppice_study::Notice;
 use coppice_study::file::DatasetEntry;
+use coppice_study::{Notice, Task};
 
 /// Indices of columns.
 pub struct Roles {
@@ -14,6 +14,8 @@ pub struct Roles {
     pub split: Option<usize>,
     pub weight: Option<usize>,
     pub exposure: Option<usize>,
+    pub query: Option<usize>,
+    pub event: Option<usize>,
     /// The dropped ones, and all of those but the time, which the recipe learns from too.
     pub not_features: BTreeSet<usize>,
 }
@@ -26,12 +28,24 @@ impl Roles {
         let (split, weight) = (find("split_column", &entry.split_column)?, find("weight", &entry.weight)?);
         let exposure = find("exposure", &entry.exposure)?;
         let dropped = find_all(table, "drop", &entry.drop)?;
-        let special =
-            [("group", group), ("time", time), ("split_column", split), ("weight", weight), ("exposure", exposure)];
+        let of_file = table.columns.iter().position(|column| column.origin == Origin::Query);
+        let query = find("query", &entry.query)?.or(of_file.filter(|column| !dropped.contains(column)));
+        let event = find("event", &entry.event)?;
+        let special = [
+            ("group", group),
+            ("time", time),
+            ("split_column", split),
+            ("weight", weight),
+            ("exposure", exposure),
+            ("query", query),
+            ("event", event),
+        ];
         let mut not_features = dropped.clone();
         not_features.extend(special.iter().filter_map(|(_, column)| *column));
         let time_feature = time.filter(|time| {
-            !entry.is_thesis() && !dropped.contains(time) && ![group, weight, exposure].contains(&Some(*time))
+            !entry.is_thesis()
+                && !dropped.contains(time)
+                && ![group, weight, exposure, query, event].contains(&Some(*time))
         });
         let stated = find("target", &entry.target)?;
         let last =
@@ -56,7 +70,21 @@ impl Roles {
                 Notice::note(format!("column {} is the `{key}`, and not a feature", quoted(&table.columns[index].name)))
             }));
         }
-        Ok(Self { target, group, time, split, weight, exposure, not_features })
+        Ok(Self { target, group, time, split, weight, exposure, query, event, not_features })
+    }
+
+    /// The column of the task's [own role](Task::own_role).
+    pub fn own_to(&self, task: Task) -> Option<usize> {
+        match task {
+            Task::Ranking => self.query,
+            Task::Survival => self.event,
+            _ => None,
+        }
+    }
+
+    /// The task that has a role which some column fills.
+    pub fn implied_task(&self) -> Option<Task> {
+        Task::ALL.into_iter().find(|&task| self.own_to(task).is_some())
     }
 }
 

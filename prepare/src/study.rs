@@ -193,7 +193,7 @@ impl Work<'_> {
         let (entry, target) = (candidate.entry, metadata.target(candidate.entry)?);
         let task = entry.task.unwrap_or(self.file.task);
         let require_task = |found: Option<Task>| match found {
-            Some(found) if found != task && candidate.chosen == Chosen::AmongMany => {
+            Some(found) if found != task && task.is_by_row() && candidate.chosen == Chosen::AmongMany => {
                 Err(Problem::new(format!("its task is {found}, and the study's is {task}")))
             }
             _ => Ok(()),

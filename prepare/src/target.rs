@@ -9,9 +9,10 @@ use coppice_read::{
     same_name,
 };
 use coppice_study::file::DatasetEntry;
-use coppice_study::{Notice, Task};
+use coppice_study::{Notice, Queries, Task};
 
-use crate::{roles, task};
+use crate::roles::{self, Roles};
+use crate::{survival, task};
 
 /// Below this, a class has so few test rows that its scores are mostly noise.
 const RARE_CLASS_ROWS: usize = 20;
@@ -91,14 +92,23 @@ fn merge_letter_cases(target: &mut Column, entry: &DatasetEntry, notices: &mut V
 
 impl Target {
     /// Drops the rows that have no target, and reads the others' labels. `task` is the study's.
-    pub fn read(table: &mut Table, column: usize, task: Task, entry: &DatasetEntry) -> Result<Self> {
+    pub fn read(table: &mut Table, roles: &Roles, task: Task, entry: &DatasetEntry) -> Result<Self> {
+        let column = roles.target;
         let mut doubts = std::mem::take(&mut table.columns[column].notices);
         doubts.retain(Notice::is_warning);
         refuse_missing_as_class(&table.columns[column])?;
         merge_letter_cases(&mut table.columns[column], entry, &mut table.notices)?;
-        let target = drop_rows_without(table, column).and_then(|()| match choose_task(table, column, task, entry)? {
+        let target = drop_rows_without(table, column).and_then(|()| match choose_task(table, roles, task, entry)? {
             Task::Regression => Self::quantity(table, column, entry),
-            task => Self::classes(table, column, task, entry),
+            task @ (Task::Binary | Task::Multiclass) => Self::classes(table, column, task, entry),
+            task => {
+                let labels = match roles.own_to(task) {
+                    Some(event) if task == Task::Survival => survival::labels(table, column, event, entry)?,
+                    _ => relevances(table, column)?,
+                };
+                let name = table.columns[column].name.clone();
+                Ok(Self { name, task, classes: Vec::new(), typed_classes: Vec::new(), labels, offset: 0.0 })
+            }
         });
         // Such a doubt is often why the target does not suit.
         let target = target.map_err(|problem| {
@@ -192,10 +202,20 @@ impl Target {
     }
 }
 
-fn choose_task(table: &mut Table, column: usize, of_study: Task, entry: &DatasetEntry) -> Result<Task> {
-    let (target, values) = (&table.columns[column], roles::values(table, column)?);
+fn relevances(table: &Table, column: usize) -> Result<Vec<f64>> {
+    let what = format!("a whole number from 0 to {}, as a relevance must be", Queries::HIGHEST_RELEVANCE);
+    let labels = roles::numbers(table, column, "target", &what, Queries::is_relevance)?;
+    if labels.iter().all(|&label| label == labels[0]) {
+        let name = quoted(&table.columns[column].name);
+        return Err(Problem::new(format!("the target {name} is {} in every row; set `target`", labels[0])));
+    }
+    Ok(labels)
+}
+
+fn choose_task(table: &mut Table, roles: &Roles, of_study: Task, entry: &DatasetEntry) -> Result<Task> {
+    let (target, values) = (&table.columns[roles.target], roles::values(table, roles.target)?);
     let name = quoted(&target.name);
-    let task = match entry.task {
+    let task = match entry.task.or(roles.implied_task().filter(|_| entry.infer_task)) {
         Some(task) => task,
         None if !entry.infer_task => of_study,
         None => {
@@ -221,8 +241,19 @@ fn choose_task(table: &mut Table, column: usize, of_study: Task, entry: &Dataset
     let misplaced = |key: &str, its_task: &str| {
         Err(Problem::new(format!("`{key}` is for {its_task}, and this one is {task}; remove it")))
     };
+    if let Some(key) = task.own_role().filter(|_| roles.own_to(task).is_none()) {
+        return Err(Problem::new(format!(
+            "a {task} task needs its `{key}` column; the columns are {}",
+            listed(table.names())
+        )));
+    }
     match task {
-        _ if task != Task::Binary && entry.positive.is_some() => misplaced("positive", "a binary task"),
+        _ if task != Task::Ranking && entry.query.is_some() => misplaced("query", "task = \"ranking\""),
+        _ if task != Task::Ranking && entry.cutoff.is_some() => misplaced("cutoff", "task = \"ranking\""),
+        _ if task != Task::Survival && entry.event.is_some() => misplaced("event", "task = \"survival\""),
+        _ if ![Task::Binary, Task::Survival].contains(&task) && entry.positive.is_some() => {
+            misplaced("positive", "a binary task")
+        }
         _ if task != Task::Regression && entry.target_offset.is_some() => {
             misplaced("target_offset", "a regression task")
         }
@@ -270,7 +301,7 @@ pub fn find_level(wanted: &str, levels: &[String]) -> Option<usize> {
     exact.or_else(|| levels.iter().position(|level| same_name(level, wanted) || same_number(level)))
 }
 
-fn find_class(wanted: &str, classes: &[String]) -> Result<usize> {
+pub fn find_class(wanted: &str, classes: &[String]) -> Result<usize> {
     let unknown = || Problem::new(format!("`positive` is {}, and the classes are {}", quoted(wanted), listed(classes)));
     find_level(wanted, classes).ok_or_else(unknown)
 }

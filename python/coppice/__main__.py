@@ -1,4 +1,4 @@
-"""The `coppice` command of an installed wheel."""
+"""`python -m coppice` is the `coppice` command."""
 
 import os
 import sys

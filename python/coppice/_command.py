@@ -1,13 +1,18 @@
 """Running the binary."""
 
+import contextlib
+import functools
+import importlib.metadata
 import os
 import signal
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections import deque
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 _BAD_INPUT_STATUS = 2
 _SECONDS_TO_STOP = 30
@@ -22,26 +27,35 @@ class InputError(CoppiceError, ValueError):
 
 
 def binary() -> Path:
-    """The program that does the work: `COPPICE_BINARY` if that is set, else the one in this package."""
-    return Path(os.environ.get("COPPICE_BINARY") or Path(__file__).parent / "bin" / "coppice")
+    """The program that does the work: `COPPICE_BINARY` if that is set, else the one that came with this package."""
+    return Path(os.environ.get("COPPICE_BINARY") or _installed_binary())
+
+
+@functools.cache
+def _installed_binary() -> str:
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        listed = [file for file in importlib.metadata.files("coppice") or () if file.parts[-2:] == ("bin", "coppice")]
+        # `pip install --target` moves the scripts after it has listed them.
+        for path in (*(file.locate() for file in listed), Path(__file__).parents[1] / "bin" / "coppice"):
+            if Path(path).is_file():
+                return os.path.abspath(path)
+    return os.path.join(sysconfig.get_path("scripts"), "coppice")
+
+
+def start(arguments: Sequence[str], environment: Mapping[str, str] | None = None, **pipes: Any) -> subprocess.Popen[Any]:
+    variables = {"COPPICE_PYTHON": sys.executable, **os.environ, **(environment or {})}
+    try:
+        return subprocess.Popen([binary(), *arguments], env=variables, **pipes)
+    except OSError as error:
+        raise CoppiceError(f"cannot run {binary()}: {error.strerror}; reinstall, or set COPPICE_BINARY") from error
 
 
 def call(arguments: Sequence[str], *, quiet: bool, environment: Mapping[str, str] | None = None) -> str:
     """Runs the command and returns its stdout. Progress goes through `sys.stderr`, which a notebook shows."""
     said: deque[str] = deque(maxlen=200)
     with tempfile.TemporaryFile() as stdout:
-        try:
-            process = subprocess.Popen(
-                [binary(), *arguments],
-                env={"COPPICE_PYTHON": sys.executable, **os.environ, **(environment or {})},
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
-            )
-        except OSError as error:
-            raise CoppiceError(f"cannot run {binary()}: {error.strerror}; reinstall, or set COPPICE_BINARY") from error
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": subprocess.PIPE}
+        process = start(arguments, environment, **pipes, encoding="utf-8", errors="replace")
         with process:
             try:
                 for line in process.stderr or ():

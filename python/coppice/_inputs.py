@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from coppice._command import InputError
 
-# pandas is imported only where it is used, so that the `coppice` command starts at once.
+# pandas is imported only where it is used, so that `import coppice` is quick.
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
+
+
+class ArrowTable(Protocol):
+    """A table of polars, pyarrow or any other library that speaks Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = "pd.DataFrame | StrPath"
+Data: TypeAlias = "pd.DataFrame | ArrowTable | StrPath"
 
 
 class Dataset:
@@ -35,17 +44,28 @@ def as_file(data: Data, spare: Path) -> Path:
     if isinstance(data, str | os.PathLike):
         return Path(data).expanduser().absolute()
 
-    import pandas as pd
+    import pyarrow.parquet
 
-    if not isinstance(data, pd.DataFrame):
-        raise InputError(f"a dataset must be a pandas DataFrame or a path, not {type(data).__name__}")
-    frame = data.set_axis([str(column) for column in data.columns], axis="columns")
-    if not frame.columns.is_unique:
-        raise InputError(f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}; rename one")
-    for name, column in list(frame.items()):
-        frame[name] = _storable(column)
-    frame.to_parquet(spare, index=False)
+    pyarrow.parquet.write_table(as_arrow(data), spare)
     return spare.absolute()
+
+
+def as_arrow(data: object) -> pa.Table:
+    """A table's columns under their names as text, without any index."""
+    import pandas as pd
+    import pyarrow as pa
+
+    if isinstance(data, pd.DataFrame):
+        table = pa.table([_storable(column) for _, column in data.items()], names=[str(name) for name in data.columns])
+    elif hasattr(data, "__arrow_c_stream__"):
+        # Not every release of pyarrow can write the views that polars would stream.
+        table = data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data)
+    else:
+        raise InputError(f"a dataset must be a pandas, polars or Arrow table, or a path, not {type(data).__name__}")
+    repeated = [name for name, count in Counter(table.column_names).items() if count > 1]
+    if repeated:
+        raise InputError(f"two columns are named {repeated[0]!r}; rename one")
+    return table
 
 
 def reading_keys(data: Data) -> dict[str, Any]:
@@ -65,16 +85,20 @@ def as_flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{flag}={item}" for item in (value if isinstance(value, list | tuple) else [value]))
 
 
-def _storable(column: pd.Series[Any]) -> pd.Series[Any]:
+def _storable(column: pd.Series[Any]) -> pa.Array:
     """Parquet has no sparse or mixed columns, and would store `pd.cut`'s intervals and periods as records."""
+    import numpy as np
     import pandas as pd
+    import pyarrow as pa
 
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pa.array(column.to_numpy(), from_pandas=True)
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
     values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column
     if pd.api.types.infer_dtype(values) in {"mixed", "mixed-integer", "interval", "period"}:
-        return column.astype(object).map(str, na_action="ignore")
-    return column
+        column = column.astype(object).map(str, na_action="ignore")
+    return pa.array(column, from_pandas=True)
 
 
 def study_file(settings: Mapping[str, Any]) -> str:

@@ -6,13 +6,15 @@ import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from coppice._command import InputError, call
-from coppice._inputs import Data, StrPath, as_file, as_flags, is_path, reading_keys
+from coppice._command import InputError
+from coppice._inputs import Data, StrPath, as_arrow, is_path
 from coppice._model_folder import read_model, write_model
 from coppice._notices import warn, warnings_in
+from coppice._predictor import Predictor
 from coppice._recommend import ask
 from coppice._study import Study
 
@@ -24,7 +26,9 @@ if TYPE_CHECKING:
 _NEEDED = ("model.txt", "encoding.json", "params.json")
 # What Python adds to a model's folder: the classes as the DataFrame held them, and how the fit went.
 _RECORD = "python.json"
-_FILES = (*_NEEDED, "reading.json", "model-familiar.txt", _RECORD)
+_FOR_PREDICTING = ("model.txt", "encoding.json", "reading.json", "model-familiar.txt")
+_FOR_PEOPLE = ("model.html", "scores.json", "out-of-fold.csv")
+_FILES = (*_FOR_PREDICTING, *_FOR_PEOPLE, "params.json", _RECORD)
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Model:
     @classmethod
     def load(cls, folder: StrPath) -> Model:
         """The model that `save` or `coppice recommend --fit` wrote to `folder`."""
-        files = read_model(Path(folder).expanduser(), _FILES)
+        files = read_model(Path(folder).expanduser(), _FILES, _FOR_PEOPLE)
         for name in _NEEDED:
             if name not in files:
                 raise InputError(f"{folder} has no {name}; name a folder that `save` or `recommend --fit` wrote")
@@ -45,6 +49,9 @@ class Model:
     def save(self, folder: StrPath) -> None:
         """Writes a folder that `Model.load` and `coppice predict` read. It replaces only an earlier model's files."""
         write_model(Path(folder).expanduser(), self._files)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_files": self._files}
 
     def _document(self, name: str) -> dict[str, Any]:
         document: dict[str, Any] = json.loads(self._files.get(name, b"{}"))
@@ -62,6 +69,11 @@ class Model:
         return details
 
     @property
+    def scores(self) -> dict[str, Any]:
+        """`scores.json`: how it did on held-out rows, and which columns matter. A model of 0.2.0 has none."""
+        return self._document("scores.json")
+
+    @property
     def notices(self) -> list[str]:
         """All that was guessed or dropped in reading the training data."""
         return list(self.details.get("notices", []))
@@ -72,44 +84,66 @@ class Model:
 
     @property
     def booster(self) -> lightgbm.Booster:
-        """The plain LightGBM model. It takes encoded rows, and needs the lightgbm package."""
+        """The plain LightGBM model. It takes the rows of `transform`, and needs the lightgbm package."""
         import lightgbm
 
         return lightgbm.Booster(model_str=self._files["model.txt"].decode())
 
+    @cached_property
     def _classes_by_label(self) -> dict[str, Any]:
+        """In the order of their numbers."""
         labels = self._document("reading.json").get("labels") or self._document("encoding.json")["classes"]
         recorded = self._document(_RECORD).get("classes", {})
         # The command may have written another model into the folder since.
-        return recorded if set(recorded) == set(labels) else dict(zip(labels, _typed(labels), strict=True))
+        values = [recorded[label] for label in labels] if set(recorded) == set(labels) else _typed(labels)
+        return dict(zip(labels, values, strict=True))
 
     @property
     def classes(self) -> list[Any]:
         """Sorted, which is the order of the columns of `predict_proba`. There are none in regression."""
-        return sorted(self._classes_by_label().values(), key=lambda value: (isinstance(value, str), value))
+        return sorted(self._classes_by_label.values(), key=lambda value: (isinstance(value, str), value))
 
     def predict(self, data: Data, **options: Any) -> np.ndarray[Any, Any]:
-        """Each row's likeliest class, or its value. `options` are flags of `coppice predict`."""
-        predictions, classes = self._table(data, options)["prediction"], self._classes_by_label()
-        return (predictions.map(classes) if classes else predictions).to_numpy()
+        """Each row's class, or its value. `options` are flags of `coppice predict`, such as `threshold=0.2`."""
+        predictions = self._columns(data, options)["prediction"]
+        return self._class_array[predictions.astype(int)] if self._classes_by_label else predictions
 
     def predict_proba(self, data: Data, **options: Any) -> np.ndarray[Any, Any]:
         """Each row's probability of each of `classes`."""
-        labels = {value: label for label, value in self._classes_by_label().items()}
+        import numpy as np
+
+        labels = {value: label for label, value in self._classes_by_label.items()}
         if not labels:
             raise InputError("a regression model gives no probabilities; use `predict`")
-        return self._table(data, options)[[f"p_{labels[value]}" for value in self.classes]].to_numpy()
+        columns = self._columns(data, options)
+        return np.column_stack([columns[f"p_{labels[value]}"] for value in self.classes])
 
-    def _table(self, data: Data, options: dict[str, Any]) -> pd.DataFrame:
+    def explain(self, data: Data, **options: Any) -> pd.DataFrame:
+        """For each row, `base` and a `contribution_COL` for each of your columns. They add up to its raw score."""
         import pandas as pd
 
-        with tempfile.TemporaryDirectory() as folder:
-            self.save(folder)
-            rows, out = as_file(data, Path(folder) / "rows.parquet"), Path(folder) / "predictions.parquet"
-            flags = as_flags({**reading_keys(data), **options, "out": out, "json": True})
-            said = json.loads(call(["predict", folder, str(rows), *flags], quiet=True))
-            warn(said["warnings"], calls_deep=2)
-            return pd.read_parquet(out)
+        return pd.DataFrame(self._columns(data, {**options, "explain": True})).loc[:, "base":]
+
+    def transform(self, data: Data, **options: Any) -> pd.DataFrame:
+        """The matrix that `booster` takes."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns(data, {**options, "features": True}))
+
+    @cached_property
+    def _class_array(self) -> np.ndarray[Any, Any]:
+        import pandas as pd
+
+        return pd.Series(list(self._classes_by_label.values())).to_numpy()
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor({name: self._files[name] for name in _FOR_PREDICTING if name in self._files})
+
+    def _columns(self, data: Data, options: dict[str, Any]) -> dict[str, np.ndarray[Any, Any]]:
+        columns, warnings = self._predictor.ask(data, options)
+        warn(warnings, calls_deep=2)
+        return columns
 
 
 def fit(
@@ -146,10 +180,11 @@ def _meaning(label: object) -> float | str:
         return text.lower() if text.lower() in {"true", "false"} else text
 
 
-def _as_held(labels: Sequence[str], frame: Any, target: str) -> dict[str, Any]:
+def _as_held(labels: Sequence[str], frame: Data, target: str) -> dict[str, Any]:
     """Each label's value in the DataFrame. Dates and other values that JSON lacks stay text."""
-    columns = [column for name, column in frame.items() if str(name).strip() == target]
-    values = [value for column in columns if labels for value in column.dropna().drop_duplicates().tolist()]
+    table = as_arrow(frame) if labels else None
+    columns = [table[name] for name in table.column_names if name.strip() == target] if table else []
+    values = [value for column in columns for value in column.drop_null().unique().to_pylist()]
     plain = [value for value in values if isinstance(value, str | int | float)]
     exact, alike = {str(value): value for value in plain}, {_meaning(value): value for value in plain}
     return {label: exact.get(label, alike.get(_meaning(label), label)) for label in labels}

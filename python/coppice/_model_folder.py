@@ -48,12 +48,15 @@ def _as_text(ledger: Ledger) -> bytes:
     return "".join(f"{digest}  {name}\n" for name in sorted(ledger) for digest in ledger[name]).encode()
 
 
-def read_model(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
-    """Those of `names` that the folder has, and whatever else its ledger lists."""
+def read_model(folder: Path, names: Sequence[str], unneeded: Sequence[str]) -> dict[str, bytes]:
+    """Those of `names` that the folder has, and whatever else its ledger lists. An `unneeded` one may be absent."""
     ledger = _stored_ledger(folder)
     files = {name: (folder / name).read_bytes() for name in (*names, *ledger) if (folder / name).is_file()}
     for name, digests in ledger.items():
-        if name not in files or _hash(files[name]) != digests[-1]:
+        if name in files and _hash(files[name]) == digests[-1]:
+            continue
+        files.pop(name, None)
+        if name not in unneeded:
             raise InputError(
                 f"{folder} is not a whole model: {name} is missing, changed or from another fit\n"
                 "hint: fit it again, or put back the whole folder"

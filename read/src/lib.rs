@@ -19,7 +19,7 @@ mod values;
 
 pub use self::error::{Blame, DataError, Problem, Result, counted, listed, quoted};
 pub use self::formats::untyped::judge_text;
-pub use self::formats::{Input, read_following, read_table};
+pub use self::formats::{Input, Next, read_in_batches, read_table};
 pub use self::names::same_name;
 pub use self::precedent::{Precedent, of_column};
 pub use self::table::{Column, LONGEST_SPAN, Origin, Table, UNNAMED};

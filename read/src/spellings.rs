@@ -8,7 +8,7 @@ const REPEATS_OF_CODES: usize = 5;
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
 
 /// How each of a column's first distinct values was typed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Spellings {
     first: HashMap<u64, Box<str>>,
     room: usize,

@@ -24,6 +24,10 @@ pub const LONGEST_SPAN: f64 = 3e7;
 pub struct Table {
     pub columns: Vec<Column>,
     pub rows: usize,
+    /// In a batch, the rows of the earlier ones.
+    pub rows_above: usize,
+    /// Each row's place among the file's rows, from 0. Empty until some row is left out.
+    pub places: Vec<u32>,
     /// Each row's line. Empty for a format that has no lines.
     pub lines: Vec<u32>,
     pub notices: Vec<Notice>,
@@ -60,6 +64,8 @@ pub enum Origin {
     /// R's row names or pandas' index.
     Index,
     Unnamed,
+    /// The queries of a LIBSVM file.
+    Query,
 }
 
 impl Table {
@@ -74,7 +80,12 @@ impl Table {
             .chain(&mut self.weights)
             .for_each(|values| values.retain_rows(kept));
         crate::values::retain_rows(&mut self.lines, kept);
+        self.places = Vec::from_iter((0..self.rows).filter(|&row| kept[row]).map(|row| self.place(row)));
         self.rows = kept.iter().filter(|&&is_kept| is_kept).count();
+    }
+
+    pub fn place(&self, row: usize) -> u32 {
+        self.places.get(row).copied().unwrap_or((self.rows_above + row) as u32)
     }
 
     pub fn note(&mut self, text: impl Into<String>) {
@@ -132,7 +143,7 @@ impl Table {
     pub fn problem_in_row(&self, row: usize, message: String) -> Problem {
         match self.lines.get(row) {
             Some(&line) => Problem::at(line.into(), message),
-            None => Problem::new(format!("row {}: {message}", row + 1)),
+            None => Problem::new(format!("row {}: {message}", self.place(row) + 1)),
         }
     }
 

@@ -4,6 +4,7 @@
 //! `chapters` makes the front page, and `details` makes the page of each scenario and dataset.
 
 mod blocks;
+mod card;
 mod chapters;
 mod chart;
 mod compare;
@@ -19,6 +20,7 @@ mod view;
 
 use coppice_analysis::{Analysis, Input};
 
+pub use self::card::render_card;
 pub use self::compare::render_comparison;
 pub use self::trials::render_trials;
 use crate::sheet::Sheet;

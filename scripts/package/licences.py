@@ -1,15 +1,14 @@
-"""Prints the licence texts of everything that is compiled into the binary.
-
-Reads the output of `cargo metadata --format-version 1 --filter-platform HOST` on stdin.
-"""
+"""Prints the licence texts of everything that is compiled into the binary."""
 
 import json
 import re
-import sys
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+CHECKOUT = Path(__file__).resolve().parents[2]
 
 Package = dict[str, Any]
 
@@ -67,20 +66,24 @@ def licence_text(path: Path) -> str:
     return (text.partition("*/")[0] if path.suffix in {".cpp", ".hpp"} else text).strip()
 
 
-def main() -> None:
-    packages = linked_packages(json.load(sys.stdin))
+def of_checkout() -> str:
+    host = re.findall(r"^host: (.+)$", subprocess.check_output(["rustc", "-vV"], text=True), re.MULTILINE)[0]
+    command = ["cargo", "metadata", "--locked", "--format-version", "1", "--filter-platform", host]
     users: dict[str, list[str]] = defaultdict(list)
-    print("Software that is compiled into coppice. The licence texts follow the list, each once.")
-    print("Where a crate ships no text, that of the licence which it names applies.\n")
-    print("The Rust standard library: MIT OR Apache-2.0, by The Rust Project Developers")
-    for package in packages:
+    lines = [
+        "Software that is compiled into coppice. The licence texts follow the list, each once.",
+        "Where a crate ships no text, that of the licence which it names applies.\n",
+        "The Rust standard library: MIT OR Apache-2.0, by The Rust Project Developers",
+    ]
+    for package in linked_packages(json.loads(subprocess.check_output(command, cwd=CHECKOUT))):
         authors = ", ".join(author.partition(" <")[0] for author in package["authors"])
-        print(f"{title(package)}: {package['license'] or 'see its text'}" + (f", by {authors}" if authors else ""))
+        lines.append(f"{title(package)}: {package['license'] or 'see its text'}" + (f", by {authors}" if authors else ""))
         for user, path in licence_files(package):
             users[licence_text(path)].append(user)
-    for text, names in users.items():
-        print(f"\n{'=' * 100}\n{', '.join(dict.fromkeys(names))}\n{'=' * 100}\n\n{text}")
+    rule = "=" * 100
+    lines += [f"\n{rule}\n{', '.join(dict.fromkeys(names))}\n{rule}\n\n{text}" for text, names in users.items()]
+    return "\n".join(lines)
 
 
 if __name__ == "__main__":
-    main()
+    print(of_checkout())

@@ -3,7 +3,9 @@
 
 pub mod audit;
 mod axis;
+pub mod card;
 mod changes;
+pub mod decision;
 pub mod design;
 pub mod file;
 mod frame;
@@ -35,5 +37,5 @@ pub use self::random::Random;
 pub use self::results::{RunResults, Scores, StudyRecord};
 pub use self::review::UnworkableSetting;
 pub use self::space::Space;
-pub use self::split::{Part, Split, SplitError, SplitHash, SplitInfo};
+pub use self::split::{Part, Queries, Split, SplitError, SplitHash, SplitInfo};
 pub use self::study::{Dataset, MAX_RESULTS, STUDY_FORMAT, Skipped, Study, StudyError};

@@ -66,6 +66,9 @@ impl Study {
         if !self.learner.is_lightgbm() {
             return vec!["learner".to_owned()];
         }
+        if !dataset.task.is_by_row() {
+            return vec!["task".to_owned()];
+        }
         let studied = dataset.space.iter().flat_map(|axis| axis.values.iter().map(|value| (axis.name.as_str(), value)));
         let named = self.configurations.iter().flat_map(|named| named.settings.iter());
         let obstacle = |(name, value): (&str, &crate::Value)| {

@@ -3,11 +3,13 @@
 //! The stored form is one zstd stream. It unpacks to the 8 bytes `COPSPL01`; seven little-endian `u64` (task, classes,
 //! features, train rows, test rows, rows of half A, number of categorical features); the categorical indices as `u64`;
 //! and for train and then test, a `u64` that is 1 if there are weights, then the labels, weights and values as `f64`.
+//! In a ranking, each part ends with its cut-off, its number of queries and their sizes, as `u64`.
 //! A split with validation rows starts `COPSPL02`, and ends with their number and then those rows in the same form.
 //! The hash is the SHA-256 of the unpacked bytes, so it does not depend on the version of zstd.
 
 use std::fmt;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -81,9 +83,36 @@ pub enum SplitError {
 pub struct Part {
     /// Column-major: all rows of the first feature, then all of the second. Missing is NaN.
     pub values: Vec<f64>,
-    /// The class, counted from 0 (1 is the positive class), or the regression target.
+    /// The class, counted from 0 (1 is the positive class), or what [`Task`] says.
     pub labels: Vec<f64>,
     pub weights: Option<Vec<f64>>,
+    /// A ranking has them, and no other task.
+    pub queries: Option<Queries>,
+}
+
+/// Each query's rows follow each other.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Queries {
+    pub sizes: Vec<u32>,
+    /// The metrics look at so many of a query's highest rows. It is kept here so that it is part of a result's key.
+    pub cutoff: u32,
+}
+
+impl Queries {
+    /// LightGBM's limits.
+    pub const MOST_ROWS: usize = 10_000;
+    pub const HIGHEST_RELEVANCE: f64 = 30.0;
+
+    pub fn rows(&self) -> impl Iterator<Item = Range<usize>> {
+        self.sizes.iter().scan(0, |end, &size| {
+            let start = std::mem::replace(end, *end + size as usize);
+            Some(start..*end)
+        })
+    }
+
+    pub fn is_relevance(label: f64) -> bool {
+        (0.0..=Self::HIGHEST_RELEVANCE).contains(&label) && label.fract() == 0.0
+    }
 }
 
 impl Part {
@@ -95,7 +124,7 @@ impl Part {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Split {
     pub task: Task,
-    /// 2 for a binary task and 0 for regression.
+    /// 2 for a binary task, and 0 for a task without classes.
     pub classes: usize,
     pub features: usize,
     /// The features that get LightGBM's native categorical splits; empty unless the study asks for those.
@@ -117,6 +146,9 @@ pub struct SplitInfo {
     pub half_a_rows: usize,
     /// The features that get LightGBM's native categorical splits.
     pub categorical: Vec<usize>,
+    /// As in [`Queries`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<u32>,
 }
 
 impl Split {
@@ -144,6 +176,7 @@ impl Split {
             test_rows,
             half_a_rows: self.half_a_rows,
             categorical: self.categorical.clone(),
+            cutoff: self.train.queries.as_ref().map(|queries| queries.cutoff),
         })
     }
 
@@ -152,12 +185,14 @@ impl Split {
         let require = |holds, what| if holds { Ok(()) } else { Err(SplitError::Damaged(what)) };
         let label_fits = |&label: &f64| match self.task {
             Task::Regression => label.is_finite(),
-            _ => label >= 0.0 && label < self.classes as f64 && label.fract() == 0.0,
+            Task::Ranking => Queries::is_relevance(label),
+            Task::Survival => label.is_finite() && label != 0.0,
+            Task::Binary | Task::Multiclass => label >= 0.0 && label < self.classes as f64 && label.fract() == 0.0,
         };
         let classes_fit = match self.task {
             Task::Binary => self.classes == 2,
             Task::Multiclass => (2..=self.train.rows()).contains(&self.classes),
-            Task::Regression => self.classes == 0,
+            _ => self.classes == 0,
         };
         require(classes_fit, "its number of classes does not fit its task")?;
         require((1..=i32::MAX as usize).contains(&self.features), "it has no features, or too many")?;
@@ -167,6 +202,12 @@ impl Split {
             require((1..=i32::MAX as usize).contains(&part.rows()), "a part has no rows, or too many")?;
             require(Some(part.values.len()) == part.rows().checked_mul(self.features), "values are missing")?;
             require(part.labels.iter().all(label_fits), "a label does not fit its task")?;
+            let queries_fit = part.queries.as_ref().map(|queries| {
+                queries.cutoff > 0
+                    && queries.rows().last().is_some_and(|last| last.end == part.rows())
+                    && queries.rows().all(|rows| (1..=Queries::MOST_ROWS).contains(&rows.len()))
+            });
+            require(queries_fit == (self.task == Task::Ranking).then_some(true), "its queries do not fit its rows")?;
             if let Some(weights) = &part.weights {
                 let valid = weights.len() == part.rows() && weights.iter().all(|w| w.is_finite() && *w >= 0.0);
                 require(valid, "a weight is missing, negative or not finite")?;
@@ -187,12 +228,12 @@ impl Split {
         let (classes, features, half_a_rows) = (header[1], header[2], header[5]);
         let task = *Task::ALL.get(header[0]).ok_or(SplitError::Damaged("its task is unknown"))?;
         let categorical = read_words(&mut input, header[6], |word| word as usize)?;
-        let train = read_part(&mut input, header[3], features)?;
-        let test = read_part(&mut input, header[4], features)?;
+        let train = read_part(&mut input, task, header[3], features)?;
+        let test = read_part(&mut input, task, header[4], features)?;
         let mut valid = None;
         if &magic == MAGIC_WITH_VALIDATION {
             let rows = read_words(&mut input, 1, |word| word as usize)?[0];
-            valid = Some(read_part(&mut input, rows, features)?);
+            valid = Some(read_part(&mut input, task, rows, features)?);
         }
         io::copy(&mut input, &mut io::sink())?;
         if input.hash() != *expected {
@@ -210,14 +251,24 @@ fn write_part(out: &mut impl Write, part: &Part) -> io::Result<()> {
         // NaN has many bit patterns, and which one arithmetic gives depends on the processor.
         write_words(out, numbers, |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() })?;
     }
+    if let Some(Queries { sizes, cutoff }) = &part.queries {
+        write_words(out, &[*cutoff, sizes.len() as u32], u64::from)?;
+        write_words(out, sizes, u64::from)?;
+    }
     Ok(())
 }
 
-fn read_part(input: &mut impl Read, rows: usize, features: usize) -> io::Result<Part> {
+fn read_part(input: &mut impl Read, task: Task, rows: usize, features: usize) -> io::Result<Part> {
     let weighted = read_words(input, 1, |word| word == 1)?[0];
     let labels = read_words(input, rows, f64::from_bits)?;
     let weights = weighted.then(|| read_words(input, rows, f64::from_bits)).transpose()?;
-    Ok(Part { labels, weights, values: read_words(input, rows.saturating_mul(features), f64::from_bits)? })
+    let (values, mut queries) = (read_words(input, rows.saturating_mul(features), f64::from_bits)?, None);
+    if task == Task::Ranking {
+        let header = read_words(input, 2, |word| word as u32)?;
+        queries =
+            Some(Queries { cutoff: header[0], sizes: read_words(input, header[1] as usize, |word| word as u32)? });
+    }
+    Ok(Part { values, labels, weights, queries })
 }
 
 fn write_words<T: Copy>(out: &mut impl Write, items: &[T], word: impl Fn(T) -> u64) -> io::Result<()> {

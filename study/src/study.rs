@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use coppice_learner::{Learner, ParamError, Params, Task, Tool, Toolset};
+use coppice_learner::{Conflict, Learner, ParamError, Params, Task, Tool, Toolset};
 use coppice_words::text::{counted, human_count};
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +94,8 @@ pub enum StudyError {
     SameName(String),
     #[error("dataset {name:?} {problem}")]
     BadDataset { name: String, problem: &'static str },
+    #[error("{0}")]
+    BadTask(#[from] Conflict),
     #[error("dataset {name:?}: {source}")]
     BadParameter { name: String, source: ParamError },
     #[error(
@@ -148,7 +150,7 @@ impl Study {
 
     /// The oldest format that holds this study. An older release must refuse what it would misread, and no more.
     pub fn least_format(&self) -> u32 {
-        if self.toolset().needs_python() {
+        if self.toolset().needs_python() || self.datasets.iter().any(|dataset| !dataset.task.is_by_row()) {
             return 3;
         }
         if self.sample.is_some() || !self.configurations.is_empty() || self.stops_early() { 2 } else { 1 }
@@ -228,6 +230,7 @@ impl Study {
 
     fn check_dataset(&self, dataset: &Dataset) -> Result<(), StudyError> {
         let bad = |problem| Err(StudyError::BadDataset { name: dataset.name.clone(), problem });
+        self.learner.check_task(dataset.task)?;
         if dataset.splits.is_empty() {
             return bad("has no split");
         }

@@ -20,6 +20,16 @@ impl Default for Engine {
 }
 
 impl Engine {
+    /// The default one, unless the grower fails its checkup on this machine.
+    pub fn checked() -> Self {
+        let instructions = InstructionSet::fastest();
+        if crate::checkup::first_difference(instructions).is_none() {
+            Self::Grower(instructions)
+        } else {
+            Self::Lightgbm
+        }
+    }
+
     /// Every engine that this processor can run.
     pub fn available() -> Vec<Self> {
         InstructionSet::available().into_iter().map(Self::Grower).chain([Self::Lightgbm]).collect()

@@ -1,6 +1,6 @@
 //! Why a run could not be trained.
 
-use coppice_learner::ParamError;
+use coppice_learner::{Conflict, ParamError};
 
 use crate::library::LightgbmError;
 use crate::{Blame, PythonError};
@@ -9,6 +9,8 @@ use crate::{Blame, PythonError};
 pub enum TrainError {
     #[error(transparent)]
     Parameter(#[from] ParamError),
+    #[error(transparent)]
+    Task(#[from] Conflict),
     #[error("the tree counts of a run must rise from 1 or more")]
     BadCounts,
     #[error("{source} (with {params:?})")]

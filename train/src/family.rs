@@ -43,6 +43,7 @@ pub(crate) fn check(learner: &Learner, split: &Split, run: &Run) -> Result<Param
     if run.trees.first().is_none_or(|&first| first == 0) || !run.trees.is_sorted_by(|a, b| a < b) {
         return Err(TrainError::BadCounts);
     }
+    learner.check_task(split.task)?;
     let params = learner.run_and_trees(&learner.parse(&run.params, split.task)?, split.task).0;
     if let Some(name) =
         learner.name_of(Role::Patience).filter(|_| learner.stops_early(&params) && split.valid.is_none())

@@ -11,6 +11,7 @@ pub mod checkup;
 mod engine;
 mod error;
 mod family;
+mod fit;
 pub mod library;
 mod member;
 mod observer;
@@ -22,14 +23,14 @@ pub mod side_by_side;
 mod stopping;
 mod trainer;
 
-pub use coppice_grower::InstructionSet;
+pub use coppice_grower::{InstructionSet, model};
 
 pub use self::calibrate::{Probe, seconds_per_cost};
 pub use self::engine::{Engine, UnknownEngine};
 pub use self::error::TrainError;
 pub use self::family::Work;
+pub use self::fit::{GoOn, fit};
 pub use self::observer::Observer;
 pub use self::on_grower::grower_raw_scores;
-pub use self::on_lightgbm::fit;
 pub use self::on_python::{Blame, Interpreter, PYTHON_VARIABLES, Python, PythonError};
 pub use self::trainer::Trainer;

@@ -25,6 +25,7 @@ impl LightgbmError {
 type Result<T> = std::result::Result<T, LightgbmError>;
 
 const FLOAT32: c_int = sys::C_API_DTYPE_FLOAT32 as c_int;
+const INT32: c_int = sys::C_API_DTYPE_INT32 as c_int;
 const FLOAT64: c_int = sys::C_API_DTYPE_FLOAT64 as c_int;
 const COLUMN_MAJOR: c_int = 0;
 const COUNT_SPLITS: c_int = sys::C_API_FEATURE_IMPORTANCE_SPLIT as c_int;
@@ -137,6 +138,11 @@ impl Dataset {
                 unsafe { dataset.set_field(field, &narrow, FLOAT32) }?;
             }
         }
+        if let Some(queries) = &part.queries {
+            let sizes = queries.sizes.iter().map(|&size| c_count(size as usize)).collect::<Result<Vec<c_int>>>()?;
+            // SAFETY: the items are of the type named.
+            unsafe { dataset.set_field(c"group", &sizes, INT32) }?;
+        }
         Ok(dataset)
     }
 
@@ -231,6 +237,8 @@ pub struct Booster<'a> {
     handle: sys::BoosterHandle,
     features: usize,
     text: Vec<u8>,
+    /// A model file keeps six digits of `sigmoid`. Python's `train` returns a model that it has read back from one.
+    predicts_from_file: bool,
     datasets: PhantomData<&'a Dataset>,
 }
 
@@ -244,7 +252,8 @@ impl<'a> Booster<'a> {
         let mut handle = ptr::null_mut();
         // SAFETY: the dataset outlives the booster.
         check(unsafe { sys::LGBM_BoosterCreate(train.handle, c_text(params)?.as_ptr(), &mut handle) })?;
-        let booster = Self { handle, features: train.features, text: vec![0; 1 << 18], datasets: PhantomData };
+        let (text, predicts_from_file) = (vec![0; 1 << 18], params.get("sigmoid").is_some());
+        let booster = Self { handle, features: train.features, text, predicts_from_file, datasets: PhantomData };
         for dataset in others {
             // SAFETY: both handles are live, and the dataset outlives the booster.
             check(unsafe { sys::LGBM_BoosterAddValidData(handle, dataset.handle) })?;
@@ -257,7 +266,8 @@ impl<'a> Booster<'a> {
         let (text, mut rounds, mut handle) = (c_text(model)?, 0, ptr::null_mut());
         // SAFETY: the text ends in NUL, and LightGBM copies it.
         check(unsafe { sys::LGBM_BoosterLoadModelFromString(text.as_ptr(), &mut rounds, &mut handle) })?;
-        let (mut booster, mut features) = (Self { handle, features: 0, text: Vec::new(), datasets: PhantomData }, 0);
+        let (mut booster, mut features) =
+            (Self { handle, features: 0, text: Vec::new(), predicts_from_file: false, datasets: PhantomData }, 0);
         // SAFETY: the handle is live.
         check(unsafe { sys::LGBM_BoosterGetNumFeature(handle, &mut features) })?;
         booster.features = features as usize;
@@ -308,8 +318,8 @@ impl<'a> Booster<'a> {
         Ok(scores)
     }
 
-    /// The objective's own loss on the dataset at `index`. The booster must have been made with the default metric.
-    pub(crate) fn loss(&self, index: usize) -> Result<f64> {
+    /// The objective's own metric on the dataset at `index`. The booster must have been made with the default metric.
+    pub(crate) fn evaluate(&self, index: usize) -> Result<f64> {
         let mut count = 0;
         // SAFETY: the handle is live.
         check(unsafe { sys::LGBM_BoosterGetEvalCounts(self.handle, &mut count) })?;
@@ -335,6 +345,9 @@ impl<'a> Booster<'a> {
 
     /// The predictions of the first `rounds` rounds, or of all.
     pub(crate) fn predict_with(&self, part: &Part, rounds: Option<u32>) -> Result<Vec<f64>> {
+        if self.predicts_from_file {
+            return Booster::load(Self::write(self.handle, 0, 0, &mut Vec::new())?)?.predict_with(part, rounds);
+        }
         self.predict_as(sys::C_API_PREDICT_NORMAL as c_int, part, rounds)
     }
 
@@ -373,9 +386,14 @@ impl<'a> Booster<'a> {
 
     /// The model file of the rounds from `first` on.
     pub fn text_from(&mut self, first: usize) -> Result<&str> {
-        let (handle, count, first) = (self.handle, c_count(self.rounds()?.saturating_sub(first))?, c_count(first)?);
+        let count = c_count(self.rounds()?.saturating_sub(first))?;
+        Self::write(self.handle, c_count(first)?, count, &mut self.text)
+    }
+
+    /// A `count` of 0 stands for all the rounds.
+    fn write(handle: sys::BoosterHandle, first: c_int, count: c_int, buffer: &mut Vec<u8>) -> Result<&str> {
         // SAFETY: the buffer holds `capacity` bytes, and LightGBM writes only if the text fits.
-        fetch_text(&mut self.text, |capacity, needed, out| unsafe {
+        fetch_text(buffer, |capacity, needed, out| unsafe {
             sys::LGBM_BoosterSaveModelToString(handle, first, count, COUNT_SPLITS, capacity, needed, out)
         })
     }

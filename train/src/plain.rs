@@ -8,7 +8,7 @@ use crate::TrainError;
 use crate::family::check;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::observer::{Observer, Unread};
-use crate::stopping::Watch;
+use crate::stopping::{Watch, loss_on_lightgbm, watching_cutoff};
 
 /// Trains the run with the canonical settings `params` for `trees` rounds: new bins, a new booster, all the leaves.
 pub fn outcome(split: &Split, params: &str, trees: u32) -> Result<Outcome, TrainError> {
@@ -50,7 +50,7 @@ fn with_model<T>(
 ) -> Result<T, TrainError> {
     let settings = check(&Learner::Lightgbm, split, &Run { params: params.to_owned(), trees: vec![trees] })?;
     let mut watch = Watch::of(&settings);
-    let settings = lightgbm::complete(&settings, split.task, split.classes, &split.categorical);
+    let settings = watching_cutoff(lightgbm::complete(&settings, split.task, split.classes, &split.categorical), split);
     let attempt = || {
         let train = Dataset::new(&split.train, split.features, &settings, None)?;
         let watched = split.valid.iter().filter(|_| watch.is_some());
@@ -62,7 +62,7 @@ fn with_model<T>(
             booster.step()?;
             alive();
             if let Some(watch) = &mut watch
-                && !watch.improves(round, booster.loss(1)?)
+                && !watch.improves(round, loss_on_lightgbm(&booster, split.task)?)
                 && watch.stops_after(round)
             {
                 break;

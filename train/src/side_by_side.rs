@@ -54,7 +54,7 @@ fn boost_on_grower(
         let predict = || {
             let of_splits = prepared.iter().zip(&boosters).map(|((bins, settings), booster)| {
                 let mut scores = bins.test_scores(booster.state().scores());
-                settings.objective.link(&mut scores);
+                settings.objective.link().apply(&mut scores);
                 scores
             });
             Ok(of_splits.collect())

@@ -175,7 +175,7 @@ impl Slot {
 
     async fn ask_on_tiny_split(&mut self, config: &Config, cache: &Arc<Cache>, errand: Errand) -> Result<(), Fault> {
         let values: Vec<f64> = (0..64).map(f64::from).collect();
-        let part = Part { labels: values.clone(), values, weights: None };
+        let part = Part { labels: values.clone(), values, ..Part::default() };
         let (train, test, categorical) = (part.clone(), part, Vec::new());
         let split = Split {
             task: Task::Regression,

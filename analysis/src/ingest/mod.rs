@@ -66,6 +66,7 @@ pub fn parts(
         source.files = dataset.splits.first().map(|split| SplitFiles {
             folder: format!("{folder}/0"),
             categorical: split.categorical.clone(),
+            cutoff: split.cutoff,
             most_categories: dataset.profile.columns.iter().filter_map(|column| column.cardinality).max().unwrap_or(0),
         });
     }
@@ -95,6 +96,10 @@ impl Reader<'_> {
     /// Without the study, only the metrics tell. Coppice records accuracy for multiclass tasks alone.
     fn guess_task(&self, rows: &[usize]) -> Task {
         let has_any = |metrics: &[&str]| metrics.iter().any(|metric| self.has(metric, rows));
+        let has_its_metric = |task: &Task| !task.is_by_row() && self.has(task.metrics()[0].name(), rows);
+        if let Some(task) = Task::ALL.into_iter().find(has_its_metric) {
+            return task;
+        }
         if has_any(&["rmse", "mse", "mae", "r2"]) && !has_any(&["auc", "logloss", "brier", "accuracy"]) {
             return Task::Regression;
         }

@@ -47,6 +47,8 @@ pub struct SplitFiles {
     pub categorical: Vec<usize>,
     /// No category has a code as high as this.
     pub most_categories: u64,
+    /// That of a ranking's metrics.
+    pub cutoff: Option<u32>,
 }
 
 /// The recorded configurations of one node on one dataset.

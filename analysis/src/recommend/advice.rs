@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use coppice_learner::lightgbm::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
+use coppice_learner::Role;
 use coppice_study::{Learner, Params, Profile, Task, Value};
 use serde::Serialize;
 
@@ -18,6 +18,7 @@ const LEAST_FOR_DISTANCES: usize = 4;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Advice {
     pub study: Option<String>,
+    pub learner: Learner,
     pub task: Task,
     pub metric: Measure,
     /// The datasets that the portfolio was built from.
@@ -80,9 +81,6 @@ type Axes<'a> = Vec<(&'a str, Vec<Value>)>;
 impl Summary {
     /// Without a `metric`, the advice is for the first one that the study was analysed on.
     pub fn advise(&self, task: Task, profile: &Profile, metric: Option<&str>) -> Result<Advice, RecommendError> {
-        if !self.learner.is_lightgbm() {
-            return Err(RecommendError::OtherLearner(self.learner.title()));
-        }
         let guide = self.tasks.iter().find(|guide| guide.task == task).ok_or_else(|| {
             let tasks = text::list(self.tasks.iter().map(|guide| guide.task));
             let others = if tasks.is_empty() {
@@ -99,7 +97,7 @@ impl Summary {
         })?;
         let portfolios =
             guide.portfolios.iter().find(|portfolios| portfolios.metric == index).ok_or(RecommendError::NoPortfolio)?;
-        let axes = guide.parameters.iter().map(|(name, scale)| scale.values(name, profile.rows, task));
+        let axes = guide.parameters.iter().map(|(name, scale)| scale.values(&self.learner, name, profile.rows, task));
         let axes = axes.collect::<Result<Axes, _>>()?;
         self.learner.parse(&self.fixed.to_string(), task)?;
 
@@ -141,6 +139,7 @@ impl Summary {
         let worth: Vec<_> = guide.worth.iter().filter(|worth| worth.group == group && worth.metric == index).collect();
         Ok(Advice {
             study: self.study.clone(),
+            learner: self.learner.clone(),
             task,
             metric: guide.metrics[index].clone(),
             datasets: portfolios.datasets,
@@ -150,7 +149,7 @@ impl Summary {
             configurations: Some(configurations.collect::<Result<Vec<_>, _>>()?)
                 .filter(|all| !all.is_empty())
                 .ok_or(RecommendError::Damaged)?,
-            defaults: complete(self.fixed.clone(), portfolios.defaults_trees, task),
+            defaults: self.complete(self.fixed.clone(), portfolios.defaults_trees, task),
             tuning: tuning(&worth, &axes).ok_or(RecommendError::Damaged)?,
             evidence: portfolios.evidence.clone(),
         })
@@ -162,17 +161,22 @@ impl Summary {
             let (name, values) = axes.get(parameter)?;
             params.set(name, values.get(position)?.clone());
         }
-        Some(Configuration { label: pick.label.clone(), params: complete(params, pick.trees, task) })
+        Some(Configuration { label: pick.label.clone(), params: self.complete(params, pick.trees, task) })
     }
-}
 
-/// One fit with a stated tree count. `kept` is the count that stands in for early stopping.
-fn complete(params: Params, kept: Option<u32>, task: Task) -> Params {
-    let trees = kept.unwrap_or(Learner::Lightgbm.run_and_trees(&params, task).1);
-    let mut params =
-        Learner::Lightgbm.with_implied(params.filter(|name, _| kept.is_none() || name != EARLY_STOPPING_ROUND));
-    params.set(NUM_ESTIMATORS, Value::Int(trees.into()));
-    params
+    /// One fit with a stated tree count. `kept` is the count that stands in for early stopping.
+    fn complete(&self, params: Params, kept: Option<u32>, task: Task) -> Params {
+        let learner = &self.learner;
+        let trees = kept.unwrap_or(learner.run_and_trees(&params, task).1);
+        let stays = |name: &str| match learner.role_of(name) {
+            Some(Role::Trees) => false,
+            Some(Role::Patience) => kept.is_none(),
+            _ => true,
+        };
+        let mut params = learner.with_implied(params.filter(|name, _| stays(name)));
+        learner.name_of(Role::Trees).inspect(|name| params.set(name, Value::Int(trees.into())));
+        params
+    }
 }
 
 /// A sentence for each rival that the advice did not beat on held-out datasets.

@@ -74,9 +74,7 @@ pub enum RecommendError {
     NoMetric { name: String, known: String },
     #[error("the study has no dataset with results for `defaults` and another configuration; let it run further")]
     NoPortfolio,
-    #[error("that study is of {0}, and `recommend` gives LightGBM's settings; its report has the values to use")]
-    OtherLearner(String),
-    #[error("the study's configurations do not fit LightGBM: {0}")]
+    #[error("the study's configurations do not fit its learner: {0}")]
     Parameter(#[from] coppice_learner::ParamError),
 }
 
@@ -95,7 +93,11 @@ impl Summary {
         }
     }
 
-    /// The first task that the study has results for: binary, then multiclass, then regression.
+    pub fn learner(&self) -> &Learner {
+        &self.learner
+    }
+
+    /// The first task that the study has results for, in the order of [`Task::ALL`].
     pub fn first_task(&self) -> Task {
         self.tasks.first().map(|guide| guide.task).unwrap_or_default()
     }
@@ -171,14 +173,21 @@ impl Scale {
     }
 
     /// The parameter's canonical name, and its checked values on a dataset of this size.
-    fn values<'a>(&self, name: &'a str, rows: u64, task: Task) -> Result<(&'a str, Vec<Value>), RecommendError> {
-        let parameter = Learner::Lightgbm.parameter(name)?;
+    fn values<'a>(
+        &self,
+        learner: &Learner,
+        name: &'a str,
+        rows: u64,
+        task: Task,
+    ) -> Result<(&'a str, Vec<Value>), RecommendError> {
+        let parameter = learner.parameter(name)?;
         let values = match self {
             Self::Listed(values) => {
                 values.iter().map(|value| parameter.check(value, &[task])).collect::<Result<_, _>>()?
             }
             Self::Thesis => {
-                let axis = Space::thesis().axes(rows).into_iter().find(|axis| axis.name == name);
+                let in_thesis = learner.role_of(name).and_then(|role| Learner::Lightgbm.name_of(role));
+                let axis = Space::thesis().axes(rows).into_iter().find(|axis| Some(&*axis.name) == in_thesis);
                 axis.ok_or(RecommendError::Damaged)?.values
             }
         };

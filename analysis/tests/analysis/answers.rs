@@ -137,7 +137,7 @@ fn ten_parameters(tasks: &[Task], datasets: u64) -> Analysis {
 
 #[test]
 fn the_terminals_answer_fits_one_screen_and_keeps_a_warning() {
-    for (tasks, datasets) in [(&Task::ALL[..1], 1), (&Task::ALL[..1], 5), (&Task::ALL[..], 5)] {
+    for (tasks, datasets) in [(&Task::BY_ROW[..1], 1), (&Task::BY_ROW[..1], 5), (&Task::BY_ROW[..], 5)] {
         let analysis = ten_parameters(tasks, datasets);
         let text = analysis.answer_text();
         assert!(text.lines().count() <= 28 && text.lines().all(|line| line.chars().count() <= 100), "{text}");

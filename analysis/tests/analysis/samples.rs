@@ -136,7 +136,7 @@ fn the_first_pick_of_a_sample_is_one_fit_that_never_fails_badly_for_each_task() 
                 + noise("", dataset, params) / 100.0,
         )
     };
-    for task in Task::ALL {
+    for task in Task::BY_ROW {
         let folder = run(&wide(6, "sample = 64\nnum_estimators = [100, 1000]", 0, task, 16), loss);
         let advice = Summary::new(&folder.input, &analysed(&folder)).advise(task, &profile(1005), None).unwrap();
         let first = &advice.configurations[0].params;

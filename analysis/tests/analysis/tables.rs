@@ -103,7 +103,7 @@ pub fn seeded_study(seed: u64, tables: &str, datasets: impl IntoIterator<Item = 
     let file = StudyFile::parse(&format!("name = 'test'\nseed = {seed}\n[[datasets]]\npath = 'x'\n{tables}")).unwrap();
     let split = |index: usize| {
         let hash = format!("{index:064x}").parse().unwrap();
-        SplitInfo { hash, train_rows: 7, test_rows: 3, half_a_rows: 1, categorical: Vec::new() }
+        SplitInfo { hash, train_rows: 7, test_rows: 3, half_a_rows: 1, categorical: Vec::new(), cutoff: None }
     };
     let dataset = |(index, (task, rows)): (usize, (Task, u64))| Dataset {
         name: format!("d{index:02}"),

@@ -13,6 +13,7 @@ pub mod list;
 pub mod openml;
 pub mod plan;
 pub mod predict;
+pub mod predictor;
 pub mod recommend;
 pub mod run;
 pub mod serve;

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use coppice_fit::{Model, Predictions};
-use coppice_outputs::{Destination, read_model};
+use coppice_fit::{Model, OUT_OF_FOLD, PAGE, SCORES, Wanted};
+use coppice_outputs::{Destination, TableWriter, read_model};
+use coppice_read::Input;
+use coppice_study::Notice;
 use coppice_study::file::DatasetEntry;
 use coppice_words::text::counted;
 
@@ -18,7 +20,8 @@ use crate::terminal::{note, print};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   coppice predict churn-model new.csv --out predictions.csv
-  coppice predict churn-model new.parquet --keep customer_id --out predictions.parquet")]
+  coppice predict churn-model new.parquet --keep customer_id --out predictions.parquet
+  coppice predict churn-model new.csv --threshold 0.2 --explain --out reasons.csv")]
 pub struct Args {
     /// The folder that `recommend --fit` wrote
     #[arg(value_name = "MODEL_DIR")]
@@ -28,14 +31,53 @@ pub struct Args {
     /// The file to write: Parquet if its name ends in .parquet, and otherwise CSV; - is stdout
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
-    /// Columns to copy into it, such as an id
-    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
-    keep: Vec<String>,
     /// Print the number of rows and the notices as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    options: Options,
+}
+
+/// What to make of the rows, and how to read them.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Columns to copy into the output, such as an id
+    #[arg(long, value_name = "COL,...", value_delimiter = ',')]
+    keep: Vec<String>,
+    /// Predict the positive class from this probability up [default: the model's own, or the likeliest class]
+    #[arg(long, value_name = "P", value_parser = probability)]
+    threshold: Option<f64>,
+    /// Add `base` and a `contribution_COL` for each of your columns, which add up to the row's raw score
+    #[arg(long)]
+    explain: bool,
+    /// Write the matrix that model.txt takes, and no predictions
+    #[arg(long, conflicts_with_all = ["threshold", "explain"])]
+    features: bool,
+    #[command(flatten)]
     reading: ReadingFlags,
+}
+
+fn probability(text: &str) -> Result<f64, &'static str> {
+    let cure = "give a probability from 0 to 1; a goal such as f1 is for `recommend --fit --threshold`";
+    text.parse().ok().filter(|probability| (0.0..=1.0).contains(probability)).ok_or(cure)
+}
+
+impl Options {
+    pub fn entry(&self) -> DatasetEntry {
+        DatasetEntry { keep: self.keep.clone(), ..self.reading.entry() }
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        Wanted { threshold: self.threshold, contributions: self.explain, features: self.features }
+    }
+}
+
+pub fn load(folder: &Path) -> Outcome<Model> {
+    read_model(folder, &[PAGE, SCORES, OUT_OF_FOLD], || Model::load(folder))?.map_err(fit_failure)
+}
+
+pub fn warnings(notices: &[Notice]) -> Vec<&str> {
+    notices.iter().filter(|notice| notice.is_warning()).map(|warning| warning.text.as_str()).collect()
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -44,24 +86,30 @@ pub fn run(args: Args) -> Outcome {
     {
         return Err(Failure::bad_input("--out names the file of new rows, which would be lost; choose another name"));
     }
-    let destination = Destination::check(&args.out, holds_predictions).bad_input()?;
+    let (model, wanted) = (load(&args.model)?, args.options.wanted());
+    // The user's own table can look just like a matrix of features, so no file is taken for an earlier one.
+    let is_earlier_output = |path: &Path| !wanted.features && holds_predictions(path);
+    let destination = Destination::check(&args.out, is_earlier_output).bad_input()?;
     if args.json && matches!(destination, Destination::Stdout) {
         return Err(Failure::bad_input("--json and --out - both write to stdout; give --out a file"));
     }
-    let model = read_model(&args.model, || Model::load(&args.model))?.map_err(fit_failure)?;
-    let stated = DatasetEntry { keep: args.keep, ..args.reading.entry() };
-    let Predictions { table, notices } = model.predict(&args.file, &stated).map_err(fit_failure)?;
+    let (mut table, mut rows) = (TableWriter::new(&destination, is_parquet(&args.out))?, 0);
+    let source = (Input::File(&args.file), &*args.file.to_string_lossy());
+    let notices = model.predict(source, &args.options.entry(), wanted, &mut |piece| {
+        rows += piece.rows() as u64;
+        table.add(&piece)
+    });
+    let notices = notices.map_err(fit_failure)?;
     notices.iter().for_each(note);
-    let contents = match is_parquet(&args.out) {
-        true => coppice_outputs::write_frame(&table)?,
-        false => coppice_analysis::csv::write(&table),
-    };
-    destination.write(&contents)?;
-    note(format_args!("wrote {} to {}", counted(table.rows() as u64, "prediction"), args.out.display()));
+    table.finish()?;
+    note(format_args!(
+        "wrote {} to {}",
+        counted(rows, if wanted.features { "row" } else { "prediction" }),
+        args.out.display()
+    ));
     if args.json {
-        let warnings = Vec::from_iter(notices.iter().filter(|notice| notice.is_warning()).map(|warning| &warning.text));
-        let notices = Vec::from_iter(notices.iter().map(ToString::to_string));
-        print(serde_json::json!({"rows": table.rows(), "notices": notices, "warnings": warnings}))?;
+        let texts = Vec::from_iter(notices.iter().map(ToString::to_string));
+        print(serde_json::json!({"rows": rows, "notices": texts, "warnings": warnings(&notices)}))?;
     }
     Ok(())
 }
@@ -73,7 +121,7 @@ fn is_parquet(path: &Path) -> bool {
 fn holds_predictions(path: &Path) -> bool {
     const COLUMN: &str = "prediction";
     if is_parquet(path) {
-        return coppice_outputs::read_frame(path).is_ok_and(|table| table.column(COLUMN).is_some());
+        return coppice_outputs::has_column(path, COLUMN);
     }
     let header = csv::Reader::from_path(path).and_then(|mut table| table.headers().cloned());
     header.is_ok_and(|names| names.iter().any(|name| name == COLUMN))

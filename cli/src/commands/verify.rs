@@ -80,14 +80,17 @@ pub async fn run(args: Args) -> Outcome {
 
     let checked = format!("{} drawn from {}", counted(claims.len() as u64, "result"), human_count(record.results_done));
     let learner = toolset.learner.title();
-    let cure = if record.study.learner.is_lightgbm() {
+    let cure = if wrong.are_all_tiny {
+        "the likely cause is that the study ran on another kind of processor: the C library's exp and log differ in \
+         their last bit between those with FMA and those without. No difference is over a billionth"
+    } else if record.study.learner.is_lightgbm() {
         "train the study again into a new folder with --engine lightgbm, and report this"
     } else {
         "check that the learner gives the same model each time and on each machine"
     };
-    match wrong {
+    match wrong.claims {
         0 => print(format_args!("{checked}: plain {learner} gives the same bits for each")),
-        _ => Err(Failure::other(format!(
+        wrong => Err(Failure::other(format!(
             "{checked}: plain {learner} gives other numbers for {wrong}. If nobody has edited \
              results.csv, {cure}"
         ))),
@@ -119,9 +122,15 @@ fn sample_rows(path: &Path, size: usize, seed: u64) -> anyhow::Result<Frame> {
     Ok(coppice_analysis::csv::read(&writer.into_inner()?[..])?)
 }
 
+struct Wrong {
+    claims: usize,
+    /// As they are where the two machines' arithmetic differs only in its last bit.
+    are_all_tiny: bool,
+}
+
 /// Prints each difference, and counts the claims that have one. Claims on one split follow each other.
-async fn count_wrong(claims: &[Claim], mut trainer: LocalTrainer, client: &Client) -> Outcome<usize> {
-    let mut wrong = 0;
+async fn count_wrong(claims: &[Claim], mut trainer: LocalTrainer, client: &Client) -> Outcome<Wrong> {
+    let mut wrong = Wrong { claims: 0, are_all_tiny: true };
     for on_one_split in claims.chunk_by(|a, b| a.split == b.split) {
         let Claim { dataset, repeat, split, .. } = &on_one_split[0];
         note(format_args!("{dataset}, repeat {repeat}: training {}", counted(on_one_split.len() as u64, "model")));
@@ -132,8 +141,9 @@ async fn count_wrong(claims: &[Claim], mut trainer: LocalTrainer, client: &Clien
         for claim in on_one_split {
             let differences =
                 claim.differences(&trainer.train_plainly((split, &path), &claim.params, claim.trees).await?);
-            wrong += usize::from(!differences.is_empty());
+            wrong.claims += usize::from(!differences.is_empty());
             for Difference { column, claimed, retrained } in differences {
+                wrong.are_all_tiny &= claimed.zip(retrained).is_some_and(|(a, b)| (a - b).abs() <= 1e-9 * a.abs());
                 let [claimed, retrained] =
                     [claimed, retrained].map(|cell| cell.map_or("empty".into(), |x| x.to_string()));
                 let configuration = format!("{} with {} trees", claim.params, claim.trees);

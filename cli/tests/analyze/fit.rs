@@ -99,7 +99,7 @@ fn new_rows_are_read_as_the_training_file_was() {
     assert_eq!(predicted.column("prediction"), Some(&outcomes));
     assert!(place.read("predicted.csv").contains(",'=sold,"));
     let labels = new.iter().map(|[.., outcome]| f64::from(outcome == "kept")).collect();
-    let part = Part { values: Vec::new(), labels, weights: None };
+    let part = Part { values: Vec::new(), labels, weights: None, queries: None };
     assert_eq!(metrics::measure(Task::Binary, Metric::Auc, &part, &numbers(&predicted, "p_kept")), Ok(1.0));
 }
 

@@ -38,6 +38,7 @@ pub fn split(seed: u64, rows: usize, spool: &Path) -> SplitInfo {
         values: (0..rows).map(|_| random.unit()).collect(),
         labels: (0..rows).map(|row| (row % 2) as f64).collect(),
         weights: None,
+        queries: None,
     };
     let (train, test, categorical) = (part(), part(), Vec::new());
     let split = Split {

@@ -2,9 +2,11 @@
 
 mod exp;
 mod logistic;
+mod regression;
 mod softmax;
 
-use crate::instructions::{Vectors, kernel};
+use crate::instructions::Vectors;
+use crate::model::{Link, read_number, saved_sigmoid};
 use crate::sums::{Derivatives, EPSILON};
 use crate::{Objective, Targets};
 
@@ -46,7 +48,15 @@ impl<'a> Loss<'a> {
                 .map(|class| weighted_mean(targets, |label| f64::from(label as usize == class)))
                 .map(|share| Class::new(share.clamp(EPSILON, f64::MAX).ln(), share > EPSILON && share < 1.0 - EPSILON))
                 .collect(),
-            Objective::Regression => vec![Class::new(weighted_mean(targets, f64::from), true)],
+            Objective::Regression | Objective::Huber { .. } => {
+                vec![Class::new(weighted_mean(targets, f64::from), true)]
+            }
+            Objective::Poisson { .. } | Objective::Gamma | Objective::Tweedie { .. } => {
+                // LightGBM has the words for a label that is out of range, so the booster must decline.
+                let fits = |&label: &f32| label > 0.0 || (label == 0.0 && objective != Objective::Gamma);
+                let mean = if targets.labels.iter().all(fits) { weighted_mean(targets, f64::from) } else { f64::NAN };
+                vec![Class::new(mean.ln(), true)]
+            }
         };
         Self { objective, targets, class_weights, classes }
     }
@@ -60,15 +70,7 @@ impl<'a> Loss<'a> {
             Objective::Multiclass { classes } => {
                 softmax::differentiate(simd, self.targets, classes, scores, derivatives)
             }
-            Objective::Regression => kernel!(simd, {
-                let outputs = derivatives.chunks_mut(CHUNK_ROWS);
-                for ((chunk, scores), derivatives) in chunks(self.targets).zip(scores.chunks(CHUNK_ROWS)).zip(outputs) {
-                    let rows = chunk.labels.iter().zip(chunk.weights).zip(scores);
-                    for (((&label, &weight), score), derivatives) in rows.zip(derivatives) {
-                        *derivatives = [(score - f64::from(label)) as f32 * weight, weight];
-                    }
-                }
-            }),
+            objective => regression::differentiate(simd, self.targets, objective, scores, derivatives),
         }
     }
 }
@@ -80,14 +82,34 @@ impl Class {
 }
 
 impl Objective {
-    /// Turns raw scores into predictions, as LightGBM's `predict` does. Both hold one class after another.
-    pub fn link(self, scores: &mut [f64]) {
+    /// What LightGBM applies to raw scores while it trains.
+    pub fn training_link(self) -> Link {
         match self {
-            Self::Binary { sigmoid, .. } => {
-                scores.iter_mut().for_each(|score| *score = 1.0 / (1.0 + (-sigmoid * *score).exp()));
-            }
-            Self::Multiclass { classes } => softmax::link(classes, scores),
-            Self::Regression => {}
+            Self::Binary { sigmoid, .. } => Link::Sigmoid(sigmoid),
+            Self::Multiclass { classes } => Link::Softmax { classes },
+            Self::Regression | Self::Huber { .. } => Link::Identity,
+            Self::Poisson { .. } | Self::Gamma | Self::Tweedie { .. } => Link::Exp,
+        }
+    }
+
+    /// What the finished model applies.
+    pub fn link(self) -> Link {
+        match self.training_link() {
+            Link::Sigmoid(slope) => Link::Sigmoid(read_number(&saved_sigmoid(slope))),
+            link => link,
+        }
+    }
+
+    /// As a model file has it.
+    pub fn saved(self) -> String {
+        match self {
+            Self::Binary { sigmoid, .. } => format!("binary sigmoid:{}", saved_sigmoid(sigmoid)),
+            Self::Multiclass { classes } => format!("multiclass num_class:{classes}"),
+            Self::Regression => "regression".to_owned(),
+            Self::Huber { .. } => "huber".to_owned(),
+            Self::Poisson { .. } => "poisson".to_owned(),
+            Self::Gamma => "gamma".to_owned(),
+            Self::Tweedie { .. } => "tweedie".to_owned(),
         }
     }
 }

@@ -73,16 +73,3 @@ fn fill<S: Vectors, const EXACT: bool>(
     }
     is_sure
 }
-
-pub fn link(classes: usize, scores: &mut [f64]) {
-    let rows = scores.len() / classes;
-    for row in 0..rows {
-        let largest = scores[row..].iter().step_by(rows).copied().fold(f64::NEG_INFINITY, f64::max);
-        let mut total = 0.0;
-        for score in scores[row..].iter_mut().step_by(rows) {
-            *score = (*score - largest).exp();
-            total += *score;
-        }
-        scores[row..].iter_mut().step_by(rows).for_each(|power| *power /= total);
-    }
-}

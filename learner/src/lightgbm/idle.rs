@@ -4,7 +4,7 @@
 
 use super::table::LEARNING_RATE;
 use super::values::{is_on, is_one_of, number, uses_goss};
-use crate::{Data, Params};
+use crate::{Data, Params, Task};
 
 pub(crate) fn idleness(params: &Params, name: &str, data: Data) -> Option<&'static str> {
     let needs =
@@ -13,6 +13,8 @@ pub(crate) fn idleness(params: &Params, name: &str, data: Data) -> Option<&'stat
         "cat_l2" | "cat_smooth" | "max_cat_threshold" | "max_cat_to_onehot" | "min_data_per_group" => {
             data.categorical.is_empty().then_some("it needs a categorical feature and `native_categorical = true`")
         }
+        "lambdarank_truncation_level" | "lambdarank_norm" => needs(&["lambdarank"], "only a ranking task reads it"),
+        "sigmoid" if data.task == Task::Ranking => None,
         "is_unbalance" | "scale_pos_weight" | "sigmoid" => {
             needs(&["binary", "multiclassova"], "only the objectives binary and multiclassova read it")
         }

@@ -11,6 +11,9 @@ use crate::{Params, Value};
 /// The grower keeps a bin's number in 16 bits, and NaN may need a bin beyond the limit.
 const MOST_GROWER_BINS: f64 = 65_000.0;
 
+/// Beside each task's default.
+const GROWER_OBJECTIVES: [&str; 4] = ["huber", "poisson", "gamma", "tweedie"];
+
 fn setting(name: &str) -> Option<&'static Row> {
     ROWS.iter().find(|row| row.setting.name == name)
 }
@@ -44,7 +47,8 @@ pub fn savings(params: &Params) -> Savings {
     let rescales = matches!(params.get("boosting").and_then(Value::as_text), Some("dart" | "rf"));
     Savings {
         // Where zero is missing, training sends all of zero's bin the default way, and `predict` only zero itself.
-        running_scores: !rescales && !is_set("linear_tree") && !is_set("zero_as_missing"),
+        // A finished model keeps only six digits of `sigmoid`.
+        running_scores: !rescales && !is_set("linear_tree") && !is_set("zero_as_missing") && !is_set("sigmoid"),
         shared_trees: params.iter().all(|(name, _)| setting(name).is_some_and(is_safe)),
     }
 }
@@ -54,7 +58,14 @@ pub fn grower_obstacle(params: &Params) -> Option<&str> {
     let is_covered = |name: &str| {
         let has_too_many_bins =
             name.starts_with("max_bin") && params.numbers(name).into_iter().any(|bins| bins > MOST_GROWER_BINS);
-        setting(name).is_some_and(|setting| setting.coverage == Coverage::Grower) && !has_too_many_bins
+        let is_other_objective = name == "objective"
+            && params
+                .get(name)
+                .and_then(Value::as_text)
+                .is_none_or(|objective| !GROWER_OBJECTIVES.contains(&objective));
+        setting(name).is_some_and(|setting| setting.coverage == Coverage::Grower)
+            && !has_too_many_bins
+            && !is_other_objective
     };
     params.iter().map(|(name, _)| name).find(|name| !is_covered(name))
 }

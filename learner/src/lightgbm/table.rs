@@ -87,7 +87,9 @@ fn objectives(task: Task) -> &'static [&'static str] {
     match task {
         Task::Binary => &["binary", "cross_entropy xentropy"],
         Task::Multiclass => &["multiclass softmax", "multiclassova multiclass_ova ova ovr"],
-        Task::Regression => &[
+        Task::Ranking => &["lambdarank"],
+        // `Learner::check_task` refuses survival.
+        Task::Regression | Task::Survival => &[
             "regression regression_l2 l2 mean_squared_error mse l2_root root_mean_squared_error rmse",
             "regression_l1 l1 mean_absolute_error mae",
             "huber",
@@ -104,7 +106,7 @@ fn objectives(task: Task) -> &'static [&'static str] {
 /// The names are LightGBM's own, except that its `num_iterations` is the thesis's `num_estimators`.
 #[rustfmt::skip]
 pub(super) const ROWS: &[Row] = &[
-    row("objective", Lightgbm, Safe, Boosting, Kind::Objective(objectives), "objective_type app application loss"),
+    row("objective", Grower, Safe, Boosting, Kind::Objective(objectives), "objective_type app application loss"),
     row("boosting", Lightgbm, Unsafe, Boosting, choice(&["gbdt gbrt", "rf random_forest", "dart", "goss"]), "boosting_type boost"),
     row("data_sample_strategy", Lightgbm, Unsafe, Boosting, choice(&["bagging", "goss"]), ""),
     row("num_estimators", Grower, Safe, Boosting, int(100, 1, 1000000), "num_iterations num_iteration n_iter num_tree num_trees num_round num_rounds nrounds num_boost_round n_estimators max_iter"),
@@ -173,10 +175,12 @@ pub(super) const ROWS: &[Row] = &[
     row("sigmoid", Grower, Safe, Boosting, float(1.0, POSITIVE), ""),
     row("boost_from_average", Lightgbm, Safe, Boosting, flag(true), ""),
     row("reg_sqrt", Lightgbm, Safe, Boosting, flag(false), ""),
-    row("alpha", Lightgbm, Safe, Boosting, float(0.9, POSITIVE), ""),
+    row("alpha", Grower, Safe, Boosting, float(0.9, POSITIVE), ""),
     row("fair_c", Lightgbm, Safe, Boosting, float(1.0, POSITIVE), ""),
-    row("poisson_max_delta_step", Lightgbm, Safe, Boosting, float(0.7, POSITIVE), ""),
-    row("tweedie_variance_power", Lightgbm, Safe, Boosting, float(1.5, (Included(1.0), Excluded(2.0))), ""),
+    row("poisson_max_delta_step", Grower, Safe, Boosting, float(0.7, POSITIVE), ""),
+    row("tweedie_variance_power", Grower, Safe, Boosting, float(1.5, (Included(1.0), Excluded(2.0))), ""),
+    row("lambdarank_truncation_level", Lightgbm, Safe, Boosting, int(30, 1, MAX), ""),
+    row("lambdarank_norm", Lightgbm, Safe, Boosting, flag(true), ""),
     row("early_stopping_round", Grower, Safe, Boosting, int(0, 0, MAX), "early_stopping_rounds early_stopping n_iter_no_change"),
 ];
 

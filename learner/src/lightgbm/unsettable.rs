@@ -5,7 +5,8 @@ use crate::catalogue::Treatment::{self, Ignored, Refused};
 const FILES_AND_SOCKETS: &str = "it would make workers use a file or the network; remove it";
 const EARLY_STOPPING: &str = "`early_stopping_round` stops on any fall in the objective's own loss; remove it";
 const CPU_ONLY: &str = "Coppice trains on the CPU, one model a core; remove it";
-const COLUMNS: &str = "columns are chosen under [[datasets]]: see `target`, `weight`, `drop` and `native_categorical`";
+const COLUMNS: &str =
+    "columns are chosen under [[datasets]]: see `target`, `weight`, `query`, `drop` and `native_categorical`";
 const PREDICTION: &str = "metrics are always computed on the whole model's predictions; remove it";
 
 /// Name, aliases, treatment.
@@ -46,8 +47,6 @@ pub(super) const UNSETTABLE: &[(&str, &str, Treatment)] = &[
     ("precise_float_parser", "", Ignored),
     ("objective_seed", "", Ignored),
     ("num_class", "num_classes", Ignored),
-    ("lambdarank_truncation_level", "", Ignored),
-    ("lambdarank_norm", "", Ignored),
     ("label_gain", "", Ignored),
     ("lambdarank_position_bias_regularization", "", Ignored),
     ("metric", "metrics metric_types", Ignored),

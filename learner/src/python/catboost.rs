@@ -49,7 +49,7 @@ fn losses(task: Task) -> &'static [&'static str] {
     match task {
         Task::Binary => &["Logloss", "CrossEntropy"],
         Task::Multiclass => &["MultiClass"],
-        Task::Regression => &["RMSE", "MAE", "MAPE", "Quantile", "Huber", "Poisson", "Tweedie"],
+        _ => &["RMSE", "MAE", "MAPE", "Quantile", "Huber", "Poisson", "Tweedie"],
     }
 }
 

@@ -56,14 +56,14 @@ const UNSETTABLE: &[(&str, &str, Treatment)] = &[
 fn losses(task: Task) -> &'static [&'static str] {
     match task {
         Task::Binary | Task::Multiclass => &["log_loss"],
-        Task::Regression => &["squared_error", "absolute_error", "gamma", "poisson", "quantile"],
+        _ => &["squared_error", "absolute_error", "gamma", "poisson", "quantile"],
     }
 }
 
 fn criteria(task: Task) -> &'static [&'static str] {
     match task {
         Task::Binary | Task::Multiclass => &["gini", "entropy", "log_loss"],
-        Task::Regression => &["squared_error", "absolute_error", "poisson"],
+        _ => &["squared_error", "absolute_error", "poisson"],
     }
 }
 

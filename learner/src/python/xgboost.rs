@@ -16,6 +16,7 @@ use crate::{Conflict, Data, Loss, Params, Role, Task, Value};
 const DROPOUT: &[&str] = &["rate_drop", "one_drop", "skip_drop", "sample_type", "normalize_type"];
 const SHARE: Kind = float(0.5, (Excluded(0.0), Excluded(1.0)));
 const SCORE: Kind = float(0.5, ANY);
+const PAIRS: Kind = int(1, 1, MAX);
 
 pub(crate) static LIBRARY: LazyLock<Library> = LazyLock::new(|| Library {
     title: "XGBoost",
@@ -37,6 +38,8 @@ fn objectives(task: Task) -> &'static [&'static str] {
     match task {
         Task::Binary => &["binary:logistic"],
         Task::Multiclass => &["multi:softprob"],
+        Task::Ranking => &["rank:ndcg", "rank:pairwise"],
+        Task::Survival => &["survival:cox", "survival:aft"],
         Task::Regression => &[
             "reg:squarederror",
             "reg:absoluteerror",
@@ -88,6 +91,10 @@ fn catalogue() -> Catalogue {
             setting("quantile_alpha", or_auto(&SHARE), ""),
             setting("huber_slope", float(1.0, POSITIVE), ""),
             setting("tweedie_variance_power", float(1.5, (Included(1.0), Excluded(2.0))), ""),
+            setting("lambdarank_pair_method", choice(&["topk", "mean"]), ""),
+            setting("lambdarank_num_pair_per_sample", or_auto(&PAIRS), ""),
+            setting("aft_loss_distribution", choice(&["normal", "logistic", "extreme"]), ""),
+            setting("aft_loss_distribution_scale", float(1.0, POSITIVE), ""),
             setting("seed", seed(0), "random_state"),
             setting("early_stopping_rounds", int(0, 0, MAX), ""),
         ],
@@ -103,6 +110,7 @@ fn catalogue() -> Catalogue {
             switch(&["quantile_alpha"], &["objective=reg:quantileerror"], "objective = \"reg:quantileerror\""),
             switch(&["huber_slope"], &["objective=reg:pseudohubererror"], "objective = \"reg:pseudohubererror\""),
             switch(&["tweedie_variance_power"], &["objective=reg:tweedie"], "objective = \"reg:tweedie\""),
+            switch(&["aft_loss_distribution", "aft_loss_distribution_scale"], &["objective=survival:aft"], "objective = \"survival:aft\""),
         ] },
     }
 }

@@ -198,6 +198,16 @@ impl Encoding {
         Recipe { features: &self.features, added: &self.added }
     }
 
+    /// For each column of the matrix, the features that it is made of.
+    pub fn sources(&self) -> Vec<Vec<usize>> {
+        let of_added = |added: &Added| match added {
+            Added::DatePart { feature, .. } | Added::Length { feature } => vec![vec![*feature]],
+            Added::Means(means) => vec![means.features.clone(); means.width()],
+            Added::TextScore(score) => vec![score.features.clone(); score.outcomes],
+        };
+        (0..self.features.len()).map(|feature| vec![feature]).chain(self.added.iter().flat_map(of_added)).collect()
+    }
+
     /// Whether its parts fit each other, as they may not in a file that was edited.
     pub fn is_whole(&self) -> bool {
         let exist = |features: &[usize]| features.iter().all(|&feature| feature < self.features.len());

@@ -83,7 +83,8 @@ impl Fitted {
         if let Some(mean_weight) = self.mean_weight {
             weights.iter_mut().flatten().for_each(|weight| *weight = scaled(*weight, mean_weight));
         }
-        Part { values, labels: pick(&examples.labels), weights }
+        let queries = examples.queries.as_ref().map(|queries| queries.of(rows));
+        Part { values, labels: pick(&examples.labels), weights, queries }
     }
 }
 

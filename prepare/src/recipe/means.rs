@@ -110,6 +110,11 @@ impl Means {
         }
     }
 
+    /// The columns that it adds.
+    pub fn width(&self) -> usize {
+        1 + self.outcomes.len()
+    }
+
     pub fn is_whole(&self) -> bool {
         self.counts.len() == self.keys.len()
             && self.outcomes.iter().all(|outcome| outcome.means.len() == self.keys.len())

@@ -24,7 +24,7 @@ pub struct TextScore {
     pub features: Vec<usize>,
     /// For each feature and piece: its rarity, and then its coefficient for each outcome.
     pieces: Vec<BTreeMap<String, Vec<f32>>>,
-    outcomes: usize,
+    pub(super) outcomes: usize,
 }
 
 /// In lower case, between spaces.

@@ -38,7 +38,7 @@ impl<'a> Training<'a> {
             rows,
             folds: units.iter().map(|&unit| fold_of_unit[unit as usize]).collect(),
             units,
-            labels: rows.iter().map(|&row| examples.labels[row as usize]).collect(),
+            labels: examples.averaged_labels(rows),
             weights: rows.iter().map(|row| scaled(weight(row), mean_weight)).collect(),
             mean_weight,
         }

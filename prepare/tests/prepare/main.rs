@@ -7,3 +7,4 @@ mod splits;
 mod studies;
 #[allow(dead_code, reason = "the tests of `read` and `prepare` each use a part of it")]
 mod support;
+mod tasks;

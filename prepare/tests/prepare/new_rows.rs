@@ -1,7 +1,7 @@
 //! Rows to predict get the numbers that the same rows had in training.
 
 use coppice_outputs::write_frame;
-use coppice_prepare::{NewRows, Reading, Separation};
+use coppice_prepare::{Reading, Separation};
 use coppice_study::{Column, Frame};
 
 use crate::support::*;
@@ -11,14 +11,11 @@ const TRAINING: &str =
 const KEYS: &str = "categorical = 'store'\nmissing = -9\nnot_missing = 'NA'\npreparation = 'thesis'";
 
 fn encode(bytes: impl AsRef<[u8]>, has_reading: bool) -> Result<(String, Vec<String>), String> {
-    let (dataset, file) = (load(TRAINING, KEYS), tempfile::NamedTempFile::new().unwrap());
-    std::fs::write(&file, bytes).unwrap();
+    let dataset = load(TRAINING, KEYS);
     let saved = serde_json::to_string(&dataset.reading(&entry(KEYS))).unwrap();
     let reading = if has_reading { serde_json::from_str(&saved).unwrap() } else { Reading::default() };
-    let encoding = dataset.all_rows().1;
-    let rows = NewRows::read(file.path(), &entry(""), &encoding, &reading).map_err(|error| error.to_string())?;
-    let values = encoding.recipe().matrix(&Vec::from_iter(&rows.columns), &Vec::from_iter(0..rows.rows as u32));
-    let warnings = rows.notices.into_iter().filter(|notice| notice.is_warning()).map(|notice| notice.text);
+    let (values, notices) = new_matrix(bytes, (&dataset.all_rows().1, &reading))?;
+    let warnings = notices.into_iter().filter(|notice| notice.is_warning()).map(|notice| notice.text);
     Ok((format!("{values:?}"), warnings.collect()))
 }
 
@@ -64,14 +61,15 @@ fn what_does_not_fit_the_model_is_named() {
 fn folds_respect_groups_and_time() {
     let text = csv("x,same,y", 80, |row| format!("{0},{0},{1}", row * 7 % 20, row % 2));
     let by_group = load(&text, "group = 'same'").with_extras(|_| false);
-    let folds: Vec<_> = by_group.folds(4, usize::MAX, 1).collect();
+    let folds: Vec<_> = by_group.folds(4, usize::MAX, 1).map(|(fold, _)| fold).collect();
     assert_eq!(folds.iter().map(|fold| fold.test.rows()).sum::<usize>(), 80);
     assert!(folds.iter().all(|fold| fold.test.values.iter().all(|group| !fold.train.values.contains(group))));
 
     let by_time = load(&text, "time = 'same'\ndrop = 'same'").with_extras(|_| false);
     let bounds = |values: &[f64]| values.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
-    let spans = by_time.folds(2, usize::MAX, 1).map(|fold| (bounds(&fold.train.values), bounds(&fold.test.values)));
+    let spans =
+        by_time.folds(2, usize::MAX, 1).map(|(fold, _)| (bounds(&fold.train.values), bounds(&fold.test.values)));
     assert_eq!(Vec::from_iter(spans), [((0.0, 14.0), (15.0, 19.0)), ((0.0, 9.0), (10.0, 14.0))]);
     assert_eq!((by_group.separation(), by_time.separation()), (Separation::Groups, Separation::Time));
-    assert_eq!(by_time.folds(2, 30, 1).next().unwrap().train.rows(), 30);
+    assert_eq!(by_time.folds(2, 30, 1).next().unwrap().0.train.rows(), 30);
 }

@@ -1,6 +1,6 @@
 //! The numbers that the recipe makes of a table.
 
-use coppice_prepare::{Encoding, LoadedDataset, NewRows, ValueEncoding};
+use coppice_prepare::{Encoding, LoadedDataset, ValueEncoding};
 use coppice_study::{Metric, Part, Task, metrics};
 
 use crate::honesty::{day, noise};
@@ -23,12 +23,9 @@ fn auc(part: &Part, scores: &[f64]) -> f64 {
 /// What a saved model makes of new rows.
 fn encoded(dataset: &LoadedDataset, text: &str) -> Part {
     let saved = serde_json::to_string(&dataset.with_extras(|extra| extra.is_usual()).all_rows().1).unwrap();
-    let (encoding, file): (Encoding, _) =
-        (serde_json::from_str(&saved).unwrap(), tempfile::NamedTempFile::new().unwrap());
-    std::fs::write(&file, text).unwrap();
-    let new = NewRows::read(file.path(), &entry(""), &encoding, &dataset.reading(&entry(""))).unwrap();
-    let values = encoding.recipe().matrix(&Vec::from_iter(&new.columns), &Vec::from_iter(0..new.rows as u32));
-    Part { values, labels: vec![0.0; new.rows], weights: None }
+    let encoding: Encoding = serde_json::from_str(&saved).unwrap();
+    let (values, _) = new_matrix(text, (&encoding, &dataset.reading(&entry("")))).unwrap();
+    Part { labels: vec![0.0; values.len() / encoding.sources().len()], values, ..Part::default() }
 }
 
 #[test]

@@ -4,10 +4,10 @@ use std::fmt::Write as _;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use coppice_prepare::LoadedDataset;
+use coppice_prepare::{Encoding, LoadedDataset, NewRows, Reading};
 use coppice_read::{Cell, Input, Table, read_table};
 use coppice_study::file::DatasetEntry;
-use coppice_study::{SplitHash, StudyFile, Task};
+use coppice_study::{Notice, SplitHash, StudyFile, Task};
 
 pub fn entry(keys: &str) -> DatasetEntry {
     StudyFile::parse(&format!("name = 't'\n[[datasets]]\npath = 't'\n{keys}")).unwrap().datasets.remove(0)
@@ -58,6 +58,16 @@ pub fn assert_notice(notices: &[impl ToString], parts: &[&str]) {
         notices.iter().any(|notice| parts.iter().all(|part| notice.contains(part))),
         "no {parts:?} in {notices:#?}"
     );
+}
+
+/// The matrix of a few new rows, and the notices about them.
+pub fn new_matrix(bytes: impl AsRef<[u8]>, model: (&Encoding, &Reading)) -> Result<(Vec<f64>, Vec<Notice>), String> {
+    let mut matrix = Vec::new();
+    let notices = NewRows::read(Input::Bytes(bytes.as_ref()), &entry(""), model, &mut |new| {
+        matrix = model.0.recipe().matrix(&Vec::from_iter(&new.columns), &Vec::from_iter(0..new.rows as u32));
+        std::ops::ControlFlow::Continue(())
+    });
+    notices.map(|notices| (matrix, notices)).map_err(|problem| problem.to_string())
 }
 
 pub fn features(dataset: &LoadedDataset) -> Vec<&str> {

@@ -3,11 +3,12 @@
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, Delimiter, Escape, Quote};
 
+use super::batches::Batches;
 use super::input::Text;
 use super::layout::{self, usual_width};
 use super::rows::{Rows, Visit};
 use super::untyped;
-use crate::error::{Problem, Result};
+use crate::error::Result;
 use crate::limits;
 use crate::precedent::Precedent;
 use crate::table::Table;
@@ -37,25 +38,31 @@ struct Delimited<'a> {
 }
 
 /// Reads the file in the first way of quoting under which every row is whole.
-pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+pub fn read(text: Text, entry: &DatasetEntry, precedent: &Precedent, batches: &mut Batches) -> Result<Table> {
     let declared = declared_delimiter(text)?;
     let skipped_lines = entry.skip_rows.unwrap_or(0).max(declared.is_some().into());
-    let read_as = |(quote, escape)| {
+    let read_as = |(quote, escape), batches: &mut Batches| {
         let dialect = Dialect { delimiter: b',', quote, escape };
         let keeps_empty_rows = precedent.is_for_prediction;
         let keeps_last_empty_rows = keeps_empty_rows && entry.skip_footer.is_none();
         let mut file = Delimited { text, dialect, skipped_lines, keeps_empty_rows, keeps_last_empty_rows };
         file.dialect.delimiter = entry.delimiter.or(declared).map_or_else(|| file.guess_delimiter(), Delimiter::byte);
-        let mut table = untyped::read(&file, entry, precedent)?;
+        let mut table = untyped::read(&file, entry, precedent, batches)?;
         table.notices.splice(..0, guesses(file.dialect, entry).into_iter().map(Notice::note));
         Ok(table)
     };
     let ways = QUOTING.map(|(quote, escape)| (entry.quote.unwrap_or(quote), entry.escape.unwrap_or(escape)));
-    read_as(ways[0]).or_else(|problem: Problem| {
-        let mut others =
-            (1..ways.len()).filter(|&index| problem.line.is_some() && !ways[..index].contains(&ways[index]));
-        others.find_map(|index| read_as(ways[index]).ok()).ok_or(problem.clone())
-    })
+    let first: Result<Table> = read_as(ways[0], batches);
+    if first.as_ref().is_err_and(|problem| problem.line.is_some()) {
+        for index in (1..ways.len()).filter(|&index| !ways[..index].contains(&ways[index])) {
+            let other = read_as(ways[index], batches);
+            // Rows are handed over only once all of them are known to be whole.
+            if other.is_ok() || batches.next.is_some() {
+                return other;
+            }
+        }
+    }
+    first
 }
 
 fn guesses(dialect: Dialect, entry: &DatasetEntry) -> Vec<String> {

@@ -8,6 +8,7 @@ use coppice_study::file::DatasetEntry;
 use percent_encoding::percent_decode_str;
 use tempfile::NamedTempFile;
 
+use super::batches::Batches;
 use super::file::read_file;
 use super::format::{self, Container};
 use super::input::{Input, no_scratch};
@@ -46,7 +47,7 @@ pub fn read(folder: &Path, entry: &DatasetEntry, precedent: &Precedent) -> Resul
         () if parts.is_empty() => return Err(Problem::new("this is a folder with no files in it; name a file")),
         () if parts.iter().all(is_parquet) => stack(folder, &parts, entry, precedent)?,
         () if parts.iter().all(|part| part.keys.is_empty() && is_named_so(part)) => {
-            read_file(Input::File(concatenate(&parts)?.path()), entry, precedent)?
+            read_file(Input::File(concatenate(&parts)?.path()), entry, precedent, &mut Batches::default())?
         }
         () => {
             return Err(Problem::new(
@@ -102,7 +103,8 @@ fn stack(folder: &Path, parts: &[Part], entry: &DatasetEntry, precedent: &Preced
             let name = part.path.strip_prefix(folder).unwrap_or(&part.path).to_string_lossy();
             Problem { message: format!("part {}: {}", quoted(&name), problem.message), ..problem }
         };
-        let mut table = read_file(Input::File(&part.path), entry, precedent).map_err(about_part)?;
+        let mut table =
+            read_file(Input::File(&part.path), entry, precedent, &mut Batches::default()).map_err(about_part)?;
         let keys = part.keys.iter().filter(|(key, _)| table.names().all(|name| name != key));
         let keys: Vec<_> = keys.map(|(key, value)| constant(key, value, table.rows)).collect();
         // In front, so that the last column is still the one that the files end with.

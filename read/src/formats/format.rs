@@ -84,9 +84,7 @@ pub fn of_text(text: Text) -> Result<FileFormat> {
             }
             () if starts(&["<?xml"]) => return refuse("XML"),
             () if is_json(line) => return refuse("JSON"),
-            () if is_libsvm(line) => {
-                return refuse("the LIBSVM (svmlight) format (set `format` to \"csv\" if it is not)");
-            }
+            () if is_libsvm(line) => return Ok(FileFormat::Libsvm),
             () if line.is_empty() || line.starts_with('%') => {}
             // LIBSVM has comments, and a row of zeros is its label alone.
             () if lines.number() < OPENING_LINES && (line.starts_with('#') || line.parse::<f64>().is_ok()) => {}

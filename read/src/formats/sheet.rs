@@ -7,6 +7,7 @@ use calamine::{DataRef, Dimensions, ExcelDateTime, SheetType, SheetVisible};
 use coppice_study::Notice;
 use coppice_study::file::DatasetEntry;
 
+use super::batches::Batches;
 use super::guard::damaged;
 use super::merges::Merges;
 use super::rows::{Rows, Visit};
@@ -69,7 +70,7 @@ pub fn read(workbook: &mut dyn Workbook, entry: &DatasetEntry, precedent: &Prece
         if is_wanted {
             sheet.merged = sheet.workbook.get_mut().merged_ranges(name)?;
             sheet.merged.sort_by_key(|range| range.start);
-            let mut table = untyped::read(&sheet, entry, precedent)?;
+            let mut table = untyped::read(&sheet, entry, precedent, &mut Batches::default())?;
             if entry.sheet.is_none() && names.len() > 1 {
                 let choice = format!("read sheet {} of {} (`sheet`)", quoted(name), listed(&names));
                 table.notices.insert(0, Notice::note(choice));

@@ -9,6 +9,7 @@ use std::ops::ControlFlow;
 use coppice_study::Notice;
 use coppice_study::file::{DatasetEntry, DecimalMark};
 
+use super::batches::Batches;
 use super::layout::Layout;
 use super::rows::Rows;
 use super::survey::{Habits, Reading, Survey};
@@ -43,7 +44,7 @@ enum Store {
     Unreadable(Problem),
 }
 
-pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent, batches: &mut Batches) -> Result<Table> {
     let layout = Layout::guess(file, entry)?;
     file.check_size(layout.data_after, layout.names.len())?;
     let spellings = (SPELLINGS / layout.names.len().max(1)).min(limits::CLASSES + 1);
@@ -52,27 +53,27 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
     table.precedent.delimiter = file.delimiter().map(char::from);
     let is_number = |row: &Record, index: usize| row.is_number(index) && !entry.is_thesis();
     table.notices = scan_data(file, &layout, entry, |row| {
-        table.lines.push(row.line as u32);
+        table.rows += 1;
         for (index, survey) in surveys.iter_mut().enumerate() {
             survey.add(row.get(index), is_number(row, index), row.line, entry);
         }
-        limits::check_shape(table.lines.len(), surveys.len())
+        limits::check_shape(table.rows, surveys.len())
     })?;
-    table.rows = table.lines.len();
     // Other rows of totals are found later, by their sums. This one would leave its column unreadable.
     if let Some(label) = surveys.iter().find_map(Survey::label_of_totals)
         && entry.skip_footer.is_none()
         && !entry.is_thesis()
         && !precedent.is_for_prediction
     {
-        let mut table = read(file, &DatasetEntry { skip_footer: Some(1), ..entry.clone() }, precedent)?;
+        let mut table = read(file, &DatasetEntry { skip_footer: Some(1), ..entry.clone() }, precedent, batches)?;
         table.note(format!("the last row, with {}, is left out (`skip_footer`)", quoted(label)));
         return Ok(table);
     }
 
     let habits = Habits::of(&surveys, file.delimiter(), precedent);
+    let (all_rows, batch_rows) = (table.rows, batches.rows(surveys.len()).min(table.rows));
     let builders = layout.names.iter().zip(surveys);
-    let builders = builders.map(|(name, survey)| Builder::new(name, survey, &habits, table.rows, entry));
+    let builders = builders.map(|(name, survey)| Builder::new(name, survey, &habits, batch_rows, entry));
     let mut builders = builders.collect::<Result<Vec<_>>>()?;
     for (mark, meaning) in [(DecimalMark::Point, "separates thousands"), (DecimalMark::Comma, "is the decimal mark")] {
         let guessed = layout.names.iter().zip(&builders).filter(|(_, builder)| builder.shows_guess(mark));
@@ -82,27 +83,37 @@ pub fn read(file: &dyn Rows, entry: &DatasetEntry, precedent: &Precedent) -> Res
         }
     }
 
-    let mut rows = 0;
+    let gathered = |builders: &mut [Builder], lines: Vec<u32>| {
+        let (notices, second_header) = (table.notices.clone(), table.second_header.clone());
+        let precedent = table.precedent.clone();
+        let mut batch = Table { rows: lines.len(), lines, notices, second_header, precedent, ..Table::default() };
+        for (index, (name, builder)) in layout.names.iter().zip(builders).enumerate() {
+            let origin = match () {
+                () if index == 0 && layout.has_row_names => Origin::Index,
+                () if name.is_empty() => Origin::Unnamed,
+                () => Origin::Plain,
+            };
+            batch.columns.push(builder.take(name, origin, entry, &mut batch.precedent));
+        }
+        batch
+    };
+    let (mut rows, mut lines) = (0, Vec::new());
     scan_data(file, &layout, entry, |row| {
+        if lines.len() == batch_rows && rows < all_rows {
+            batches.hand_over(gathered(&mut builders, std::mem::take(&mut lines)))?;
+        }
         builders
             .iter_mut()
             .enumerate()
             .for_each(|(index, builder)| builder.push(row.get(index), is_number(row, index), entry));
+        lines.push(row.line as u32);
         rows += 1;
         Ok(())
     })?;
-    if rows != table.rows {
+    if rows != all_rows {
         return Err(Problem::new("the file changed while it was read; try again once it is complete"));
     }
-    for (index, (name, builder)) in layout.names.iter().zip(builders).enumerate() {
-        let origin = match () {
-            () if index == 0 && layout.has_row_names => Origin::Index,
-            () if name.is_empty() => Origin::Unnamed,
-            () => Origin::Plain,
-        };
-        table.columns.push(builder.finish(name, origin, entry, &mut table.precedent));
-    }
-    Ok(table)
+    Ok(gathered(&mut builders, lines))
 }
 
 /// Gives a column that its file declares as text the reading that it would have in a CSV file.
@@ -115,7 +126,7 @@ pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry, precede
         return;
     }
     let field = |row| if let Cell::Text(text) = values.cell(row) { text.trim() } else { "" };
-    let line = |row: usize| table.lines.get(row).map_or(row as u64 + 1, |&line| line.into());
+    let line = |row: usize| table.lines.get(row).map_or((table.rows_above + row) as u64 + 1, |&line| line.into());
     let mut survey = [Survey::new(limits::CLASSES + 1)];
     (0..table.rows).for_each(|row| survey[0].add(field(row), false, line(row), entry));
     let habits = Habits::of(&survey, Some(b','), precedent);
@@ -128,7 +139,7 @@ pub fn judge_text(table: &mut Table, index: usize, entry: &DatasetEntry, precede
         builder.store = Store::Categories(Interner::default());
     }
     (0..table.rows).for_each(|row| builder.push(field(row), false, entry));
-    table.columns[index] = builder.finish(&column.name, Origin::Plain, entry, &mut table.precedent);
+    table.columns[index] = builder.take(&column.name, Origin::Plain, entry, &mut table.precedent);
 }
 
 /// Visits the rows of data, and gives the notices about what was passed over.
@@ -216,16 +227,17 @@ impl Builder {
         }
     }
 
-    fn finish(self, name: &str, origin: Origin, entry: &DatasetEntry, precedent: &mut Precedent) -> Column {
-        let Self { survey, store, labels, mut notices } = self;
+    /// The fields that were pushed since the last call.
+    fn take(&mut self, name: &str, origin: Origin, entry: &DatasetEntry, precedent: &mut Precedent) -> Column {
+        let (Self { survey, store, labels, .. }, mut notices) = (&mut *self, Vec::new());
         let mut missing_as_level = None;
         let values = match store {
             Store::Numbers(numbers, reading) => {
-                survey.set_precedent(name, reading, entry, precedent);
-                Ok(Values::Numbers(numbers, reading.unit()))
+                survey.set_precedent(name, *reading, entry, precedent);
+                Ok(Values::Numbers(std::mem::take(numbers), reading.unit()))
             }
             Store::Categories(categories) => {
-                let mut values = categories.finish();
+                let mut values = std::mem::take(categories).finish();
                 if let (Some(word), Values::Categories(categories)) = (survey.missing_code, &mut values) {
                     let evidence = evidence_of_level(word, &categories.levels, survey.has_empty_fields);
                     let is_level = evidence.is_some_and(|evidence| {
@@ -243,11 +255,12 @@ impl Builder {
                 }
                 Ok(values)
             }
-            Store::Verbatim(labels) => Ok(labels.finish()),
-            Store::Unreadable(problem) => Err(problem),
+            Store::Verbatim(labels) => Ok(std::mem::take(labels).finish()),
+            Store::Unreadable(problem) => Err(problem.clone()),
         };
-        let labels = labels.map(Interner::finish);
-        Column { notices, spellings: survey.spellings, labels, missing_as_level, ..Column::new(name, values, origin) }
+        let labels = labels.as_mut().map(|labels| std::mem::take(labels).finish());
+        let (spellings, notices) = (survey.spellings.clone(), [self.notices.clone(), notices].concat());
+        Column { notices, spellings, labels, missing_as_level, ..Column::new(name, values, origin) }
     }
 }
 

@@ -63,7 +63,7 @@ impl Client {
         let classes = match task {
             Task::Binary => "2".to_owned(),
             Task::Multiclass => format!("{}..{}", filter.min_classes.max(3), filter.max_classes),
-            Task::Regression => "0".to_owned(),
+            Task::Regression | Task::Ranking | Task::Survival => "0".to_owned(),
         };
         let query = format!(
             "number_classes/{classes}/number_instances/{}..{}/number_features/{}..{}/status/active",

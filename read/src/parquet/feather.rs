@@ -9,6 +9,7 @@ use coppice_study::file::DatasetEntry;
 use super::cells::Kind;
 use super::table::{Declared, Layout};
 use crate::error::{Problem, Result};
+use crate::formats::batches::Batches;
 use crate::formats::guard::{damaged, without_panic};
 use crate::limits;
 use crate::precedent::Precedent;
@@ -31,7 +32,7 @@ pub fn read_feather(file: File, is_stream: bool, entry: &DatasetEntry, precedent
             batches.push(batch);
         }
         let layout = Layout { columns: &columns, rows, pandas: schema.metadata().get("pandas").map(String::as_str) };
-        layout.read(entry, precedent, |wanted, visit| {
+        layout.read(entry, precedent, &mut Batches::default(), |wanted, visit| {
             batches.into_iter().try_for_each(|batch| visit(&batch.project(wanted).map_err(broken)?))
         })
     })

@@ -16,13 +16,12 @@ use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use super::cells::Kind;
 use super::table::{Declared, Layout};
 use crate::error::{Problem, Result};
+use crate::formats::batches::{BATCH_CELLS, Batches};
 use crate::formats::guard::{damaged, without_panic};
 use crate::limits;
 use crate::precedent::Precedent;
 use crate::table::Table;
 
-/// How many cells are decoded at once, beside the table that is being built.
-const BATCH_CELLS: usize = 1_000_000;
 const LEAST_BATCH_ROWS: usize = 64;
 
 pub struct ParquetFile {
@@ -32,11 +31,11 @@ pub struct ParquetFile {
     pub rows: usize,
 }
 
-pub fn read_parquet(file: File, entry: &DatasetEntry, precedent: &Precedent) -> Result<Table> {
+pub fn read_parquet(file: File, entry: &DatasetEntry, precedent: &Precedent, batches: &mut Batches) -> Result<Table> {
     without_panic("Parquet", || {
         let file = ParquetFile::open(file)?;
         let layout = Layout { columns: &file.columns, rows: file.rows, pandas: file.remark("pandas") };
-        layout.read(entry, precedent, |wanted, visit| file.read(wanted, visit))
+        layout.read(entry, precedent, batches, |wanted, visit| file.read(wanted, visit))
     })
 }
 

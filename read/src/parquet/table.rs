@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::cells::{self, Kind};
 use crate::error::{Problem, Result, quoted};
+use crate::formats::batches::Batches;
 use crate::formats::guard::damaged;
 use crate::formats::untyped::judge_text;
 use crate::limits;
@@ -43,26 +44,40 @@ impl Layout<'_> {
         &self,
         entry: &DatasetEntry,
         precedent: &Precedent,
+        batches: &mut Batches,
         scan: impl FnOnce(&[usize], &mut dyn FnMut(&RecordBatch) -> Result<()>) -> Result<()>,
     ) -> Result<Table> {
-        let mut table = undecoded(self);
+        let table = undecoded(self);
         let dropped: Vec<usize> = entry.drop.iter().filter_map(|name| table.find("drop", name).ok()).collect();
         let is_wanted =
             |index: &usize| !dropped.contains(index) && !matches!(self.columns[*index].kind, Kind::Nested(_));
         let wanted: Vec<usize> = (0..self.columns.len()).filter(is_wanted).collect();
-        let builders = wanted.iter().map(|&index| Builder::new(&self.columns[index], self.rows, entry));
-        let mut builders = builders.collect::<Result<Vec<_>>>()?;
+        let batch_rows = batches.rows(wanted.len()).min(self.rows);
+        let start = || wanted.iter().map(|&index| Builder::new(&self.columns[index], batch_rows, entry)).collect();
+        let gathered = |builders: Vec<Builder>, rows: usize| {
+            let mut table = Table { rows, ..undecoded(self) };
+            for (builder, &index) in builders.into_iter().zip(&wanted) {
+                let column = &mut table.columns[index];
+                column.values = Ok(builder.finish());
+                column.is_unjudged_text = column.origin == Origin::Plain && self.columns[index].kind == Kind::Text;
+            }
+            table
+        };
+        let (mut builders, mut rows): (Result<Vec<Builder>>, _) = (start(), 0);
         scan(&wanted, &mut |batch| {
-            let mut columns = builders.iter_mut().zip(&wanted).zip(batch.columns());
+            if rows >= batch_rows && batch.num_rows() > 0 {
+                batches.hand_over(gathered(std::mem::replace(&mut builders, start())?, std::mem::take(&mut rows)))?;
+            }
+            rows += batch.num_rows();
+            let mut columns =
+                builders.as_mut().map_err(|problem| problem.clone())?.iter_mut().zip(&wanted).zip(batch.columns());
             let pushed =
                 columns.try_for_each(|((builder, &index), array)| builder.push(array, &self.columns[index].kind));
             pushed.ok_or_else(|| damaged("Parquet or Feather", "a column is not of the type that it declares"))
         })?;
-        for (builder, index) in builders.into_iter().zip(wanted) {
-            let column = &mut table.columns[index];
-            column.values = Ok(builder.finish());
-            column.is_unjudged_text = column.origin == Origin::Plain && self.columns[index].kind == Kind::Text;
-            if column.is_unjudged_text && entry.parse_text {
+        let mut table = gathered(builders?, self.rows - batches.rows_taken);
+        for &index in wanted.iter().filter(|_| entry.parse_text) {
+            if table.columns[index].is_unjudged_text {
                 judge_text(&mut table, index, entry, precedent);
             }
         }

@@ -156,8 +156,12 @@ fn dialects_are_guessed_and_keys_override_the_guess() {
 }
 
 #[test]
+fn a_libsvm_file_has_a_column_for_each_index_and_then_its_label() {
+    assert_eq!(Vec::from_iter(read("train.libsvm", "").names()), ["1", "2", "3", "label"]);
+}
+
+#[test]
 fn a_message_names_the_cause_that_a_person_would_see() {
-    assert_says(&refusal("train.libsvm", "target = 0"), &["LIBSVM"]);
     for name in ["codes-then-names.csv", "merged-header.xlsx"] {
         for keys in ["", "target = 'y'"] {
             assert_says(&refusal(name, keys), &["line 2", "second header", "`skip_rows` to 1"]);

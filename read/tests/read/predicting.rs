@@ -1,7 +1,7 @@
 //! New rows are read as the model's own were, however they are written, or are refused by column.
 
 use coppice_prepare::{Expected, NewTable, Reading};
-use coppice_read::{Cell, Values};
+use coppice_read::{Cell, Input, Values};
 
 use crate::support::*;
 
@@ -15,13 +15,20 @@ fn training(values: &[&str]) -> Reading {
 fn read(reading: &Reading, kind: Expected, bytes: impl AsRef<[u8]>) -> Result<String, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
-    let table = NewTable::read(file.path(), &entry(""), &[("x", kind)], reading).map_err(|error| error.to_string())?;
+    let mut batches = Vec::new();
+    let mut take = |batch| {
+        batches.push(batch);
+        std::ops::ControlFlow::Continue(())
+    };
+    NewTable::read(Input::File(file.path()), &entry(""), &[("x", kind)], reading, &mut take)
+        .map_err(|error| error.to_string())?;
     let spell = |values: &Values, row| match values.cell(row) {
         Cell::Missing => "?".to_owned(),
         Cell::Number(number) => number.to_string(),
         Cell::Text(text) => text.to_owned(),
     };
-    Ok(Vec::from_iter((0..table.rows).map(|row| spell(&table.columns[0], row))).join(" "))
+    let cells = batches.iter().flat_map(|batch| (0..batch.rows).map(|row| spell(&batch.columns[0], row)));
+    Ok(Vec::from_iter(cells).join(" "))
 }
 
 fn rows(delimiter: char, values: &[&str]) -> String {

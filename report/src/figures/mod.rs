@@ -1,6 +1,7 @@
 //! The figures, and the few shapes that several of them share.
 
 pub mod answer;
+pub mod card;
 pub mod clusters;
 pub mod collection;
 pub mod compare;

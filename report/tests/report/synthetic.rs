@@ -54,6 +54,7 @@ pub fn study(count: usize, space: &Space) -> Study {
                 test_rows: 300,
                 half_a_rows: 150,
                 categorical: Vec::new(),
+                cutoff: None,
             }],
             profile,
         }

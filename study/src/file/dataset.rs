@@ -1,6 +1,6 @@
 //! One `[[datasets]]` entry of the study file.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::str::FromStr;
 
 use serde::de::Error;
@@ -46,6 +46,9 @@ pub struct DatasetEntry {
     /// Columns that stay features although they look like identifiers or free text.
     #[serde(deserialize_with = "texts")]
     pub keep: Vec<String>,
+    /// The same for every column.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub keep_all: bool,
     #[serde(deserialize_with = "texts")]
     pub categorical: Vec<String>,
     /// Columns of yes and no, 1 and 0 or the like, to be read as true and false.
@@ -68,6 +71,15 @@ pub struct DatasetEntry {
     /// How long or how much each row was at risk. The target is then learnt for each unit of it.
     #[serde(deserialize_with = "text", skip_serializing_if = "Option::is_none")]
     pub exposure: Option<String>,
+    /// In a ranking, the column that says which rows are ranked against each other.
+    #[serde(deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub query: Option<String>,
+    /// How many of a query's highest rows its metrics look at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<NonZeroU32>,
+    /// In a survival task, the column that says whether the event was seen at the target's time.
+    #[serde(deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub event: Option<String>,
     /// Look for no copies, groups or drift.
     pub random_split: bool,
     /// Study a random sample of about this many rows, if there are more.
@@ -243,6 +255,7 @@ pub enum FileFormat {
     Arff,
     Parquet,
     Xlsx,
+    Libsvm,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -140,6 +140,12 @@ impl StudyFile {
         let tasks: BTreeSet<_> = datasets.iter().map(|entry| entry.task.unwrap_or(file.task)).collect();
         let tasks = Vec::from_iter(tasks);
         let learner = file.learner.as_ref().map(|learner| learner.get_ref().clone()).unwrap_or_default();
+        if let Some(conflict) = tasks.iter().find_map(|&task| learner.check_task(task).err()) {
+            return Err(file
+                .learner
+                .as_ref()
+                .map_or(Problem::at(&file.name, &conflict), |named| Problem::at(named, &conflict)));
+        }
         if let Some(version) = &file.learner_version
             && (learner.package().is_none() || !Tool::is_version(version.get_ref()))
         {

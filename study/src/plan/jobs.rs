@@ -57,7 +57,7 @@ fn sizes_of(dataset: &Dataset, split: &SplitInfo) -> Sizes {
         test_rows: split.test_rows as f64,
         trees_per_round: if dataset.task == Task::Multiclass { dataset.classes.len() as f64 } else { 1.0 },
         distinct: dataset.profile.matrix_columns().map(|(_, distinct)| distinct as f64).collect(),
-        may_use_grower: split.categorical.is_empty(),
+        may_use_grower: split.categorical.is_empty() && dataset.task.is_by_row(),
     }
 }
 

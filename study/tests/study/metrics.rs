@@ -3,7 +3,7 @@
 use coppice_study::{Loss, Part, Scores, Split, Task, metrics};
 
 fn score(task: Task, labels: &[f64], predictions: &[f64]) -> Scores {
-    let part = Part { values: vec![0.0; labels.len()], labels: labels.to_vec(), weights: None };
+    let part = Part { values: vec![0.0; labels.len()], labels: labels.to_vec(), weights: None, queries: None };
     let classes = [2, 3, 0][task as usize];
     let split = Split {
         task,
@@ -24,7 +24,8 @@ fn the_objectives_losses_equal_the_references() {
     let (predicted, weights) = ([0.4, 1.5, 2.0, 0.5, 4.5, 3.0], vec![1.0, 2.0, 0.5, 1.0, 3.0, 0.25]);
     let measure = |loss: Loss, shift: f64| {
         let labels = [0.0, 1.0, 3.0, 0.5, 7.0, 2.0].map(|label| label + shift).into();
-        metrics::measure_loss(loss, &Part { labels, weights: Some(weights.clone()), ..Part::default() }, &predicted)
+        let part = Part { labels, weights: Some(weights.clone()), ..Part::default() };
+        metrics::Predicted::new(Task::Regression, &part, &predicted, 0).loss(loss)[0]
     };
     for (loss, shift, expected) in [
         (Loss::Pinball { quantile: 0.9 }, 0.0, 0.9503225806451613),

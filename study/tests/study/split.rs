@@ -1,7 +1,12 @@
 use coppice_study::{Part, Random, Split, SplitHash, Task};
 
 fn sample() -> Split {
-    let part = |labels: Vec<f64>, weights| Part { values: vec![1.5, -f64::NAN, f64::INFINITY, 0.0], labels, weights };
+    let part = |labels: Vec<f64>, weights| Part {
+        values: vec![1.5, -f64::NAN, f64::INFINITY, 0.0],
+        labels,
+        weights,
+        queries: None,
+    };
     let (train, test) = (part(vec![0.0, 1.0], Some(vec![1.0, 2.0])), part(vec![1.0, 0.0], None));
     Split {
         task: Task::Binary,

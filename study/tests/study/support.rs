@@ -36,6 +36,7 @@ pub fn study(tables: &str, rows: &[u64]) -> Study {
             test_rows: rows as usize * 3 / 10,
             half_a_rows: rows as usize * 3 / 20,
             categorical: Vec::new(),
+            cutoff: None,
         }],
     };
     let study = file.resolve(rows.iter().map(dataset).collect(), Vec::new());

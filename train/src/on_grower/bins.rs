@@ -14,6 +14,8 @@ use crate::library::{Dataset, LightgbmError, narrow};
 pub struct Bins {
     pub binning: Params,
     pub table: Table,
+    /// For each of the table's features.
+    pub(super) bounds: Vec<Bounds>,
     test_rows: Range<usize>,
     valid_rows: Range<usize>,
     /// The training rows that LightGBM trains on in other bins than `predict` would find for them.
@@ -55,7 +57,7 @@ impl Bins {
             Targets { labels: narrowed(&split.train.labels), weights: split.train.weights.as_ref().map(narrowed) };
         let features = all.iter().map(|bounds| bounds.feature).collect();
         let table = Table::new(instructions, features, columns, valid_rows.end + strays.len(), targets);
-        Ok(Self { binning, table, test_rows, valid_rows, strays: strays.into_iter().collect() })
+        Ok(Self { binning, table, bounds: all, test_rows, valid_rows, strays: strays.into_iter().collect() })
     }
 
     /// The training rows' part of the table's scores, as `predict` would give it.

@@ -3,10 +3,9 @@
 //! The form is that of `Dataset::SerializeReference` in LightGBM 4.7.0: fields in the machine's byte order, each padded
 //! to eight bytes.
 
-use coppice_grower::{Feature, MISSING, Missing};
+use coppice_grower::model::{MissingValue, Test, ZERO};
+use coppice_grower::{Feature, MISSING, Missing, Rule};
 
-/// LightGBM takes a value of at most this size for zero.
-const ZERO: f64 = 1e-35_f32 as f64;
 const TOKEN: &[u8] = b"______LightGBM_Binary_Serialized_Token______\n";
 
 /// A column that LightGBM uses.
@@ -18,6 +17,8 @@ pub struct Bounds {
     pub bundle: Option<usize>,
     /// The upper bound of every bin of numbers but the last.
     upper: Vec<f64>,
+    /// The least and the greatest of the values that the bins were chosen on.
+    pub range: [f64; 2],
 }
 
 impl Bounds {
@@ -46,6 +47,17 @@ impl Bounds {
             Missing::InBinOfZero(_) if is_zero => MISSING,
             _ => self.bin_of(if is_zero { 0.0 } else { value }),
         }
+    }
+
+    /// The test on values that sends them where `rule` sends their predicting codes.
+    pub fn test(&self, rule: Rule) -> Test {
+        let missing = match self.feature.missing {
+            Missing::Never => MissingValue::Nothing,
+            Missing::InBinOfZero(_) => MissingValue::Zero,
+            Missing::InLastBin => MissingValue::Nan,
+        };
+        let threshold = self.upper.get(usize::from(rule.threshold)).copied().unwrap_or(f64::INFINITY);
+        Test::AtMost { threshold, missing, missing_left: rule.missing_left }
     }
 
     /// Whether the two codes are sure to be the same.
@@ -83,14 +95,15 @@ pub fn read(bytes: &[u8]) -> Option<Vec<Bounds>> {
 
 fn read_feature(fields: &mut Fields, column: usize, stream: usize, bundle: Option<usize>) -> Option<Bounds> {
     let (bins, missing_kind) = (u16::try_from(fields.count()?).ok()?, fields.count()?);
-    // Whether it is trivial, its sparsity, its kind of bins, and its least and greatest value.
-    fields.take(5 * 8)?;
+    // Whether it is trivial, its sparsity, and its kind of bins.
+    fields.take(3 * 8)?;
+    let range = [fields.number()?, fields.number()?];
     let (bin_of_zero, implied_bin) = (fields.count()? as u16, fields.count()? as u16);
     let missing = *[Missing::Never, Missing::InBinOfZero(bin_of_zero), Missing::InLastBin].get(missing_kind)?;
     let upper = fields.take(8 * usize::from(bins))?.as_chunks().0.iter().map(|&bytes| f64::from_ne_bytes(bytes));
     let bins_of_numbers = bins.checked_sub((missing == Missing::InLastBin).into())?;
     let upper = upper.take(bins_of_numbers.checked_sub(1)?.into()).collect();
-    Some(Bounds { column, feature: Feature { bins, implied_bin, missing, stream }, bundle, upper })
+    Some(Bounds { column, feature: Feature { bins, implied_bin, missing, stream }, bundle, upper, range })
 }
 
 struct Fields<'a>(&'a [u8]);
@@ -104,6 +117,10 @@ impl<'a> Fields<'a> {
 
     fn count(&mut self) -> Option<usize> {
         Some(u32::from_ne_bytes(self.take(4)?.try_into().ok()?) as usize)
+    }
+
+    fn number(&mut self) -> Option<f64> {
+        Some(f64::from_ne_bytes(self.take(8)?.try_into().ok()?))
     }
 
     fn flag(&mut self) -> Option<bool> {

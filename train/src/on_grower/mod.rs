@@ -7,8 +7,9 @@
 mod bins;
 mod bounds;
 mod settings;
+mod whole;
 
-use coppice_grower::{Booster, Declined, InstructionSet, Round, Settings, State};
+use coppice_grower::{Booster, Declined, InstructionSet, Objective, Round, Settings, State};
 use coppice_learner::lightgbm::{self, Limits};
 use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Learner, Params, Run, Split};
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::bins::Bins;
 pub use self::settings::settings;
+pub use self::whole::fit;
 use crate::family::{Family, check};
 use crate::library::thread_seconds;
 use crate::member::{self, Member, bounds};
@@ -23,7 +25,7 @@ use crate::stopping::{Watch, validation_loss};
 use crate::{TrainError, checkpoint};
 
 pub fn covers(split: &Split, params: &Params) -> bool {
-    split.categorical.is_empty() && lightgbm::grower_obstacle(params).is_none()
+    split.task.is_by_row() && split.categorical.is_empty() && lightgbm::grower_obstacle(params).is_none()
 }
 
 /// How far a branch has come.
@@ -192,8 +194,13 @@ impl<'r> Growing<'_, 'r> {
         };
         let state = self.booster.state();
         let mut predictions = self.bins.valid_scores(state.scores());
-        self.settings.objective.link(&mut predictions);
-        if !watch.improves(state.rounds(), validation_loss(split.task, valid, &predictions)) {
+        self.settings.objective.training_link().apply(&mut predictions);
+        let loss = validation_loss(self.settings.objective, valid, &predictions);
+        // LightGBM has the words for a label that its metric cannot take.
+        if self.settings.objective == Objective::Gamma && !loss.is_finite() {
+            return Err(Declined);
+        }
+        if !watch.improves(state.rounds(), loss) {
             return Ok(watch.stops_after(state.rounds()));
         }
         // LightGBM keeps no tree for a round without a split, so its best round would then count later trees.
@@ -207,8 +214,8 @@ impl<'r> Growing<'_, 'r> {
     fn outcome(&self, family: &mut Family, seconds: f64) -> Outcome {
         let state = self.stopping.as_ref().map_or(self.booster.state(), |stopping| &stopping.best);
         let (mut train, mut test) = (self.bins.train_scores(state.scores()), self.bins.test_scores(state.scores()));
-        self.settings.objective.link(&mut train);
-        self.settings.objective.link(&mut test);
+        self.settings.objective.link().apply(&mut train);
+        self.settings.objective.link().apply(&mut test);
         Outcome {
             scores: family.score([&train, &test]),
             trees_used: self.stopping.as_ref().map(|stopping| stopping.watch.best_round),

@@ -1,12 +1,13 @@
 //! A run's parameters as the grower's settings, read as LightGBM would read them.
 
+use coppice_grower::model::read_number;
 use coppice_grower::{Bagging, Lcg, Objective, Seeds, Settings};
 use coppice_learner::lightgbm;
 use coppice_study::{Params, Split, Task, Value};
 
 pub fn settings(split: &Split, params: &Params) -> Settings {
     let number = |name: &str| match params.get(name) {
-        Some(value) => read_as_lightgbm_does(&value.to_string()),
+        Some(value) => read_number(&value.to_string()),
         None => lightgbm::number(params, name),
     };
     let flag = |name: &str| params.get(name).and_then(Value::as_bool).unwrap_or(false);
@@ -17,7 +18,13 @@ pub fn settings(split: &Split, params: &Params) -> Settings {
             is_unbalance: flag("is_unbalance"),
         },
         Task::Multiclass => Objective::Multiclass { classes: split.classes },
-        Task::Regression => Objective::Regression,
+        _ => match params.get("objective").and_then(Value::as_text) {
+            Some("huber") => Objective::Huber { alpha: number("alpha") },
+            Some("poisson") => Objective::Poisson { max_delta_step: number("poisson_max_delta_step") },
+            Some("gamma") => Objective::Gamma,
+            Some("tweedie") => Objective::Tweedie { variance_power: number("tweedie_variance_power") },
+            _ => Objective::Regression,
+        },
     };
 
     let by_class = [number("pos_bagging_fraction"), number("neg_bagging_fraction")];
@@ -58,33 +65,5 @@ fn seeds(params: &Params) -> Seeds {
         bagging: seed("bagging_seed", 1),
         feature_fraction: seed("feature_fraction_seed", 3),
         extra_trees: seed("extra_seed", 5),
-    }
-}
-
-/// LightGBM's parser rounds at every digit, so it can end a bit or two from the nearest double, and those bits reach
-/// every leaf. `text` is a number that is not negative.
-fn read_as_lightgbm_does(text: &str) -> f64 {
-    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = |digits: &str| digits.bytes().fold(0.0, |value, digit| value * 10.0 + f64::from(digit - b'0'));
-    let value = digits(whole) + digits(fraction) / power(10.0, fraction.len());
-
-    let exponent: i32 = exponent.parse().unwrap_or(0);
-    let (mut left, mut scale) = (exponent.unsigned_abs().min(308), 1.0);
-    for (zeros, factor) in [(50, 1e50), (8, 1e8), (1, 10.0)] {
-        while left >= zeros {
-            (left, scale) = (left - zeros, scale * factor);
-        }
-    }
-    if exponent < 0 { value / scale } else { value * scale }
-}
-
-/// With LightGBM's order of multiplications.
-fn power(base: f64, exponent: usize) -> f64 {
-    match exponent {
-        0 => 1.0,
-        _ if exponent.is_multiple_of(2) => power(base * base, exponent / 2),
-        _ if exponent.is_multiple_of(3) => power(base * base * base, exponent / 3),
-        _ => base * power(base, exponent - 1),
     }
 }

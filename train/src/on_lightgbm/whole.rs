@@ -1,6 +1,6 @@
 //! Runs that need their whole model, and so share no trees: those that stop early, and a final fit.
 
-use coppice_learner::Learner;
+use coppice_grower::model::{Model, NotAModel};
 use coppice_learner::lightgbm::{self, Limits, NUM_LEAVES};
 use coppice_study::results::{Cost, Outcome};
 use coppice_study::{Params, Split, Value};
@@ -8,38 +8,37 @@ use coppice_study::{Params, Split, Value};
 use super::Binned;
 use super::budget::{first_budget, larger_budget, with_limits};
 use super::shape::shape_of;
-use crate::TrainError;
+use crate::GoOn;
 use crate::family::Family;
 use crate::library::{Booster, Dataset, LightgbmError, thread_seconds};
 use crate::member::{self, Member, bounds};
-use crate::stopping::Watch;
+use crate::stopping::{Watch, loss_on_lightgbm, watching_cutoff};
 
-/// Trains one configuration on the split's training rows, and returns its LightGBM model file.
-pub fn fit(split: &Split, configuration: &Params) -> Result<String, TrainError> {
-    let (run, rounds) =
-        Learner::Lightgbm.run_and_trees(&lightgbm::with_leaves_for_depth(configuration.clone()), split.task);
-    let limits = lightgbm::limits(&run);
-    let attempt = || {
-        let params = lightgbm::complete(&run, split.task, split.classes, &split.categorical);
-        let train = Dataset::new(&split.train, split.features, &params, None)?;
-        let mut budget = first_budget(split, &run, false);
-        loop {
-            let grown = Limits { leaves: limits.leaves.min(budget), ..limits };
-            let mut params = with_limits(split, &run, grown);
-            params.set("num_iterations", Value::Int(rounds.into()));
-            params.set("metric", Value::Text("none".to_owned()));
-            let mut booster = Booster::new(&train, &[], &params, &[])?;
-            (0..rounds).try_for_each(|_| booster.step().map(drop))?;
-            let model = booster.text_from(0)?;
-            if shape_of(model).serves(bounds(grown), bounds(limits)) {
-                // The file lists its parameters, and should show the limit that was asked for.
-                let line = |leaves| format!("[{NUM_LEAVES}: {leaves}]");
-                return Ok(model.replace(&line(grown.leaves), &line(limits.leaves)));
+pub fn fit(split: &Split, (run, rounds): (&Params, u32), go_on: GoOn) -> Result<Model, LightgbmError> {
+    let params = lightgbm::complete(run, split.task, split.classes, &split.categorical);
+    let train = Dataset::new(&split.train, split.features, &params, None)?;
+    let (limits, mut budget) = (lightgbm::limits(run), first_budget(split, run, false));
+    loop {
+        let grown = Limits { leaves: limits.leaves.min(budget), ..limits };
+        let mut params = with_limits(split, run, grown);
+        params.set("num_iterations", Value::Int(rounds.into()));
+        params.set("metric", Value::Text("none".to_owned()));
+        let mut booster = Booster::new(&train, &[], &params, &[])?;
+        for done in 1..=rounds {
+            booster.step()?;
+            if !go_on(done) {
+                break;
             }
-            budget = larger_budget(budget, false);
         }
-    };
-    attempt().map_err(|source| TrainError::Lightgbm { params: configuration.to_string(), source })
+        let text = booster.text_from(0)?;
+        if shape_of(text).serves(bounds(grown), bounds(limits)) {
+            // The file lists its parameters, and should show the limit that was asked for.
+            let line = |leaves| format!("[{NUM_LEAVES}: {leaves}]");
+            let model = text.replace(&line(grown.leaves), &line(limits.leaves)).parse();
+            return model.map_err(|error: NotAModel| LightgbmError(error.to_string()));
+        }
+        budget = larger_budget(budget, false);
+    }
 }
 
 /// Gives each tree count the best round up to it.
@@ -56,7 +55,8 @@ pub fn train_until_stopped(
     let valid = valid.collect::<Result<Vec<_>, _>>()?;
     while !members.is_empty() {
         let grown = Limits { leaves: limits.leaves.min(budget), ..limits };
-        let mut booster = Booster::new(&binned.train, &valid, &with_limits(split, family.params, grown), &[])?;
+        let params = watching_cutoff(with_limits(split, family.params, grown), split);
+        let mut booster = Booster::new(&binned.train, &valid, &params, &[])?;
         family.work.boosters += 1;
         let (mut watch, mut round, mut seconds) = (fresh_watch, 0, 0.0);
         while let Some(next_count) = member::next_count(&members) {
@@ -66,7 +66,8 @@ pub fn train_until_stopped(
                 round += 1;
                 family.work.rounds += 1;
                 family.observer.alive();
-                has_stopped = !watch.improves(round, booster.loss(1)?) && watch.stops_after(round);
+                has_stopped =
+                    !watch.improves(round, loss_on_lightgbm(&booster, split.task)?) && watch.stops_after(round);
             }
             let spent = thread_seconds() - start;
             (seconds, family.work.boosting_seconds) = (seconds + spent, family.work.boosting_seconds + spent);

@@ -34,6 +34,9 @@ class Part:
     X: Array
     y: Array
     weights: Array | None
+    # In a ranking: the number of rows of each query in turn, and the cut-off of its metrics.
+    sizes: Array | None = None
+    cutoff: int | None = None
 
 
 @dataclass
@@ -49,6 +52,12 @@ class Split:
     @property
     def is_classification(self) -> bool:
         return self.classes > 0
+
+    def labels_for_own_code(self, part: Part) -> Array:
+        """A copy. A survival task's are as scikit-survival takes them, and no longer negative where censored."""
+        if self.task == "survival":
+            return np.rec.fromarrays([part.y > 0, abs(part.y)], names="event,time")
+        return part.y.copy()
 
 
 @dataclass
@@ -71,11 +80,22 @@ def xgboost_leaves(saved: bytearray) -> list[int]:
 def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Iterator[Model]:
     import xgboost
 
+    is_aft = arguments["objective"] == "survival:aft"
+
     def matrix(part: Part) -> xgboost.DMatrix:
         kinds = ["c" if feature in split.categorical else "q" for feature in range(part.X.shape[1])]
-        return xgboost.DMatrix(
-            part.X, part.y, weight=part.weights, feature_types=kinds, enable_categorical=True, nthread=1
-        )
+        targets = {"label": part.y, "weight": part.weights, "group": part.sizes}
+        if part.sizes is not None and part.weights is not None:
+            targets["weight"] = np.add.reduceat(part.weights, np.cumsum(part.sizes) - part.sizes) / part.sizes
+        if is_aft:
+            latest = np.where(part.y > 0, part.y, np.inf)
+            targets = {"label_lower_bound": abs(part.y), "label_upper_bound": latest, "weight": part.weights}
+        return xgboost.DMatrix(part.X, **targets, feature_types=kinds, enable_categorical=True, nthread=1)
+
+    def predict(rows: xgboost.DMatrix, rounds: int) -> Array:
+        """AFT predicts a time, and a longer one is a lower risk."""
+        values = booster.predict(rows, iteration_range=(0, rounds), output_margin=split.task == "survival")
+        return -values if is_aft else values
 
     seconds: list[float] = []
     best_rounds: list[int] = []
@@ -91,6 +111,8 @@ def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Ite
     del arguments["n_estimators"]
     patience = arguments.pop("early_stopping_rounds", None)
     stopping = [xgboost.callback.EarlyStopping(rounds=patience)] if patience else []
+    if patience and split.train.cutoff:
+        arguments["eval_metric"] = f"ndcg@{split.train.cutoff}"
     evals = [(matrix(split.valid), "valid")] if patience and split.valid else []
     booster = xgboost.train(
         arguments, matrix(split.train), counts[-1], evals=evals, callbacks=[*stopping, Notes()], verbose_eval=False
@@ -103,10 +125,10 @@ def xgboost_models(arguments: Arguments, split: Split, counts: list[int]) -> Ite
     for count in counts:
         last = min(count, len(seconds)) - 1
         rounds = best_rounds[last] if patience else count
-        kept = (0, 0 if is_linear else rounds)
+        kept = 0 if is_linear else rounds
         yield Model(
-            booster.predict(train, iteration_range=kept),
-            booster.predict(test, iteration_range=kept),
+            predict(train, kept),
+            predict(test, kept),
             seconds[last],
             int(leaves[rounds * trees_per_round - 1]) if trees_per_round else 0,
             rounds if patience else None,
@@ -192,7 +214,7 @@ def own_models(name: str, arguments: Arguments, split: Split) -> Iterator[Model]
     np.random.seed(0)
     start = time.process_time()
     model = make(**arguments)
-    labels = split.train.y.astype(int) if split.is_classification else split.train.y.copy()
+    labels = split.train.y.astype(int) if split.is_classification else split.labels_for_own_code(split.train)
     weights = {} if split.train.weights is None else {"sample_weight": split.train.weights.copy()}
     # Copies keep a model that changes its input from changing the next one's.
     model.fit(split.train.X.copy(), labels, **weights)
@@ -243,12 +265,14 @@ def class_major(predictions: Array, part: Part, split: Split) -> Array:
     return columns.T + 0.0
 
 
-def own_score(name: str, part: Part, predictions: Array, rows: slice) -> dict[str, float | str]:
+def own_score(name: str, split: Split, part: Part, predictions: Array, rows: slice) -> dict[str, float | str]:
     """The value, or why there is none."""
     metric = own_function(name)
-    weights = {} if part.weights is None else {"sample_weight": part.weights[rows].copy()}
+    more = {} if part.weights is None else {"sample_weight": part.weights[rows].copy()}
+    if part.sizes is not None:
+        more["group"] = np.unique(np.repeat(np.arange(len(part.sizes)), part.sizes)[rows], return_counts=True)[1]
     try:
-        score = float(metric(part.y[rows].copy(), predictions[rows].copy(), **weights))
+        score = float(metric(split.labels_for_own_code(part)[rows], predictions[rows].copy(), **more))
     except (ValueError, ArithmeticError) as error:
         return {"Err": f"{name} raised {type(error).__name__}: {error}"[:200]}
     return {"Ok": score} if math.isfinite(score) else {"Err": f"{name} gave {score}"}
@@ -260,7 +284,7 @@ def own_scores(metrics: list[str], split: Split, train: Array, test: Array) -> l
     half = split.half_a_rows
     views = [(split.train, train, slice(None))]
     views += [(split.test, test, rows) for rows in (slice(None), slice(half), slice(half, None))]
-    return [[own_score(name, *view) for view in views] for name in metrics]
+    return [[own_score(name, split, *view) for view in views] for name in metrics]
 
 
 class Trainer:
@@ -279,10 +303,12 @@ class Trainer:
             self.replies.write(np.ascontiguousarray(array, dtype="<f8").tobytes())
         self.replies.flush()
 
-    def part(self, features: int, rows: int, is_weighted: bool) -> Part:
+    def part(self, features: int, rows: int, is_weighted: bool, queries: Arguments | None) -> Part:
         values = self.numbers(rows * features).reshape(features, rows).T
         labels = self.numbers(rows)
-        return Part(np.clip(values, -LARGEST, LARGEST, order="C"), labels, self.numbers(rows) if is_weighted else None)
+        weights = self.numbers(rows) if is_weighted else None
+        ranking = (np.array(queries["sizes"]), queries["cutoff"]) if queries else ()
+        return Part(np.clip(values, -LARGEST, LARGEST, order="C"), labels, weights, *ranking)
 
     def split(self, features: int, parts: list[Arguments], **facts: Any) -> Split:
         train, test, *valid = (self.part(features, **part) for part in parts)

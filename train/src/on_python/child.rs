@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use coppice_learner::{Task, Toolset};
 use coppice_process::Child;
-use coppice_study::Split;
 use coppice_study::results::Score;
+use coppice_study::{Queries, Split};
 use serde::{Deserialize, Serialize};
 
 use super::interpreter::{Blame, Interpreter, PythonError};
@@ -24,7 +24,7 @@ pub(super) enum Request<'a> {
         features: usize,
         categorical: &'a [usize],
         half_a_rows: usize,
-        parts: Vec<Rows>,
+        parts: Vec<Rows<'a>>,
     },
     /// One fit, which is answered with a [`Reply::Model`] for each count.
     Fit {
@@ -38,9 +38,10 @@ pub(super) enum Request<'a> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Rows {
+pub(super) struct Rows<'a> {
     rows: usize,
     is_weighted: bool,
+    queries: Option<&'a Queries>,
 }
 
 #[derive(Deserialize)]
@@ -103,7 +104,14 @@ impl PythonChild {
             features: split.features,
             categorical: &split.categorical,
             half_a_rows: split.half_a_rows,
-            parts: parts.iter().map(|part| Rows { rows: part.rows(), is_weighted: part.weights.is_some() }).collect(),
+            parts: parts
+                .iter()
+                .map(|part| Rows {
+                    rows: part.rows(),
+                    is_weighted: part.weights.is_some(),
+                    queries: part.queries.as_ref(),
+                })
+                .collect(),
         };
         let numbers = parts.iter().flat_map(|part| [&part.values, &part.labels].into_iter().chain(&part.weights));
         self.send(&request, &Vec::from_iter(numbers.map(Vec::as_slice)))

@@ -72,6 +72,19 @@ pub fn settings(random: &mut Random, split: &Split) -> String {
             params.push(pick(random, choices).to_owned());
         }
     }
+    if split.task == Task::Regression {
+        let for_any = ["", "objective=huber", "objective=huber alpha=0.13"];
+        let for_positive = [
+            "objective=poisson",
+            "objective=poisson poisson_max_delta_step=0.1",
+            "objective=gamma",
+            "objective=tweedie",
+            "objective=tweedie tweedie_variance_power=1.0",
+            "objective=tweedie tweedie_variance_power=1.83",
+        ];
+        let is_positive = split.train.labels.iter().all(|&label| label > 0.0);
+        params.push(pick(random, if is_positive { &for_positive[..] } else { &for_any }).to_owned());
+    }
     if random.unit() < 0.03 {
         let bins = Vec::from_iter((0..split.features).map(|_| pick(random, &["2", "9", "400"])));
         params.push(format!("max_bin_by_feature={}", bins.join(",")));
@@ -80,7 +93,7 @@ pub fn settings(random: &mut Random, split: &Split) -> String {
 }
 
 fn table(random: &mut Random, rows: usize) -> Split {
-    let (task, features) = (pick(random, &Task::ALL), pick(random, &[1, 2, 3, 5, 9, 14, 30]));
+    let (task, features) = (pick(random, &Task::BY_ROW), pick(random, &[1, 2, 3, 5, 9, 14, 30]));
     let classes = [2, pick(random, &[3, 5]), 0][task as usize];
     // Rows in which exactly one of the exclusive columns has a value.
     let owners = Vec::from_iter((0..rows).map(|_| random.below(features)));
@@ -96,6 +109,7 @@ fn table(random: &mut Random, rows: usize) -> Split {
     }
 
     let (noise, slopes) = (pick(random, &[0.0, 0.3, 3.0]), Vec::from_iter((0..features).map(|_| random.unit() - 0.5)));
+    let is_positive = random.unit() < 0.5;
     let effect = |value: f64| if value.is_nan() { 0.8 } else { (3.0 * value.clamp(-9.0, 9.0)).sin() };
     let label = |row: usize| {
         let signal: f64 = columns.iter().zip(&slopes).map(|(column, slope)| slope * effect(column[row])).sum();
@@ -103,8 +117,9 @@ fn table(random: &mut Random, rows: usize) -> Split {
         match task {
             Task::Binary => f64::from(signal > 0.05),
             Task::Multiclass => (2.0 * signal + 1.5).clamp(0.0, classes as f64 - 1.0).floor(),
-            Task::Regression if noise == 0.0 => signal.round(),
-            Task::Regression => 100.0 * signal,
+            _ if is_positive => (2.0 * signal).exp(),
+            _ if noise == 0.0 => signal.round(),
+            _ => 100.0 * signal,
         }
     };
     let labels = Vec::from_iter((0..rows).map(label));
@@ -114,6 +129,7 @@ fn table(random: &mut Random, rows: usize) -> Split {
         values: columns.iter().flat_map(|column| &column[range.clone()]).copied().collect(),
         labels: labels[range.clone()].to_vec(),
         weights: weights.as_ref().map(|weights| weights[range].to_vec()),
+        queries: None,
     };
     let cut = rows * 7 / 10;
     let (train, test, half_a_rows) = (part(0..cut), part(cut..rows), (rows - cut) / 2);

@@ -49,7 +49,7 @@ fn killed_after(rounds: u32, split: &Split, runs: &[Run]) -> (Gathered, Vec<u8>,
 #[test]
 fn any_instruction_set_goes_on_from_a_checkpoint_and_repeats_no_round() {
     let sampling = "bagging_fraction=0.6 bagging_freq=3 extra_trees=true feature_fraction=0.7 min_data_in_leaf=5";
-    for (task, common) in Task::ALL.into_iter().zip([sampling, "", "early_stopping_round=25 learning_rate=0.05"]) {
+    for (task, common) in Task::BY_ROW.into_iter().zip([sampling, "", "early_stopping_round=25 learning_rate=0.05"]) {
         let (split, runs) = (with_validation(task, 400, 2), depths(common, [3, 6, 7], &[5, 20, 40]));
         let (undisturbed, whole) = train_on(Engine::default(), &split, &runs);
         for (rounds, instructions) in [4, 20, 47].into_iter().zip(InstructionSet::available().into_iter().cycle()) {

@@ -3,8 +3,10 @@
 mod bits;
 mod cases;
 mod checkpoints;
+mod models;
 mod parameters;
 mod property;
+mod ranking;
 mod reference;
 mod savings;
 mod settings;

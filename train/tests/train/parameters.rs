@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use coppice_learner::Learner;
 use coppice_study::{Params, Task, Value};
-use coppice_train::{fit, library};
+use coppice_train::{Engine, fit, library};
 
 use crate::support::noisy;
 
@@ -23,9 +23,11 @@ fn the_table_has_every_parameter_and_alias() {
 
 #[test]
 fn the_table_has_the_librarys_defaults() {
-    let model = fit(&noisy(Task::Binary, 2000, 1), &Params::default()).unwrap();
+    let model = fit(Engine::Lightgbm, &noisy(Task::Binary, 2000, 1), &Params::default(), &|_| true).unwrap();
     let mut compared = 0;
-    for (name, value) in model.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')?.split_once(": ")) {
+    for (name, value) in
+        model.parameters.lines().filter_map(|line| line.strip_prefix('[')?.strip_suffix(']')?.split_once(": "))
+    {
         let Ok(parameter) = Learner::Lightgbm.parameter(name) else { continue };
         match parameter.default(Task::Binary) {
             Value::Bool(flag) => assert_eq!(value, u8::from(flag).to_string(), "{name}"),

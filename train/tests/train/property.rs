@@ -42,9 +42,9 @@ const UNSTEADY: &[&str] = &[
 
 fn objectives(task: Task) -> Vec<&'static str> {
     match task {
-        Task::Binary => vec!["", "", "objective=cross_entropy", "is_unbalance=true", "sigmoid=0.7"],
+        Task::Binary => vec!["", "", "objective=cross_entropy", "is_unbalance=true", "sigmoid=0.71234567"],
         Task::Multiclass => vec!["", "objective=multiclassova"],
-        Task::Regression => {
+        _ => {
             vec!["", "objective=regression_l1", "objective=huber", "objective=poisson", "reg_sqrt=true"]
         }
     }
@@ -55,7 +55,7 @@ proptest! {
 
     #[test]
     fn the_fast_path_equals_plain_training(
-        (task, objective) in select(&Task::ALL[..]).prop_flat_map(|task| (Just(task), select(objectives(task)))),
+        (task, objective) in select(&Task::BY_ROW[..]).prop_flat_map(|task| (Just(task), select(objectives(task)))),
         (rows, seed, weighted, native) in (60..500usize, any::<u64>(), any::<bool>(), any::<bool>()),
         (rate, min_data) in (select(&[0.02, 0.1, 0.6][..]), select(&[1, 5, 20][..])),
         steady in subsequence(STEADY, 0..3),

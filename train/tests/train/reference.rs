@@ -43,6 +43,7 @@ fn results_equal_those_of_pypi_lightgbm_and_scikit_learn() {
                 .collect(),
             labels: reference.labels[&case.task][rows.clone()].to_vec(),
             weights: case.weighted.then(|| reference.weights[rows].to_vec()),
+            queries: None,
         };
         let split = Split {
             categorical: if case.native { vec![4] } else { vec![] },

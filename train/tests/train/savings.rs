@@ -1,8 +1,7 @@
 //! Each saving saves work, counted in rounds and binnings.
 
-use coppice_learner::Learner;
 use coppice_study::Task;
-use coppice_train::{Blame, InstructionSet, Trainer, checkup, fit};
+use coppice_train::{Blame, InstructionSet, Trainer, checkup};
 
 use crate::support::*;
 
@@ -27,7 +26,7 @@ fn the_grower_shares_trees_between_runs_that_sample() {
 
 #[test]
 fn runs_that_part_late_share_their_first_trees() {
-    for task in Task::ALL {
+    for task in Task::BY_ROW {
         let (split, runs) = (noisy(task, 500, 3), depths("learning_rate=0.05", 8..=11, &[60, 150]));
         let (results, works) = assert_exact(&split, &runs);
         assert_ne!(results[&(runs[0].params.clone(), 150)], results[&(runs[3].params.clone(), 150)]);
@@ -68,17 +67,4 @@ fn a_bad_run_fails_for_good_and_the_others_go_on() {
         assert_eq!(outcome.unwrap_err().blame(), Blame::Run);
         assert_eq!(Vec::from_iter(gathered.0.into_keys()), [("num_leaves=4".to_owned(), 5)]);
     }
-}
-
-#[test]
-fn a_fitted_model_file_predicts_as_plain_training_does() {
-    let split = noisy(Task::Binary, 3000, 1);
-    let model = fit(&split, &Learner::Lightgbm.parse("max_depth=12 num_estimators=15", split.task).unwrap()).unwrap();
-    assert!(model.contains("[num_leaves: 4095]"));
-    let booster = lightgbm3::Booster::from_string(&model).unwrap();
-    let [train, test] = [&split.train, &split.test].map(|part| booster.predict(&part.values, 5, false).unwrap());
-    assert_eq!(
-        coppice_study::metrics::score(&split, &[], &train, &test),
-        plain(&split, "max_depth=12 num_leaves=4095", 15)
-    );
 }

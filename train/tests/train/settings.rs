@@ -35,7 +35,7 @@ fn every_parameter_trains_unless_it_is_refused_and_changes_nothing_if_it_is_idle
         "monotone_constraints=1,0,0,0,0",
     ];
     let (mut refused, mut idle) = (0, 0);
-    for (task, context) in Task::ALL.into_iter().flat_map(|task| contexts.map(|context| (task, context))) {
+    for (task, context) in Task::BY_ROW.into_iter().flat_map(|task| contexts.map(|context| (task, context))) {
         let split = noisy(task, 150, 1);
         let without = plain::raw_scores(&split, context, 3).unwrap();
         for name in Learner::Lightgbm

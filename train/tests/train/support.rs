@@ -16,6 +16,7 @@ pub fn split_of(task: Task, rows: usize, mut row: impl FnMut(usize) -> (Vec<f64>
         values: (0..features).flat_map(|feature| rows.iter().map(move |row| row.0[feature])).collect(),
         labels: rows.iter().map(|row| row.1).collect(),
         weights: None,
+        queries: None,
     };
     let (train, test) = all.split_at(rows * 7 / 10);
     let classes = [2, 3, 0][task as usize];
@@ -42,7 +43,7 @@ pub fn noisy(task: Task, rows: usize, seed: u64) -> Split {
         let label = match task {
             Task::Binary => f64::from(signal > 0.0),
             Task::Multiclass => f64::from(signal > -0.2) + f64::from(signal > 0.3),
-            Task::Regression => signal.exp(),
+            _ => signal.exp(),
         };
         (vec![a, b, category, sparse, patchy], label)
     })

@@ -152,7 +152,7 @@ fn a_first_round_without_a_split_is_not_the_end() {
 
 #[test]
 fn rows_too_few_for_any_split_give_a_constant_model() {
-    for task in Task::ALL {
+    for task in Task::BY_ROW {
         let (_, Works { lightgbm: work, .. }) = assert_exact(&noisy(task, 10, 1), &depths("", [2, 5], &[1, 2, 50]));
         assert_eq!(work.rounds, 2);
     }

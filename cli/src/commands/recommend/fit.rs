@@ -6,11 +6,14 @@ use std::time::{Duration, Instant};
 
 use coppice_analysis::Advice;
 use coppice_analysis::text::{counted, score};
-use coppice_fit::{ENCODING, FAMILIAR_MODEL, Fitted, MODEL, PARAMS, Plan, Progress, READING, Trial};
+use coppice_fit::{
+    ENCODING, FAMILIAR_MODEL, Fitted, MODEL, OUT_OF_FOLD, PAGE, PARAMS, Plan, Progress, READING, SCORES, Trial,
+};
 use coppice_learner::Data;
 use coppice_learner::lightgbm::{EARLY_STOPPING_ROUND, NUM_ESTIMATORS};
 use coppice_outputs::ModelFolder;
 use coppice_prepare::{LoadedDataset, Reading};
+use coppice_study::decision::Goal;
 use coppice_study::{Learner, Metric, Params, Task};
 use serde_json::{Value, json};
 
@@ -32,9 +35,12 @@ pub struct Args {
     /// The folder for the model [default: NAME-model]
     #[arg(long, value_name = "DIR", requires = "fit", help_heading = HEADING)]
     out: Option<PathBuf>,
-    /// About how long to take, such as 90, 90s, 10m or 2h. More time tries more candidates [default: try five]
+    /// The most time to take, such as 90, 90s, 10m or 2h. More time tries more candidates [default: try five]
     #[arg(long, value_name = "TIME", value_parser = units::time_above_zero, requires = "fit", help_heading = HEADING)]
     time_budget: Option<Duration>,
+    /// Choose a binary model's threshold for f1, balanced_accuracy, precision=P or recall=R [default: the likeliest class]
+    #[arg(long, value_name = "GOAL", requires = "fit", help_heading = HEADING)]
+    threshold: Option<Goal>,
     /// How many cores to use [default: all]
     #[arg(long, value_name = "N", requires = "fit", help_heading = HEADING)]
     slots: Option<NonZeroUsize>,
@@ -55,7 +61,7 @@ impl Args {
     /// With `--fit`, the model's folder, which is found to have room before any time is spent.
     pub fn folder(&self, dataset: &str) -> Outcome<Option<ModelFolder>> {
         let folder = self.out.clone().unwrap_or_else(|| format!("{dataset}-model").into());
-        let names = [MODEL, FAMILIAR_MODEL, ENCODING, READING, PARAMS];
+        let names = [MODEL, FAMILIAR_MODEL, ENCODING, READING, PARAMS, PAGE, SCORES, OUT_OF_FOLD];
         self.fit.then(|| ModelFolder::check(&folder, &names)).transpose().bad_input()
     }
 
@@ -111,6 +117,7 @@ impl Args {
             defaults: advice.defaults.clone(),
             ranges: tuned.map(|tuning| (tuning.parameter.clone(), tuning.values.clone())).collect(),
             seed: self.seed,
+            goal: self.threshold,
             budget: self.time_budget,
             start,
             slots: self.slots.map_or_else(std::thread::available_parallelism, Ok)?,
@@ -125,7 +132,14 @@ impl Args {
                     format!("candidate {}: {title} {mean} with {trees}", candidate + 1)
                 }
                 Progress::Failed { candidate, cause } => format!("candidate {} failed: {cause}", candidate + 1),
-                Progress::FittingOnAllRows { models } => format!("fitting {} on all rows", counted(models, "model")),
+                Progress::Boosting { candidate, trees, seconds_left } => {
+                    let whose =
+                        candidate.map_or("the defaults are".to_owned(), |index| format!("candidate {} is", index + 1));
+                    format!("{whose} at {}{}", counted(trees as usize, "tree"), time_left(seconds_left))
+                }
+                Progress::FittingOnAllRows { models, seconds } => {
+                    format!("fitting {} on all rows{}", counted(models, "model"), time_left(Some(seconds)))
+                }
             };
             note(format_args!("{:>6.1} s  {what}", start.elapsed().as_secs_f64()));
         };
@@ -133,11 +147,28 @@ impl Args {
     }
 }
 
+/// The end of a line of progress.
+fn time_left(seconds: Option<f64>) -> String {
+    let rounded = seconds.filter(|&seconds| seconds >= 1.0).map(|seconds| Duration::from_secs(seconds.round() as u64));
+    rounded.map(|time| format!("; about {} left", humantime::format_duration(time))).unwrap_or_default()
+}
+
 /// `params` are those of the best single model.
-pub fn save(folder: &ModelFolder, reading: &Reading, fitted: &Fitted, params: &Params) -> Outcome {
-    let mut files = fitted.files()?;
-    files.push((READING.to_owned(), serde_json::to_vec_pretty(reading)?));
-    files.push((PARAMS.to_owned(), serde_json::to_vec_pretty(params)?));
+pub fn save(
+    folder: &ModelFolder,
+    (name, dataset, reading): (&str, &LoadedDataset, &Reading),
+    fitted: &Fitted,
+    params: &Params,
+) -> Outcome {
+    let (mut files, card) = (fitted.files()?, fitted.card(dataset));
+    let more = [
+        (READING, serde_json::to_vec_pretty(reading)?),
+        (PARAMS, serde_json::to_vec_pretty(params)?),
+        (SCORES, serde_json::to_vec_pretty(&card)?),
+        (PAGE, coppice_report::render_card(name, &card)),
+        (OUT_OF_FOLD, coppice_analysis::csv::write(&fitted.out_of_fold(dataset))),
+    ];
+    files.extend(more.map(|(name, contents)| (name.to_owned(), contents)));
     Ok(folder.write(&files)?)
 }
 
@@ -151,8 +182,10 @@ pub fn json(dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, for_python:
         "metric": fitted.metric,
         "separation": dataset.separation(),
         "added": choice.extras,
-        "validation_rows": fitted.leading.validation_rows,
-        "folds": fitted.leading.folds,
+        "validation_rows": fitted.leading.held_out.rows(),
+        "folds": fitted.leading.held_out.folds(),
+        "decision": fitted.leading.decision,
+        "page": folder.join(PAGE).display().to_string(),
         "scores": of_trials(&|trial| json!(trial.scores.mean())),
         "spreads": of_trials(&|trial| json!(trial.scores.spread())),
         "trees": of_trials(&|trial| json!(trial.trees())),

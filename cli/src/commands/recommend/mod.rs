@@ -17,7 +17,7 @@ use coppice_study::{Metric, Notice, Params, Task};
 use serde_json::json;
 
 use crate::dataset_flags::DatasetFlags;
-use crate::failure::{BadInput, Outcome, data_failure};
+use crate::failure::{BadInput, Failure, Outcome, data_failure};
 use crate::terminal::{note, print};
 
 /// The summary that serves when `--from` is absent. `scripts/rebuild-knowledge` writes it.
@@ -61,6 +61,8 @@ pub fn run(args: Args) -> Outcome {
     let folder = args.fitting.folder(&name)?;
     let mut dataset =
         load(&args.file, &entry, args.from.as_ref().map(|_| summary.first_task())).map_err(data_failure)?;
+    let learner = summary.learner();
+    refuse_uncovered(&args, learner, dataset.task)?;
     let fixed = args.fitting.fixed(&mut dataset)?;
     let mut notices = dataset.notices.clone();
     notices.iter().for_each(|notice| note(notice.about(&name)));
@@ -75,9 +77,11 @@ pub fn run(args: Args) -> Outcome {
     let categorical = dataset.native_features();
     // A study gives each model one thread and only the leaves that it uses. A user's own fit has neither limit.
     let for_python = |params: &Params| {
-        let complete =
-            configuration::complete(&Learner::Lightgbm, params, dataset.task, dataset.classes.len(), &categorical);
-        lightgbm::with_histogram_pool(complete.filter(|name, _| name != "num_threads"))
+        let complete = configuration::complete(learner, params, dataset.task, dataset.classes.len(), &categorical);
+        match learner.is_lightgbm() {
+            true => lightgbm::with_histogram_pool(complete.filter(|name, _| name != "num_threads")),
+            false => complete,
+        }
     };
     let fitted =
         args.fitting.fit.then(|| args.fitting.choose(&dataset, &advice, (metric, fixed), start)).transpose()?;
@@ -85,7 +89,7 @@ pub fn run(args: Args) -> Outcome {
         fitted.as_ref().map_or(&advice.configurations[0].params, |fitted| &fitted.leading.choice.members[0]),
     );
     if let Some((fitted, folder)) = fitted.as_ref().zip(folder.as_ref()) {
-        fit::save(folder, &dataset.reading(&entry), fitted, &first)?;
+        fit::save(folder, (&name, &dataset, &dataset.reading(&entry)), fitted, &first)?;
         fitted.notices.iter().for_each(|notice| note(notice.about(&name)));
         notices.extend(fitted.notices.iter().cloned());
     }
@@ -105,15 +109,36 @@ pub fn run(args: Args) -> Outcome {
     let data_warnings = notices.iter().filter(|notice| notice.is_warning()).map(|notice| &notice.text);
     let mut document = serde_json::to_value(&advice)?;
     document["dataset"] = json!(name);
-    document["params"] = json!(first);
-    document["configurations"] =
-        configurations.map(|(label, params)| json!({"label": label, "params": for_python(params)})).collect();
+    document["params"] = json!(learner.arguments(&first));
+    document["configurations"] = configurations
+        .map(|(label, params)| json!({"label": label, "params": learner.arguments(&for_python(params))}))
+        .collect();
     document["data_warnings"] = data_warnings.clone().cloned().collect();
     document["warnings"] = data_warnings.chain(&advice.warnings).cloned().collect();
     document["notices"] = notices.iter().map(Notice::to_string).collect();
     document["fit"] =
         json!(fitted.zip(folder).map(|(fitted, folder)| fit::json(&dataset, &fitted, folder.path(), &for_python)));
     print(serde_json::to_string_pretty(&document)?)
+}
+
+fn refuse_uncovered(args: &Args, learner: &Learner, task: Task) -> Outcome {
+    let why = match () {
+        () if args.fitting.fit && !task.is_by_row() => {
+            format!("--fit makes no {task} models; leave it out, and give --from with a {task} study for its settings")
+        }
+        () if args.from.is_none() && !task.is_by_row() => format!(
+            "the built-in advice does not cover {task} tasks; study some {task} datasets with `coppice run`, and give \
+             that folder as --from"
+        ),
+        () if args.fitting.fit && !learner.is_lightgbm() => {
+            format!(
+                "--fit makes LightGBM models, and that study is of {}; leave out one of --fit and --from",
+                learner.title()
+            )
+        }
+        () => return Ok(()),
+    };
+    Err(Failure::bad_input(why))
 }
 
 /// The task of a user's own study holds wherever the target suits it. Otherwise the target must show the task.

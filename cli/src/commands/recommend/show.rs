@@ -5,9 +5,10 @@ use std::path::Path;
 use coppice_analysis::configuration::{lightgbm_name, python, python_script};
 use coppice_analysis::text::{counted, list, score, wrap};
 use coppice_analysis::{Advice, Tally};
-use coppice_fit::{Choice, Fitted, Scores, Trial};
+use coppice_fit::{Choice, Fitted, PAGE, Scores, Trial};
 use coppice_learner::Learner;
 use coppice_prepare::{Extra, LoadedDataset, Separation};
+use coppice_study::decision::Cut;
 use coppice_study::{Metric, Params};
 
 use crate::table::indented;
@@ -22,23 +23,24 @@ fn opening(name: &str, dataset: &LoadedDataset) -> String {
     format!("{name}: {rows}, {features}, {} target {:?}.", dataset.task, dataset.target)
 }
 
-fn script(params: &Params) -> String {
-    format!("  {}", python_script(&Learner::Lightgbm, params, WIDTH).replace('\n', "\n  "))
+fn script(learner: &Learner, params: &Params) -> String {
+    format!("  {}", python_script(learner, params, WIDTH).replace('\n', "\n  "))
 }
 
 pub fn advice(name: &str, dataset: &LoadedDataset, advice: &Advice, for_python: &dyn Fn(&Params) -> Params) -> String {
     let all = Vec::from_iter(advice.configurations.iter().map(|configuration| for_python(&configuration.params)));
-    let mut sections =
-        vec![opening(name, dataset), format!("Try this first, for {}:\n{}", advice.metric.title, script(&all[0]))];
+    let learner = &advice.learner;
+    let with = if learner.is_lightgbm() { String::new() } else { format!(" with {}", learner.title()) };
+    let or_fit = if learner.is_lightgbm() && advice.task.is_by_row() { ", or let --fit try them all" } else { "" };
+    let first = format!("Try this first{with}, for {}:\n{}", advice.metric.title, script(learner, &all[0]));
+    let mut sections = vec![opening(name, dataset), first];
     sections.extend(advice.warnings.iter().map(|warning| wrap(&format!("Warning: {warning}"), "")));
     let others = all
         .iter()
         .zip(1..)
         .skip(1)
-        .map(|(params, number)| format!("\n  {number}. {}", python(&Learner::Lightgbm, params)));
-    sections.extend(
-        (all.len() > 1).then(|| format!("Then these, or let --fit try them all:{}", String::from_iter(others))),
-    );
+        .map(|(params, number)| format!("\n  {number}. {}", python(&advice.learner, params)));
+    sections.extend((all.len() > 1).then(|| format!("Then these{or_fit}:{}", String::from_iter(others))));
     sections.extend([tuning(advice), wrap(&source(advice), ""), evidence(advice)]);
     sections.join("\n\n")
 }
@@ -108,17 +110,19 @@ pub fn extras(extras: &[Extra]) -> String {
 pub fn fit(name: &str, dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, best: &Params) -> String {
     let (choice, metric) = (&fitted.leading.choice, fitted.metric);
     let (title, separation) = (metric.title(), dataset.separation());
-    let (how, which) = match separation {
-        Separation::Random => ("", "new rows"),
-        Separation::Copies => (" that keep copies together", "new rows"),
-        Separation::Groups => (" that keep each group together", "rows of new groups"),
-        Separation::Time => (" that train on earlier rows only", "later rows"),
-        Separation::SplitColumn => (" from the split column", "new rows"),
+    let how = match separation {
+        Separation::Random => "",
+        Separation::Copies => " that keep copies together",
+        Separation::Groups => " that keep each group together",
+        Separation::Time => " that train on earlier rows only",
+        Separation::SplitColumn => " from the split column",
     };
-    let (folds, rows) = (counted(fitted.leading.folds, "fold"), counted(fitted.leading.validation_rows, "row"));
+    let (held_out, which) = (&fitted.leading.held_out, separation.new_rows());
+    let (folds, rows) = (counted(held_out.folds(), "fold"), counted(held_out.rows(), "row"));
     let direction = if metric.higher_is_better() { "higher" } else { "lower" };
     let heading = format!("Mean {title} ({direction} is better) over {folds}{how}, with {rows} scored:");
     let saved = match choice.averaged.as_slice() {
+        [] if choice.tried_no_candidate() => "the defaults, since no candidate could be tried".to_owned(),
         [] => "the defaults, since no candidate did better".to_owned(),
         [only] => format!("candidate {}", only + 1),
         several => format!("the average of candidates {}", list(several.iter().map(|index| index + 1))),
@@ -135,7 +139,15 @@ pub fn fit(name: &str, dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, 
         outcome +=
             &format!(" Rows {which} get a second model, chosen on random folds; expect about {estimate} for those.");
     }
-    let mut configuration = format!("The best single configuration, in Python:\n{}", script(best));
+    if let Some(Cut { threshold, precision, recall, .. }) = fitted.leading.decision {
+        outcome += &format!(
+            " It predicts {:?} from a probability of {threshold:.3} up, which had a precision of {precision:.2} and a \
+             recall of {recall:.2} on the rows that chose it.",
+            dataset.labels()[1]
+        );
+    }
+    outcome += &format!(" {} shows how it did, and which columns matter.", folder.join(PAGE).display());
+    let mut configuration = format!("The best single configuration, in Python:\n{}", script(&Learner::Lightgbm, best));
     if !choice.extras.is_empty() {
         configuration += &format!("\n{}", wrap(&format!("Its X had columns added: {}.", extras(&choice.extras)), "  "));
     }

@@ -1,0 +1,26 @@
+//! One configuration's whole model, from whichever engine can grow it.
+
+use coppice_grower::model::Model;
+use coppice_learner::{Learner, lightgbm};
+use coppice_study::{Params, Split};
+
+use crate::{Engine, TrainError, on_grower, on_lightgbm};
+
+/// Is told the number of rounds after each, and says whether to go on.
+pub type GoOn<'a> = &'a dyn Fn(u32) -> bool;
+
+/// Trains on the split's training rows.
+pub fn fit(engine: Engine, split: &Split, configuration: &Params, go_on: GoOn) -> Result<Model, TrainError> {
+    let (run, rounds) =
+        Learner::Lightgbm.run_and_trees(&lightgbm::with_leaves_for_depth(configuration.clone()), split.task);
+    let attempt = || {
+        if let Engine::Grower(instructions) = engine
+            && on_grower::covers(split, &run)
+            && let Some(model) = on_grower::fit(instructions, split, (&run, rounds), go_on)?
+        {
+            return Ok(model);
+        }
+        on_lightgbm::fit(split, (&run, rounds), go_on)
+    };
+    attempt().map_err(|source| TrainError::Lightgbm { params: configuration.to_string(), source })
+}
