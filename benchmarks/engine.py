@@ -11,7 +11,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 import pandas as pd
-from ours import CHECKOUT, Study, known_datasets
+from ours import CHECKOUT, Study, cost_of, known_datasets
 from scoring import Rows, loss
 
 SAMPLED = {
@@ -36,7 +36,7 @@ LARGE: dict[str, dict[str, Any]] = {
     },
 }
 LEAVES = "num_leaves = [8, 31, 127, 1023]\n[fixed]\nnum_estimators = 300"
-PARTS = ["instructions", "sampling", "leaves", "million", "forecast"]
+PARTS = ["instructions", "sampling", "leaves", "million", "forecast", "fit", "predict"]
 
 
 def plain_seconds(out: Path, task: str) -> float:
@@ -144,20 +144,58 @@ def forecast(options: argparse.Namespace) -> None:
         print(f"| {name} | {ours.cpu:.0f} | {plan} | {ours.time_left_over_real()} |", flush=True)
 
 
+def fit(options: argparse.Namespace) -> None:
+    file = options.data / "large" / "heart-brfss-2020.csv.gz"
+    command = [options.binary, "recommend", file, "--target=HeartDisease", "--fit", "--slots=1"]
+    ours, _ = cost_of(*command, "--out", options.scratch / "fitted")
+    model = lightgbm.Booster(model_file=options.scratch / "fitted" / "model.txt")
+    earlier, _ = cost_of(options.earlier, *command[1:], "--out", options.scratch / "fitted-earlier")
+    print(f"\n--fit on {file.name} took {ours:.1f} s for {model.num_trees()} trees.", end=" ")
+    print(f"The earlier release took {earlier / ours:.2f} times that.")
+
+
+def predict(options: argparse.Namespace) -> None:
+    """Puts a model of 1,000 trees into a model's folder, and holds `predict` to LightGBM's bits."""
+    file, folder, out = write_million_rows(options), options.scratch / "model", options.scratch / "predicted.parquet"
+    table = pd.read_parquet(file)
+    table[:2000].to_parquet(options.scratch / "few.parquet")
+    cost_of(
+        options.binary, "recommend", options.scratch / "few.parquet", "--fit", "--preparation=thesis", "--out", folder
+    )
+    x = np.ascontiguousarray(table.drop(columns="y"))
+    model = lightgbm.train(
+        {"objective": "binary", "verbosity": -1}, lightgbm.Dataset(x[:50_000], table.y[:50_000]), 1000
+    )
+    model.save_model(folder / "model.txt")
+    # Without its list of hashes, the folder is taken as it stands.
+    (folder / ".coppice-model").unlink()
+    ours, peak = cost_of(options.binary, "predict", folder, file, "--out", out)
+    start = time.process_time()
+    expected = model.predict(x, num_threads=1)
+    plain = time.process_time() - start
+    found = pd.read_parquet(out)
+    if not any(np.array_equal(found[column], expected) for column in found.columns[1:]):
+        raise SystemExit("coppice predict differs from LightGBM's predict")
+    print(f"\nPredicting 1,000,000 rows with 1,000 trees took {ours:.1f} s and {peak / 1e6:.0f} MB, with reading")
+    print(f"and writing. LightGBM's predict on a matrix in memory took {plain / ours:.1f} times that.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True)
     parser.add_argument("--data", type=Path, help="holds the folders of findings/sources.csv")
-    parser.add_argument("--earlier", type=Path, help="the coppice of another release, for the part `million`")
+    parser.add_argument(
+        "--earlier", type=Path, help="the coppice of another release, for the parts `million` and `fit`"
+    )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
-    if options.data is None and {"sampling", "leaves"} & set(options.parts):
-        parser.error("the parts `sampling` and `leaves` need --data; leave them out with --parts instructions")
-    if options.earlier is None and "million" in options.parts:
-        parser.error("the part `million` needs --earlier; leave it out with --parts instructions sampling leaves")
+    if options.data is None and {"sampling", "leaves", "fit"} & set(options.parts):
+        parser.error("the parts `sampling`, `leaves` and `fit` need --data; leave them out with --parts instructions")
+    if options.earlier is None and {"million", "fit"} & set(options.parts):
+        parser.error("the parts `million` and `fit` need --earlier; leave them out with --parts leaves")
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch)
-        for part in (instructions, sampling, leaves, million, forecast):
+        for part in (instructions, sampling, leaves, million, forecast, fit, predict):
             if part.__name__ in options.parts:
                 part(options)
 

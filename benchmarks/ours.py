@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import time
-import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -75,7 +74,7 @@ class Study:
             )
         with ThreadPoolExecutor(2) as pool:
             peak = pool.submit(watch_trainers, process.pid)
-            ends = pool.submit(watch_status, process.pid, log, start)
+            ends = pool.submit(watch_status, self.binary, process.pid, log, start)
             # wait4 gives the CPU time of this process and its children alone, whatever else the benchmark is running.
             _, status, usage = os.wait4(process.pid, 0)
             wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
@@ -92,9 +91,9 @@ class Study:
         return out
 
 
-def known_datasets(data: Path) -> dict[str, dict[str, Any]]:
-    """The entries of the built-in study by name, with their paths under `data`."""
-    entries = tomllib.loads((CHECKOUT / "findings" / "knowledge.toml").read_text())["datasets"]
+def known_datasets(data: Path, study: str = "knowledge.toml") -> dict[str, dict[str, Any]]:
+    """The entries of a study in findings/ by name, with their paths under `data`."""
+    entries = tomllib.loads((CHECKOUT / "findings" / study).read_text())["datasets"]
     return {
         entry.get("name", Path(entry["path"]).name.split(".")[0]): {
             **entry,
@@ -120,18 +119,26 @@ def watch_trainers(pid: int) -> int:
     return peak
 
 
-def watch_status(pid: int, log: Path, start: float) -> list[tuple[float, float]]:
+def watch_status(binary: Path, pid: int, log: Path, start: float) -> list[tuple[float, float]]:
     """The promised ends of the run that writes this log, until its process is gone."""
     promised_ends = []
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     while psutil.pid_exists(pid):
-        if found := re.search(r"watch it at (\S+) with the token in (.+)", log.read_text()):
-            with suppress(OSError):  # The run may have just ended.
-                headers = {"Authorization": f"Bearer {Path(found[2]).read_text().strip()}"}
-                with direct.open(urllib.request.Request(f"{found[1]}status", headers=headers)) as answer:
-                    (study,) = json.load(answer)["studies"]
+        if found := re.search(r"watch it at (\S+)", log.read_text()):
+            asked = subprocess.run([binary, "status", "--json", "--coordinator", found[1]], capture_output=True)
+            # The run may have just ended.
+            for study in json.loads(asked.stdout)["studies"] if asked.returncode == 0 else []:
                 if study["eta_seconds"] is not None:
                     now = time.perf_counter() - start
                     promised_ends.append((now, now + study["eta_seconds"]))
         time.sleep(1)
     return promised_ends
+
+
+def cost_of(*command: str | Path) -> tuple[float, int]:
+    """The CPU seconds of a command with its children, and the peak bytes of the largest of them."""
+    # A child starts with its parent's peak, so GNU time stands between this process and the command.
+    done = subprocess.run(["/usr/bin/time", "--format", "%U %S %M", *command], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise SystemExit(done.stderr)
+    user, system, kilobytes = done.stderr.splitlines()[-1].split()
+    return float(user) + float(system), int(kilobytes) * 1024

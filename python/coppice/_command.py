@@ -42,7 +42,9 @@ def _installed_binary() -> str:
     return os.path.join(sysconfig.get_path("scripts"), "coppice")
 
 
-def start(arguments: Sequence[str], environment: Mapping[str, str] | None = None, **pipes: Any) -> subprocess.Popen[Any]:
+def start(
+    arguments: Sequence[str], environment: Mapping[str, str] | None = None, **pipes: Any
+) -> subprocess.Popen[Any]:
     variables = {"COPPICE_PYTHON": sys.executable, **os.environ, **(environment or {})}
     try:
         return subprocess.Popen([binary(), *arguments], env=variables, **pipes)

@@ -1,4 +1,4 @@
-"""A model that one process of the binary holds, so that a prediction starts none. See `cli/src/commands/predictor.rs`."""
+"""A model that one process holds, so that a prediction starts none. See `cli/src/commands/predictor.rs`."""
 
 from __future__ import annotations
 
@@ -31,7 +31,11 @@ class Predictor:
 
     def ask(self, data: Data, options: Mapping[str, Any]) -> tuple[dict[str, np.ndarray[Any, Any]], list[str]]:
         """The columns of numbers that `coppice predict` would write, and its warnings."""
-        path, table = (str(Path(data).expanduser().absolute()), b"") if isinstance(data, str | os.PathLike) else (None, _stream(data))
+        path, table = (
+            (str(Path(data).expanduser().absolute()), b"")
+            if isinstance(data, str | os.PathLike)
+            else (None, _stream(data))
+        )
         request = {"flags": list(as_flags({**reading_keys(data), **options})), "path": path, "bytes": len(table)}
         if self._owner != os.getpid():
             # After a fork, the pipes and the lock are still the parent's.
@@ -46,7 +50,9 @@ class Predictor:
             for name, contents in self._files.items():
                 (Path(folder) / name).write_bytes(contents)
             # In a session of its own, Ctrl-C at the prompt does not reach it.
-            self._process = start(["predictor", folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+            self._process = start(
+                ["predictor", folder], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            )
             weakref.finalize(self, _end, self._process, self._owner)
             try:
                 self._exchange(b"")

@@ -45,7 +45,9 @@ class _Estimator(BaseEstimator):
     def _target(self, y: Any, dtype: type | None) -> np.ndarray[Any, Any]:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        target: np.ndarray[Any, Any] = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
+        target: np.ndarray[Any, Any] = check_array(
+            column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y"
+        )
         return target
 
     def _fit(self, X: Any, target: Any, task: str, sample_weight: Any, groups: Any) -> None:

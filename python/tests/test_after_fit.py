@@ -47,7 +47,9 @@ def test_the_folder_keeps_out_of_fold_predictions_that_give_its_scores(folder):
     assert dict(scores["on_folds"])["auc"] == pytest.approx(np.mean(by_fold), rel=1e-12)
     assert [name for name, _ in scores["importance"][:2]] == ["age", "home <town>"]
     for _, cut in scores["thresholds"]:
-        found = metrics.precision_recall_fscore_support(held_out.target == "yes", held_out.p_yes >= cut["threshold"], average="binary")
+        found = metrics.precision_recall_fscore_support(
+            held_out.target == "yes", held_out.p_yes >= cut["threshold"], average="binary"
+        )
         assert [cut["precision"], cut["recall"], cut["f1"]] == pytest.approx(found[:3])
     assert sum(band["rows"] for band in scores["calibration"]) == 3998
     page = (folder / "model.html").read_text()
@@ -81,7 +83,7 @@ def test_plain_lightgbm_gives_the_same_predictions_and_shap_values_from_the_feat
 
 def test_contributions_are_to_the_likeliest_of_many_classes():
     frame = make_frame(1).assign(y=lambda rows: np.digitize(rows.a + rows.b * rows.c, [-0.5, 0.5]))
-    model = coppice.fit(frame, target="y", quiet=True)
+    model = coppice.fit(frame, target="y", task="multiclass", quiet=True)
     shap = model.booster.predict(model.transform(frame), pred_contrib=True).reshape(len(frame), 3, 4)
     expected = shap[np.arange(len(frame)), model.predict(frame)]
     assert model.explain(frame).to_numpy() == pytest.approx(np.roll(expected, 1, axis=1), abs=1e-10)
@@ -124,7 +126,9 @@ def test_one_process_serves_every_call_and_thread_and_ends_with_the_model(folder
     (process,) = set(psutil.Process().children()) - before
     with monkeypatch.context() as patch, ThreadPoolExecutor(4) as threads:
         patch.delattr(subprocess, "Popen")
-        assert (np.vstack(list(threads.map(model.predict_proba, (new[row : row + 1] for row in range(40))))) == expected).all()
+        assert (
+            np.vstack(list(threads.map(model.predict_proba, (new[row : row + 1] for row in range(40))))) == expected
+        ).all()
     forked = multiprocessing.get_context("fork").Process(target=model.predict_proba, args=[new])
     forked.start()
     forked.join()

@@ -42,19 +42,27 @@ def settings_of(row, space):
 
 def lightgbms_evaluation(y, group, scores, cutoff):
     rows = lightgbm.Dataset(np.zeros((len(y), 1)), y, group=group, init_score=scores)
-    booster = lightgbm.Booster({"objective": "lambdarank", "metric": "ndcg,map", "eval_at": cutoff, "verbosity": -1}, rows)
+    booster = lightgbm.Booster(
+        {"objective": "lambdarank", "metric": "ndcg,map", "eval_at": cutoff, "verbosity": -1}, rows
+    )
     return [value for _, _, value, _ in booster.eval_train()]
 
 
 @pytest.mark.parametrize(("learner", "cutoff"), [("lightgbm", 10), ("lightgbm", 3), ("xgboost", 10)])
 def test_ndcg_and_map_are_lightgbms_own_evaluation_of_the_librarys_own_fit(tmp_path, learner, cutoff):
     # One small tree gives many rows the same score.
-    space = {"num_leaves": [3], "num_estimators": [1, 9]} if learner == "lightgbm" else {"max_depth": [2], "n_estimators": [1, 9]}
+    space = (
+        {"num_leaves": [3], "num_estimators": [1, 9]}
+        if learner == "lightgbm"
+        else {"max_depth": [2], "n_estimators": [1, 9]}
+    )
     keys = RANKING + ("cutoff = 3\n" if cutoff == 3 else "")
     results, (X, y, _) = study(tmp_path, learner, "ranking", keys, table("space", space)), part(tmp_path, "train")
     for row in results.to_dict("records"):
         settings = {name.replace("num_est", "n_est"): value for name, value in settings_of(row, space).items()}
-        ranker = lightgbm.LGBMRanker(verbosity=-1, **settings) if learner == "lightgbm" else xgboost.XGBRanker(**settings)
+        ranker = (
+            lightgbm.LGBMRanker(verbosity=-1, **settings) if learner == "lightgbm" else xgboost.XGBRanker(**settings)
+        )
         ranker.fit(X, y, group=sizes(tmp_path, "train"))
         for rows in ("train", "test"):
             values, labels, _ = part(tmp_path, rows)
@@ -68,7 +76,10 @@ def harrells_c(y, risk):
 
 def test_concordance_is_scikit_survivals_of_xgboosts_own_fit(tmp_path):
     space = {"max_depth": [1], "n_estimators": [1, 9], "objective": ["survival:aft", "survival:cox"]}
-    results, (X, y, _) = study(tmp_path, "xgboost", "survival", SURVIVAL, table("space", space)), part(tmp_path, "train")
+    results, (X, y, _) = (
+        study(tmp_path, "xgboost", "survival", SURVIVAL, table("space", space)),
+        part(tmp_path, "train"),
+    )
     for row in results.to_dict("records"):
         settings = {"objective": "survival:cox", "n_estimators": 100, **settings_of(row, space)}
         rounds, is_aft = settings.pop("n_estimators"), settings["objective"] == "survival:aft"
@@ -77,16 +88,22 @@ def test_concordance_is_scikit_survivals_of_xgboosts_own_fit(tmp_path):
         for rows in ("train", "test"):
             values, labels, _ = part(tmp_path, rows)
             margin = model.predict(xgboost.DMatrix(values), output_margin=True)
-            assert row[f"{rows}_concordance"] == pytest.approx(harrells_c(labels, -margin if is_aft else margin), rel=1e-14)
+            assert row[f"{rows}_concordance"] == pytest.approx(
+                harrells_c(labels, -margin if is_aft else margin), rel=1e-14
+            )
     assert results.test_concordance.min() > 0.52
 
 
 def test_a_model_of_scikit_survival_is_a_learner(tmp_path):
     (tmp_path / "mine.py").write_text("from sksurv.linear_model import CoxPHSurvivalAnalysis as make\n")
-    results = study(tmp_path, "python:mine:make", "survival", SURVIVAL, "[space]\nalpha = [500.0]", "--allow", "python:mine:make")
+    results = study(
+        tmp_path, "python:mine:make", "survival", SURVIVAL, "[space]\nalpha = [500.0]", "--allow", "python:mine:make"
+    )
     (X, y, _), (X_test, y_test, _) = part(tmp_path, "train"), part(tmp_path, "test")
     models = [CoxPHSurvivalAnalysis(alpha=alpha).fit(X, Surv.from_arrays(y > 0, abs(y))) for alpha in (500.0, 0)]
-    assert list(results.test_concordance) == pytest.approx([harrells_c(y_test, model.predict(X_test)) for model in models])
+    assert list(results.test_concordance) == pytest.approx(
+        [harrells_c(y_test, model.predict(X_test)) for model in models]
+    )
     printed, promised = run_printed_code(tmp_path)
     assert printed == pytest.approx(promised, rel=1e-3)
 
@@ -103,7 +120,13 @@ def test_a_model_of_scikit_survival_is_a_learner(tmp_path):
 )
 def test_the_printed_code_gives_its_score_with_weights(tmp_path, learner, task, fixed, metric):
     tables = table("space", {"max_depth": [2, 3]}) + table("fixed", fixed) + table("analysis", {"metrics": [metric]})
-    study(tmp_path, learner, task, (RANKING + "cutoff = 4\n" if task == "ranking" else SURVIVAL) + 'weight = "w"\n', tables)
+    study(
+        tmp_path,
+        learner,
+        task,
+        (RANKING + "cutoff = 4\n" if task == "ranking" else SURVIVAL) + 'weight = "w"\n',
+        tables,
+    )
     printed, promised = run_printed_code(tmp_path)
     assert printed == pytest.approx(promised, rel=1e-3)
 
@@ -123,7 +146,9 @@ def test_recommend_and_compare_serve_these_tasks_from_a_study(tmp_path, task, ke
     assert f"--fit makes no {task} models" in cli(tmp_path, *recommend, "--from", "out", "--fit", status=2)
     said = cli(tmp_path, *recommend, "--from", "out", "--json")
     params = json.loads(said[said.index("{\n") :])["params"]
-    assert params["objective"] == {"ranking": "rank:ndcg", "survival": "survival:cox"}[task] and "n_estimators" in params
+    assert (
+        params["objective"] == {"ranking": "rank:ndcg", "survival": "survival:cox"}[task] and "n_estimators" in params
+    )
 
 
 def test_a_learner_without_the_task_is_refused_with_the_one_to_use(tmp_path):

@@ -13,7 +13,7 @@ lay_out() {
         mkdir -p "$(dirname "$share/$completion")"
         "$binary" completions "${completion%%[-/]*}" >"$share/$completion"
     done
-    cp -R "$checkout"/{LICENSE,NOTICE.md,README.md,docs,deploy} "$share/doc/coppice"
+    cp -R "$checkout"/{LICENSE,NOTICE.md,README.md,CHANGELOG.md,CONTRIBUTING.md,docs,deploy} "$share/doc/coppice"
     need_python
     PYTHONUTF8=1 python3 -B "$checkout/scripts/package/licences.py" >"$share/doc/coppice/THIRD-PARTY-LICENSES.txt"
 }

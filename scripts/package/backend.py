@@ -1,4 +1,4 @@
-"""maturin's build backend, with what LightGBM's build needs of the tools that pip has fetched, and the licence texts."""
+"""maturin's build backend, which here also finds the tools that pip has fetched, and gathers the licence texts."""
 
 import functools
 import importlib.metadata

@@ -77,7 +77,9 @@ def of_checkout() -> str:
     ]
     for package in linked_packages(json.loads(subprocess.check_output(command, cwd=CHECKOUT))):
         authors = ", ".join(author.partition(" <")[0] for author in package["authors"])
-        lines.append(f"{title(package)}: {package['license'] or 'see its text'}" + (f", by {authors}" if authors else ""))
+        lines.append(
+            f"{title(package)}: {package['license'] or 'see its text'}" + (f", by {authors}" if authors else "")
+        )
         for user, path in licence_files(package):
             users[licence_text(path)].append(user)
     rule = "=" * 100

@@ -134,14 +134,20 @@ fn a_model_is_whole_or_refused() {
     assert!(place.files("model") == first);
 
     place.succeed(&Vec::from_iter(refit.split(' ')));
-    assert_ne!(place.succeed(&predicting_to("-")), predictions);
+    let refitted = place.succeed(&predicting_to("-"));
+    assert_ne!(refitted, predictions);
     let second = place.files("model");
     let changed = Vec::from_iter(first.iter().filter(|(name, old)| second.get(*name) != Some(old)));
-    assert!(changed.len() >= 3);
+    assert!(changed.len() >= 6);
     for (name, old) in changed {
         let path = format!("model/{}", name.display());
         place.write(&path, old);
-        place.refuse(&predicting_to("-"), "is not a whole model");
+        // These only describe the model.
+        if ["model.html", "scores.json", "out-of-fold.csv"].iter().any(|page| name.ends_with(page)) {
+            assert_eq!(place.succeed(&predicting_to("-")), refitted);
+        } else {
+            place.refuse(&predicting_to("-"), "is not a whole model");
+        }
         place.write(&path, &second[name]);
     }
 }

@@ -45,12 +45,12 @@ pub fn savings(params: &Params) -> Savings {
     };
     // dart rescales earlier trees and rf averages them, each in another order than `predict` adds them up.
     let rescales = matches!(params.get("boosting").and_then(Value::as_text), Some("dart" | "rf"));
-    Savings {
-        // Where zero is missing, training sends all of zero's bin the default way, and `predict` only zero itself.
-        // A finished model keeps only six digits of `sigmoid`.
-        running_scores: !rescales && !is_set("linear_tree") && !is_set("zero_as_missing") && !is_set("sigmoid"),
-        shared_trees: params.iter().all(|(name, _)| setting(name).is_some_and(is_safe)),
-    }
+    // Where zero is missing, training sends all of zero's bin the default way, and `predict` only zero itself.
+    // A finished model keeps only six digits of `sigmoid`.
+    let running_scores = !rescales && !is_set("linear_tree") && !is_set("zero_as_missing") && !is_set("sigmoid");
+    // A run that parts from the others goes on from their running scores.
+    let shared_trees = running_scores && params.iter().all(|(name, _)| setting(name).is_some_and(is_safe));
+    Savings { running_scores, shared_trees }
 }
 
 /// The first setting that the grower does not cover. It covers no native categorical feature either.

@@ -10,7 +10,12 @@ use coppice_study::file::DatasetEntry;
 use coppice_study::{Notice, SplitHash, StudyFile, Task};
 
 pub fn entry(keys: &str) -> DatasetEntry {
-    StudyFile::parse(&format!("name = 't'\n[[datasets]]\npath = 't'\n{keys}")).unwrap().datasets.remove(0)
+    // LightGBM is refused for a survival task.
+    let learner = if keys.contains("survival") { "xgboost" } else { "lightgbm" };
+    StudyFile::parse(&format!("name = 't'\nlearner = '{learner}'\n[[datasets]]\npath = 't'\n{keys}"))
+        .unwrap()
+        .datasets
+        .remove(0)
 }
 
 pub fn fixture(name: &str) -> PathBuf {

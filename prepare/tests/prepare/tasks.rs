@@ -59,7 +59,7 @@ fn a_ranking_that_cannot_be_used_is_refused_by_its_cause() {
     assert_refused("x,q,y\n5,a,1\n2,b,0\n", RANKING, &["nothing to rank"]);
     assert_refused(searches(9), "task = 'ranking'", &["needs its `query` column"]);
     assert_refused(searches(9), "query = 'q'", &["`query` is for task = \"ranking\""]);
-    assert_refused(searches(9), &format!("{RANKING}\ngroup = 'y'\ntarget = 'same'"), &["two groups"]);
+    assert_refused("x,g,q,y\n5,c,a,1\n2,d,a,0\n", &format!("{RANKING}\ngroup = 'g'"), &["two groups"]);
     assert_says(&load(searches(2), RANKING).validation_split(1).unwrap_err().to_string(), &["too few queries"]);
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use coppice_study::file::{DatasetEntry, DateOrder};
 
 use super::arff_date::DateFormat;
-use super::arff_tokens::{Tokens, Word};
+use super::arff_tokens::Tokens;
 use super::century::Century;
 use super::input::Text;
 use super::untyped;
@@ -117,8 +117,10 @@ fn read_attribute(tokens: &mut Tokens, entry: &DatasetEntry) -> Result<(Attribut
     let name = tokens.word("the attribute's name")?.text.into_owned();
     if tokens.take('{') {
         let mut levels = Interner::default();
+        // Spaces part the values of a list only if commas do not.
+        let has_commas = tokens.has_comma();
         while !tokens.take('}') {
-            levels.declare(&tokens.word("a value or }")?.text);
+            levels.declare(&tokens.phrase(|_| has_commas).map_or_else(|| tokens.word("a value or }"), Ok)?.text);
             tokens.take(',');
         }
         return tokens.expect_end().map(|()| (Attribute { name, store: Store::Nominal(levels) }, false));
@@ -154,7 +156,7 @@ fn read_row(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &DatasetEn
             if tokens.is_done() {
                 return Err(format!("the row has {} and the header declares {width}", counted(index, "value")));
             }
-            attribute.push(&tokens.word("a value (? if it is missing)")?, entry)?;
+            attribute.read(tokens, entry)?;
             tokens.take(',');
         }
     }
@@ -180,7 +182,7 @@ fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &Datase
         let last = attributes.len() - 1;
         let unknown = || format!("{} is not an attribute's index; they run from 0 to {last}", quoted(&index));
         let index: usize = index.parse().ok().filter(|&index| index <= last).ok_or_else(unknown)?;
-        attributes[index].push(&tokens.word("a value")?, entry)?;
+        attributes[index].read(tokens, entry)?;
         given.push(index);
         tokens.take(',');
     }
@@ -195,7 +197,12 @@ fn read_sparse(tokens: &mut Tokens, attributes: &mut [Attribute], entry: &Datase
 }
 
 impl Attribute {
-    fn push(&mut self, word: &Word, entry: &DatasetEntry) -> Result<(), String> {
+    fn read(&mut self, tokens: &mut Tokens, entry: &DatasetEntry) -> Result<(), String> {
+        let declared = match &self.store {
+            Store::Nominal(levels) => tokens.phrase(|text| levels.code_of(text).is_some()),
+            _ => None,
+        };
+        let word = declared.map_or_else(|| tokens.word("a value (? if it is missing)"), Ok)?;
         let value = (!word.is_missing()).then_some(word.text.as_ref());
         let wrong = |what| format!("{} is not {what} attribute {}", quoted(&word.text), quoted(&self.name));
         match &mut self.store {

@@ -64,6 +64,21 @@ impl<'a> Tokens<'a> {
         Ok(Word { text: text.into(), is_quoted: false })
     }
 
+    /// Takes a bare value with spaces in it, up to the next mark, if it `is_wanted`.
+    pub fn phrase(&mut self, is_wanted: impl Fn(&str) -> bool) -> Option<Word<'a>> {
+        self.peek();
+        let (text, rest) = self.0.split_at(self.0.find([',', '{', '}', '%', '\'', '"']).unwrap_or(self.0.len()));
+        let text = text.trim_end();
+        (text.contains(' ') && is_wanted(text)).then(|| {
+            self.0 = rest;
+            Word { text: text.into(), is_quoted: false }
+        })
+    }
+
+    pub fn has_comma(&self) -> bool {
+        self.0.contains(',')
+    }
+
     fn in_quotes(&mut self, quote: char) -> Result<Cow<'a, str>, String> {
         let (mut rest, mut text) = (&self.0[1..], Cow::Borrowed(""));
         loop {

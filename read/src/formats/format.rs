@@ -87,7 +87,7 @@ pub fn of_text(text: Text) -> Result<FileFormat> {
             () if is_libsvm(line) => return Ok(FileFormat::Libsvm),
             () if line.is_empty() || line.starts_with('%') => {}
             // LIBSVM has comments, and a row of zeros is its label alone.
-            () if lines.number() < OPENING_LINES && (line.starts_with('#') || line.parse::<f64>().is_ok()) => {}
+            () if lines.number() < OPENING_LINES && is_label_or_comment(line) => {}
             () => break,
         }
     }
@@ -98,6 +98,11 @@ pub fn of_text(text: Text) -> Result<FileFormat> {
 fn is_json(line: &str) -> bool {
     line.starts_with(['[', '{'])
         && line.trim_start_matches(['[', '{', ' ']).chars().next().is_none_or(|next| next == '"')
+}
+
+fn is_label_or_comment(line: &str) -> bool {
+    let before_comment = line.split('#').next().unwrap_or_default().trim();
+    before_comment.is_empty() || before_comment.parse::<f64>().is_ok()
 }
 
 /// A label, and then pairs of an index and a value.

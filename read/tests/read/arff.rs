@@ -38,6 +38,14 @@ fn a_value_left_out_of_a_sparse_row_is_zero_or_the_first_level() {
 }
 
 #[test]
+fn a_bare_value_may_hold_spaces_where_commas_part_the_list() {
+    let header = "@attribute cause {Blood,Ill Defined}\n@attribute side {left right}\n@data\n";
+    let table = table(format!("{header}Ill Defined,left\nBlood right\n{{0 Ill Defined}}\n"), "");
+    assert_eq!(column(&table, 0), r#""Ill Defined" "Blood" "Ill Defined""#);
+    assert_eq!(column(&table, 1), r#""left" "right" "left""#);
+}
+
+#[test]
 fn dates_follow_their_format() {
     for (format, value, seconds) in [
         ("", "1970-01-02T00:00:01", "86401"),
