@@ -8,7 +8,7 @@ use coppice_study::Random;
 use coppice_study::file::{DatasetEntry, SplitSettings};
 
 use crate::roles::{self, Roles};
-use crate::target::find_level;
+use crate::task::find_level;
 
 const TRAIN_WORDS: [&str; 2] = ["train", "training"];
 const TEST_WORDS: [&str; 7] = ["test", "testing", "val", "valid", "validation", "holdout", "eval"];

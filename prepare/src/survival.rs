@@ -4,7 +4,6 @@ use coppice_read::text::words;
 use coppice_read::{Problem, Result, Table, counted, listed, quoted};
 use coppice_study::file::DatasetEntry;
 
-use crate::target::find_class;
 use crate::{roles, task};
 
 /// Each row's time, negated where it is censored.
@@ -27,7 +26,7 @@ fn events(table: &mut Table, column: usize, entry: &DatasetEntry) -> Result<Vec<
     let flags: Option<Vec<f64>> = marks.levels.iter().map(|level| words::listed_boolean(level)).collect();
     let of_event = match (&entry.positive, flags) {
         _ if marks.levels.len() > 2 => Err("give it two values, one for the event and one for a censored row"),
-        (Some(wanted), _) => Ok(find_class(wanted, &marks.levels)?),
+        (Some(wanted), _) => Ok(task::find_class(wanted, &marks.levels)?),
         (None, Some(flags)) if flags.len() == 2 && flags[0] == flags[1] => Err("write them alike"),
         (None, Some(flags)) => flags.iter().position(|&flag| flag == 1.0).ok_or("some row must have the event"),
         (None, None) => Err("set `positive` to the one that marks the event"),

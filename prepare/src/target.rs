@@ -12,6 +12,7 @@ use coppice_study::file::DatasetEntry;
 use coppice_study::{Notice, Queries, Task};
 
 use crate::roles::{self, Roles};
+use crate::task::find_class;
 use crate::{survival, task};
 
 /// Below this, a class has so few test rows that its scores are mostly noise.
@@ -293,15 +294,4 @@ fn misfit(name: &str, categories: &Categories, order: &[usize], task: Task, is_n
     };
     let values = listed(order.iter().map(|&code| &categories.levels[code]));
     Some(format!("the target {} has {} ({values}), and {cure}", quoted(name), counted(count, "distinct value")))
-}
-
-pub fn find_level(wanted: &str, levels: &[String]) -> Option<usize> {
-    let same_number = |level: &String| level.parse::<f64>().is_ok_and(|number| wanted.parse() == Ok(number));
-    let exact = levels.iter().position(|level| level == wanted);
-    exact.or_else(|| levels.iter().position(|level| same_name(level, wanted) || same_number(level)))
-}
-
-pub fn find_class(wanted: &str, classes: &[String]) -> Result<usize> {
-    let unknown = || Problem::new(format!("`positive` is {}, and the classes are {}", quoted(wanted), listed(classes)));
-    find_level(wanted, classes).ok_or_else(unknown)
 }

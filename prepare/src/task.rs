@@ -1,9 +1,9 @@
-//! Telling the task from the target.
+//! Telling the task from the target, and finding a class by its name.
 
 use std::collections::HashSet;
 
 use coppice_read::text::words;
-use coppice_read::{Categories, Column, Unit, Values};
+use coppice_read::{Categories, Column, Problem, Result, Unit, Values, listed, quoted, same_name};
 use coppice_study::Task;
 
 /// So few whole numbers may be classes, however they are spaced.
@@ -42,4 +42,15 @@ pub fn infer(target: &Column) -> Option<(Task, &'static str)> {
 pub fn classes_of(values: &Values) -> Categories {
     let categories = values.to_categories();
     categories.parse(words::boolean).map_or(categories, |flags| Values::Numbers(flags, Unit::Boolean).to_categories())
+}
+
+pub fn find_level(wanted: &str, levels: &[String]) -> Option<usize> {
+    let same_number = |level: &String| level.parse::<f64>().is_ok_and(|number| wanted.parse() == Ok(number));
+    let exact = levels.iter().position(|level| level == wanted);
+    exact.or_else(|| levels.iter().position(|level| same_name(level, wanted) || same_number(level)))
+}
+
+pub fn find_class(wanted: &str, classes: &[String]) -> Result<usize> {
+    let unknown = || Problem::new(format!("`positive` is {}, and the classes are {}", quoted(wanted), listed(classes)));
+    find_level(wanted, classes).ok_or_else(unknown)
 }

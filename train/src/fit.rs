@@ -4,10 +4,7 @@ use coppice_grower::model::Model;
 use coppice_learner::{Learner, lightgbm};
 use coppice_study::{Params, Split};
 
-use crate::{Engine, TrainError, on_grower, on_lightgbm};
-
-/// Is told the number of rounds after each, and says whether to go on.
-pub type GoOn<'a> = &'a dyn Fn(u32) -> bool;
+use crate::{Engine, GoOn, TrainError, on_grower, on_lightgbm};
 
 /// Trains on the split's training rows.
 pub fn fit(engine: Engine, split: &Split, configuration: &Params, go_on: GoOn) -> Result<Model, TrainError> {

@@ -3,6 +3,9 @@
 use coppice_study::results::Outcome;
 use coppice_study::{Run, Scores};
 
+/// Is told the number of rounds after each, and says whether to go on.
+pub type GoOn<'a> = &'a dyn Fn(u32) -> bool;
+
 pub trait Observer {
     /// Training is moving. Called after every boosting round.
     fn alive(&mut self) {}

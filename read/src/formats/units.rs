@@ -16,7 +16,9 @@ pub struct Units {
 impl Units {
     pub fn add(&mut self, value: f64, unit: &str, field: &str) {
         self.has_fractions = self.has_fractions || value.fract() != 0.0;
-        if value != 0.0 && self.first.len() <= FEW_UNITS + 1 && self.first.iter().all(|(seen, _)| seen != unit) {
+        // With AVX-512, the C library takes longer to compare two empty strings than it takes to read the number.
+        let differs = |seen: &str| if unit.is_empty() { !seen.is_empty() } else { seen != unit };
+        if value != 0.0 && self.first.len() <= FEW_UNITS + 1 && self.first.iter().all(|(seen, _)| differs(seen)) {
             self.first.push((unit.to_owned(), field.to_owned()));
         }
     }

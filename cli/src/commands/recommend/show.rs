@@ -129,7 +129,7 @@ pub fn fit(name: &str, dataset: &LoadedDataset, fitted: &Fitted, folder: &Path, 
     };
     let mut outcome = format!(
         "The model is {saved}, fitted on all rows. On {which}, expect its {title} to be about {}. The table is \
-         optimistic, because those folds also chose the winner.",
+         from before any averaging and calibration, and is optimistic about the winner, which those folds also chose.",
         score(choice.estimate, None)
     );
     if let Some((_, judged)) = &fitted.familiar {
