@@ -71,7 +71,7 @@ pub struct DatasetFlags {
     #[arg(long, value_name = "COL", help_heading = SPLITTING)]
     pub group: Option<String>,
     /// Test on the rows that are latest in this column
-    #[arg(long, value_name = "COL", help_heading = SPLITTING, hide_short_help = true)]
+    #[arg(long, value_name = "COL", help_heading = SPLITTING)]
     pub time: Option<String>,
     /// The column that marks each row as train or test
     #[arg(long, value_name = "COL", conflicts_with = "time", help_heading = SPLITTING)]

@@ -18,10 +18,7 @@ const COMMON_FLAGS: [(&str, &[&str]); 16] = [
     ("verify", &["sample", "coordinator"]),
     ("analyze", &["metrics", "clusters", "exclude", "summary", "out", "better"]),
     ("compare", &["out", "metric", "better", "fits", "coordinator"]),
-    (
-        "recommend",
-        &["target", "task", "drop", "group", "time", "metric", "fit", "time-budget", "threshold", "out", "json"],
-    ),
+    ("recommend", &["target", "task", "drop", "group", "metric", "fit", "time-budget", "threshold", "out", "json"]),
     ("predict", &["out", "keep", "threshold", "explain", "features"]),
 ];
 

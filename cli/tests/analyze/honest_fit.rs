@@ -7,6 +7,9 @@ use crate::Place;
 use crate::fit::{numbers, predict, with_rows};
 use crate::recommend::recommend;
 
+/// They come after any training row, and are so many that their own luck is small beside any bound here.
+const LATER_ROWS: std::ops::Range<usize> = 10_000..20_000;
+
 /// Uniform on [-1, 1), and the same for the same arguments.
 fn noise(index: usize, purpose: &str) -> f64 {
     2.0 * Random::new(index as u64, purpose).unit() - 1.0
@@ -36,16 +39,16 @@ impl<'a> Fit<'a> {
         self.document["fit"][key].as_f64().unwrap()
     }
 
-    /// The predictions for 1,000 rows that come after any training row.
+    /// The predictions for [`LATER_ROWS`].
     fn predicted(&self, row: Row, column: &str) -> Vec<f64> {
-        self.place.write("later.csv", table(self.header, 10_000..11_000, row));
+        self.place.write("later.csv", table(self.header, LATER_ROWS, row));
         numbers(&predict(&self.place, "later.csv", &[]), column)
     }
 
     fn fresh(&self, row: Row, metric: Metric) -> f64 {
         let is_binary = Task::Binary.metrics().contains(&metric);
         let (task, column) = if is_binary { (Task::Binary, "p_1") } else { (Task::Regression, "prediction") };
-        let part = Part { labels: (10_000..11_000).map(|index| row(index).1).collect(), ..Part::default() };
+        let part = Part { labels: (LATER_ROWS).map(|index| row(index).1).collect(), ..Part::default() };
         metrics::measure(task, metric, &part, &self.predicted(row, column)).unwrap()
     }
 }
@@ -108,11 +111,11 @@ fn an_unknown_value_gets_the_mean_prediction_and_a_count_is_never_negative() {
         (format!("r{region},{age}"), sold.max(0.0))
     };
     let fit = Fit::new("region,age", 600, &sale, &[]);
-    let truth = (10_000..11_000).map(|row| sale(row).1).sum::<f64>() / 1000.0;
+    let truth = (LATER_ROWS).map(|row| sale(row).1).sum::<f64>() / LATER_ROWS.len() as f64;
     let new_region = |row: usize| (format!("r9,{}", 50.0 + 30.0 * noise(row, "age")), 0.0);
     let no_age = |row: usize| (format!("r{},", [0, 0, 1, 2][row % 4]), 0.0);
     for row in [&new_region as Row, &no_age] {
-        let mean = fit.predicted(row, "prediction").iter().sum::<f64>() / 1000.0;
+        let mean = fit.predicted(row, "prediction").iter().sum::<f64>() / LATER_ROWS.len() as f64;
         assert!((mean - truth).abs() < 5.0, "{mean} for {truth}");
     }
     assert_eq!(fit.predicted(&sale, "prediction").into_iter().reduce(f64::min), Some(0.0));
@@ -163,10 +166,10 @@ fn an_objective_and_its_loss_each_bring_the_other() {
         let fit = Fit::new("x", 400, &spread, &[&flags[..], &["--set", "alpha=0.8"]].concat());
         assert_eq!([&fit.document["fit"]["metric"], &fit.document["params"]["objective"]], ["pinball", "quantile"]);
         let predicted = fit.predicted(&spread, "prediction");
-        let covered = predicted.iter().zip(10_000..).filter(|&(&bound, row)| spread(row).1 <= bound).count();
+        let covered = predicted.iter().zip(LATER_ROWS).filter(|&(&bound, row)| spread(row).1 <= bound).count();
         // The least pinball loss of a uniform noise of width 10 is 10 x 0.8 x 0.2 / 2.
         assert!(
-            (740..860).contains(&covered) && (fit.printed("score") - 0.8).abs() < 0.12,
+            (7400..8600).contains(&covered) && (fit.printed("score") - 0.8).abs() < 0.12,
             "{covered}, {}",
             fit.document["fit"]
         );

@@ -94,7 +94,8 @@ pub(crate) fn bytes(sizes: &Sizes, params: &Params, rounds: u32) -> u64 {
         let model = leaves * (histogram + f64::from(rounds) * sizes.trees_per_round * 100.0);
         rows * (features * 14.0 + 100.0) + binning_sample + model
     };
-    (20e6 + scores + data_and_model) as u64
+    // A trainer's checkup alone takes 30 MB.
+    (32e6 + scores + data_and_model) as u64
 }
 
 fn usual_rounds(params: &Params, rounds: u32) -> f64 {

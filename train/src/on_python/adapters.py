@@ -56,7 +56,7 @@ class Split:
     def labels_for_own_code(self, part: Part) -> Array:
         """A copy. A survival task's are as scikit-survival takes them, and no longer negative where censored."""
         if self.task == "survival":
-            return np.rec.fromarrays([part.y > 0, abs(part.y)], names="event,time")
+            return np.rec.fromarrays([part.y > 0, abs(part.y)], dtype=[("event", bool), ("time", float)])
         return part.y.copy()
 
 
